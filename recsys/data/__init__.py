@@ -1,0 +1,1 @@
+"""Listening data: reading it, holding it and splitting it."""

@@ -1,0 +1,80 @@
+"""Small operations on text columns and sparse rows that the whole package shares."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from scipy.sparse import csr_matrix
+
+Texts = pd.Index | pd.Series | pa.Array | pa.ChunkedArray | Sequence[str]
+
+
+def arrow(texts: Texts) -> pa.Array:
+    """Text as one Arrow array, without a copy where pandas already holds it that way."""
+    array = texts if isinstance(texts, pa.Array | pa.ChunkedArray) else pa.array(texts)
+    array = array.cast(pa.large_string())
+    if isinstance(array, pa.ChunkedArray):
+        return array.chunk(0) if array.num_chunks == 1 else array.combine_chunks()
+    return array
+
+
+def index(texts: Texts) -> pd.Index:
+    return pd.Index(pd.array(arrow(texts), dtype="str"))
+
+
+def positions(wanted: Texts, among: Texts) -> np.ndarray:
+    """Where each wanted text first stands among the others, or -1."""
+    found = pc.index_in(arrow(wanted), value_set=arrow(among))
+    return np.array(found.fill_null(-1), dtype=np.int32)
+
+
+def joined(*parts: pa.Array | str) -> pa.Array:
+    """Concatenate text columns and literals, row by row."""
+    columns = [pa.scalar(p, pa.large_string()) if isinstance(p, str) else p for p in (*parts, "")]
+    return pc.binary_join_element_wise(*columns)
+
+
+def row_of_entries(matrix: csr_matrix) -> np.ndarray:
+    """The row of every stored entry."""
+    return np.repeat(np.arange(matrix.shape[0], dtype=np.int32), np.diff(matrix.indptr))
+
+
+def with_values(matrix: csr_matrix, values: np.ndarray) -> csr_matrix:
+    """The same pattern of entries with other values."""
+    return csr_matrix((values, matrix.indices, matrix.indptr), shape=matrix.shape)
+
+
+def keep_entries(matrix: csr_matrix, keep: np.ndarray) -> csr_matrix:
+    kept = np.flatnonzero(keep)
+    starts = np.searchsorted(kept, matrix.indptr)
+    return csr_matrix((matrix.data[kept], matrix.indices[kept], starts), shape=matrix.shape)
+
+
+def row_sums(matrix: csr_matrix, values: np.ndarray | None = None) -> np.ndarray:
+    """Each row's sum in float64, of its own values or of others laid out like them."""
+    values = matrix.data if values is None else values
+    return with_values(matrix, values.astype(np.float64)) @ np.ones(matrix.shape[1])
+
+
+def scale_rows(matrix: csr_matrix, factors: np.ndarray) -> csr_matrix:
+    scaled = matrix.data * np.repeat(factors, np.diff(matrix.indptr))
+    return with_values(matrix, scaled.astype(np.float32))
+
+
+def take_rows(matrix: csr_matrix, rows: np.ndarray) -> csr_matrix:
+    """The given rows, where -1 stands for an empty one."""
+    present = rows >= 0
+    found = matrix[rows[present]]
+    starts = found.indptr[np.concatenate([[0], np.cumsum(present)])]
+    return csr_matrix((found.data, found.indices, starts), shape=(len(rows), matrix.shape[1]))
+
+
+def contains(matrix: csr_matrix, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """Whether each pair has an entry. A row or a column of -1 has none."""
+    found = np.zeros(len(rows), dtype=bool)
+    valid = (rows >= 0) & (columns >= 0)
+    if valid.any():
+        found[valid] = np.asarray(matrix[rows[valid], columns[valid]]).ravel() != 0
+    return found

@@ -1,0 +1,87 @@
+"""A grid of plays to a Dataset."""
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from scipy.sparse import csr_matrix
+
+from recsys.data.arrays import index, joined
+from recsys.data.cells import Cells, Coded
+from recsys.data.dataset import Dataset
+from recsys.data.limits import MAX_COUNT
+from recsys.data.names import tidy
+from recsys.errors import SonglabError
+
+ONLY_USER = "me"
+"""The user of a file that has no user column."""
+
+
+def to_dataset(cells: Cells, file: str) -> Dataset:
+    columns, length = cells.columns, len(cells.real)
+    blank = Coded.constant("", length)
+    artists, titles = columns.get("artist", blank), columns.get("title", blank)
+    users = columns.get("user", Coded.constant(ONLY_USER, length))
+    songs = _song_ids(columns.get("song", blank), artists, titles, "title" in columns)
+    cells.require(users, "user")
+    cells.require(songs, "song")
+    if "plays" in columns:
+        counts = cells.whole_numbers("plays", "play count")
+        cells.note(np.sum(cells.real & (counts == 0)), "Dropped {} with zero plays.", "row")
+    else:
+        counts = np.ones(length, dtype=np.int32)
+
+    rows = np.flatnonzero(cells.real & (counts > 0))
+    if not len(rows):
+        raise SonglabError(f"{file} is empty: it has no plays.")
+    users, songs = users.sorted(rows), songs.sorted(rows)
+    shape = (len(users.values), len(songs.values))
+    plays = csr_matrix((counts[rows].astype(np.int64), (users.codes, songs.codes)), shape=shape)
+    if plays.data.max() > MAX_COUNT:
+        raise SonglabError(f"{file}: one pair's plays add up to more than {MAX_COUNT:,}.")
+    if "plays" in columns:
+        cells.note(len(rows) - plays.nnz, "Added up {} of a user and a song.", "repeated pair")
+    else:
+        cells.note(len(rows), "Counted {} as one play each.", "row")
+
+    def names(column: Coded) -> pd.Index:
+        """Each song's first name that is not empty."""
+        named = np.flatnonzero(~column.equals("")[rows])
+        first = _first_places(songs.codes[named], shape[1])
+        codes = np.append(column.codes[rows[named]], len(column.values))[first]
+        return index(pa.concat_arrays([tidy(column.values), blank.values]).take(codes))
+
+    return Dataset(
+        plays=plays.astype(np.int32),
+        users=index(users.values),
+        songs=index(songs.values),
+        artists=names(artists),
+        titles=names(titles),
+        first_seen=_first_places(users.codes, shape[0]),
+        notes=tuple(cells.notes),
+    )
+
+
+def _first_places(codes: np.ndarray, count: int) -> np.ndarray:
+    """Where each code first occurs, or one past the end."""
+    first = np.full(count, len(codes))
+    np.minimum.at(first, codes, np.arange(len(codes)))
+    return first
+
+
+def _song_ids(ids: Coded, artists: Coded, titles: Coded, has_titles: bool) -> Coded:
+    """The ids, with "artist — title" standing in wherever there is none."""
+    rows = np.flatnonzero(ids.equals(""))
+    pairs, distinct = pd.factorize(
+        artists.codes[rows].astype(np.int64) * len(titles.values) + titles.codes[rows]
+    )
+    artist = tidy(artists.values).take(distinct // len(titles.values))
+    title = tidy(titles.values).take(distinct % len(titles.values))
+    stand_ins = artist
+    if has_titles:
+        # Doubling an artist's dashes keeps ("A — B", "C") apart from ("A", "B — C").
+        both = joined(pc.replace_substring(artist, "—", "——"), " — ", title)
+        stand_ins = pc.if_else(pc.or_(pc.equal(artist, ""), pc.equal(title, "")), title, both)
+    codes = ids.codes.copy()
+    codes[rows] = len(ids.values) + pairs
+    return Coded(codes, pa.concat_arrays([ids.values, stand_ins]))

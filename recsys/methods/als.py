@@ -1,0 +1,89 @@
+"""Alternating least squares for implicit feedback, fitted by `implicit`."""
+
+import numpy as np
+from scipy.sparse import csr_matrix
+from threadpoolctl import threadpool_limits
+
+from recsys.data.arrays import with_values
+from recsys.data.dataset import Dataset
+from recsys.methods.base import Model, State
+from recsys.methods.factors import FactorMethod
+from recsys.methods.weighting import weigh, weighting
+from recsys.params import slider
+from recsys.work import Progress, threads
+
+
+class ALS(FactorMethod):
+    name = "als"
+    label = "ALS"
+    colour = "#8d6fe0"
+    idea = (
+        "Alternating least squares gives every listener and song a short vector, so that their "
+        "product is near 1 for played songs and near 0 for the rest. Played songs weigh more."
+    )
+    formula = (
+        r"\min_{p, q} \sum_{u, i} (1 + \alpha x_{ui})\,([y_{ui} > 0] - p_u \cdot q_i)^2"
+        r" + \lambda (\lVert p \rVert^2 + \lVert q \rVert^2)"
+    )
+
+    factors: int = slider(
+        64, 1, 256, log=True, label="Factors", help="The length of each listener's and song's vector."
+    )
+    confidence: float = slider(
+        20.0,
+        0.1,
+        500,
+        log=True,
+        label="Weight of played songs",
+        help="How much more a played song counts than an unplayed one.",
+    )
+    regularization: float = slider(
+        50.0,
+        0.01,
+        1000,
+        log=True,
+        label="Regularization",
+        help="Higher keeps the vectors short, which guards against learning noise.",
+    )
+    iterations: int = slider(
+        12, 1, 100, log=True, tune=False, label="Sweeps", help="Passes over the data."
+    )
+    weighting: str = weighting()
+
+    def _confidence(self, plays: csr_matrix) -> csr_matrix:
+        """implicit takes a played pair's whole confidence, the 1 included."""
+        weights = weigh(plays, self.weighting)
+        return with_values(weights, 1 + np.float32(self.confidence) * weights.data)
+
+    def learn(self, data: Dataset, seed: int, progress: Progress) -> State:
+        from implicit.cpu.als import AlternatingLeastSquares
+
+        with threadpool_limits(1, "blas"):  # implicit has its own threads.
+            solver = AlternatingLeastSquares(
+                factors=self.factors,
+                regularization=self.regularization,
+                iterations=self.iterations,
+                num_threads=threads(),
+                random_state=seed,
+            )
+            solver.fit(
+                self._confidence(data.plays),
+                show_progress=False,
+                callback=lambda sweep, *_: progress((sweep + 1) / self.iterations),
+            )
+            songs = solver.item_factors
+            return {"users": solver.user_factors, "songs": songs, "gram": songs.T @ songs}
+
+    def fold_in(self, model: Model, plays: csr_matrix) -> np.ndarray:
+        base = model.state["gram"] + self.regularization * np.eye(self.factors)
+        users = np.zeros((plays.shape[0], self.factors))
+        confidence = self._confidence(plays)
+        for user in np.flatnonzero(np.diff(plays.indptr)):
+            row = confidence[user]
+            songs = model.state["songs"][row.indices].astype(np.float64)
+            system = base + (songs.T * (row.data - 1)) @ songs
+            users[user] = np.linalg.solve(system, row.data @ songs)
+        return users
+
+    def memory(self, data: Dataset) -> int:
+        return 16 * self.factors * sum(data.plays.shape) + 24 * data.plays.nnz

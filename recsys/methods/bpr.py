@@ -1,0 +1,77 @@
+"""Bayesian Personalized Ranking, fitted by `implicit`."""
+
+import numpy as np
+from scipy.sparse import csr_matrix
+
+from recsys.data.dataset import Dataset
+from recsys.methods.base import Model, State
+from recsys.methods.factors import FactorMethod
+from recsys.methods.weighting import weigh
+from recsys.params import slider
+from recsys.work import Progress
+
+
+class BPR(FactorMethod):
+    name = "bpr"
+    label = "BPR"
+    colour = "#5bbfe0"
+    idea = (
+        "Bayesian Personalized Ranking draws a played and an unplayed song again and again, "
+        "and nudges the listener's and the songs' vectors until the played one scores higher."
+    )
+    formula = (
+        r"\max_{p, q, b} \sum_{u,\, i \text{ played},\, j \text{ not}} "
+        r"\ln \sigma\big(p_u \cdot (q_i - q_j) + b_i - b_j\big) - \lambda \lVert p, q, b \rVert^2"
+    )
+
+    factors: int = slider(
+        64, 1, 256, log=True, label="Factors", help="The length of each listener's and song's vector."
+    )
+    learning_rate: float = slider(
+        0.05, 0.001, 0.2, log=True, label="Step size", help="How far each draw moves the vectors."
+    )
+    regularization: float = slider(
+        0.01,
+        0.0001,
+        0.5,
+        log=True,
+        label="Regularization",
+        help="Higher keeps the vectors short, which guards against learning noise.",
+    )
+    iterations: int = slider(100, 1, 500, log=True, label="Sweeps", help="Passes over the data.")
+
+    def learn(self, data: Dataset, seed: int, progress: Progress) -> State:
+        from implicit.cpu.bpr import BayesianPersonalizedRanking
+
+        solver = BayesianPersonalizedRanking(
+            factors=self.factors,
+            learning_rate=self.learning_rate,
+            regularization=self.regularization,
+            iterations=self.iterations,
+            num_threads=1,  # Its threads race by design, and a seed must fix the result.
+            random_state=seed,
+        )
+        solver.fit(
+            weigh(data.plays, "binary"),
+            show_progress=False,
+            callback=lambda sweep, *_: progress((sweep + 1) / self.iterations),
+        )
+        # The last column is a song's bias, against a 1 for every user.
+        length = np.linalg.norm(solver.user_factors[:, :-1], axis=1).mean(keepdims=True)
+        return {"users": solver.user_factors, "songs": solver.item_factors, "length": length}
+
+    def fold_in(self, model: Model, plays: csr_matrix) -> np.ndarray:
+        """implicit has no fold-in for BPR: point a vector of usual length at the played songs."""
+        users = weigh(plays, "binary") @ model.state["songs"]
+        lengths = np.linalg.norm(users[:, :-1], axis=1, keepdims=True)
+        users *= model.state["length"] / np.where(lengths > 0, lengths, 1)
+        users[:, -1] = np.diff(plays.indptr) > 0
+        return users
+
+    def factor_name(self, model: Model, factor: int, sign: float = 1) -> str:
+        if factor == self.factors:
+            return "The song's appeal to anyone"
+        return super().factor_name(model, factor, sign)
+
+    def memory(self, data: Dataset) -> int:
+        return 16 * self.factors * sum(data.plays.shape) + 24 * data.plays.nnz

@@ -1,0 +1,125 @@
+"""Songs that share listeners with the songs in a history."""
+
+import numpy as np
+from scipy.sparse import csr_matrix
+
+from recsys.data.arrays import keep_entries, scale_rows, with_values
+from recsys.data.dataset import Dataset
+from recsys.data.history import Histories
+from recsys.methods.base import Method, Model, State, Terms, product_terms
+from recsys.methods.weighting import weigh, weighting
+from recsys.params import choice, slider
+from recsys.ranking import SparseProduct
+from recsys.work import Progress, threads
+
+
+class ItemItem(Method):
+    name = "item-item"
+    label = "Item-item"
+    colour = "#2f86d6"
+    idea = (
+        "Two songs are similar when the same people play both. "
+        "Each song in a history votes for the songs most similar to it."
+    )
+    formula = (
+        r"s(j, i) = \frac{G_{ji}}{(G_{jj} + h)^{a}\,(G_{ii} + h)^{1 - a}},\quad G = X^\top X"
+        r"\qquad \mathrm{score}(u, i) = \sum_j x_{uj}\, s(j, i)"
+    )
+    reason = "The played songs that point to it"
+    presets = {
+        "textbook": {
+            "weighting": "relative",
+            "neighbours": 500,
+            "asymmetry": 0.5,
+            "shrinkage": 0,
+            "combine": "max",
+        },
+        "textbook-dot": {"similarity": "dot"},
+    }
+    block_users = 1024
+
+    neighbours: int = slider(
+        200,
+        1,
+        1000,
+        log=True,
+        label="Similar songs kept",
+        help="How many of its most similar songs each song can vote for.",
+    )
+    shrinkage: float = slider(
+        20.0,
+        0,
+        500,
+        step=1,
+        log=True,
+        only_if=("similarity", "cosine"),
+        label="Caution with rare songs",
+        help="Imaginary extra listeners per song, so that one shared listener proves little.",
+    )
+    asymmetry: float = slider(
+        0.6,
+        0,
+        1,
+        step=0.05,
+        only_if=("similarity", "cosine"),
+        label="Lean to popular songs",
+        help="0.5 is plain cosine; higher favours popular songs and lower favours rare ones.",
+    )
+    weighting: str = weighting()
+    similarity: str = choice(
+        "cosine",
+        {"cosine": "Cosine", "dot": "Dot product"},
+        label="Similarity",
+        help="Cosine corrects for how popular two songs are; the dot product does not.",
+    )
+    combine: str = choice(
+        "sum",
+        {"sum": "Add them up", "max": "Take the strongest"},
+        refit=False,
+        label="Votes",
+        help="What happens when several played songs point to the same song.",
+    )
+
+    def learn(self, data: Dataset, seed: int, progress: Progress) -> State:
+        return {"similar": self.similarities(weigh(data.plays, self.weighting))}
+
+    def similarities(self, weights: csr_matrix) -> csr_matrix:
+        """Per column of `weights`, its nearest other columns."""
+        # Imported here because it is slow to load, and a cached fit never needs it.
+        from implicit.nearest_neighbours import all_pairs_knn
+
+        count = weights.shape[1]
+        values = weights.data.astype(np.float64)
+        rescale = np.ones(count)
+        if self.similarity == "cosine":
+            squares = values**2
+            size = np.bincount(weights.indices, squares, count) + self.shrinkage * squares.mean()
+            # implicit scales both songs alike; rescaling the rows afterwards keeps their order.
+            values *= (size ** (self.asymmetry - 1))[weights.indices]
+            rescale = size ** (1 - 2 * self.asymmetry)
+        slots = min(self.neighbours + 1, count)  # implicit counts the song itself.
+        found = all_pairs_knn(
+            with_values(weights, values), slots, num_threads=threads(), show_progress=False
+        )
+        # Each song has `slots` places in turn. Unused ones hold zeros, at position (0, 0).
+        scores = found.data.reshape(count, slots)
+        table = csr_matrix((count, count))
+        table.data, table.indices = found.data, found.col
+        table.indptr = np.arange(count + 1) * slots
+        keep = (scores > 0) & (found.col.reshape(count, slots) != np.arange(count)[:, None])
+        # Where a song was pushed out of its own row, that row has one neighbour too many.
+        crowded = np.flatnonzero(keep[:, -1])
+        crowded = crowded[keep[crowded].all(axis=1)]
+        keep[crowded, scores[crowded].argmin(axis=1)] = False
+        return scale_rows(keep_entries(table, keep.ravel()), rescale)
+
+    def score(self, model: Model, histories: Histories) -> SparseProduct:
+        weights = weigh(histories.plays, self.weighting)
+        return SparseProduct(weights, model.state["similar"], self.combine)
+
+    def explain(self, model: Model, history: Histories, song: int) -> Terms:
+        return product_terms(self.score(model, history), song, model.data.song_label)
+
+    def memory(self, data: Dataset) -> int:
+        songs = len(data.songs)
+        return 26 * songs * min(self.neighbours + 1, songs) + 40 * data.plays.nnz

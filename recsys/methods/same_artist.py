@@ -1,0 +1,67 @@
+"""More by the artists that a listener already plays."""
+
+import numpy as np
+from scipy.sparse import csr_matrix
+
+from recsys.data.dataset import Dataset
+from recsys.data.history import Histories
+from recsys.methods.base import Method, Model, State, Terms, product_terms
+from recsys.methods.weighting import weigh, weighting
+from recsys.params import slider
+from recsys.ranking import SparseProduct
+from recsys.work import Progress
+
+
+class SameArtist(Method):
+    name = "same-artist"
+    label = "Same artist"
+    colour = "#d277ad"
+    idea = (
+        "Recommend the best-known songs of the artists that the listener already plays. "
+        "The more of an artist's songs they play, the more that artist counts."
+    )
+    formula = (
+        r"\mathrm{score}(u, i) = \Big(\sum_{j \in A(i)} x_{uj}\Big)\,"
+        r"\frac{n_i}{h + \sum_{j \in A(i)} n_j}"
+    )
+    reason = "The artist behind it"
+    block_users = 1024
+
+    shrinkage: float = slider(
+        10.0,
+        0,
+        500,
+        step=1,
+        log=True,
+        label="Caution with rare artists",
+        help="Imaginary extra listeners per artist, which mostly holds back obscure ones.",
+    )
+    weighting: str = weighting()
+
+    def learn(self, data: Dataset, seed: int, progress: Progress) -> State:
+        artists = data.artist_codes
+        share = data.listeners / (np.bincount(artists, data.listeners)[artists] + self.shrinkage)
+        return {"artists": membership(artists), "songs": membership(artists, share).T.tocsr()}
+
+    def score(self, model: Model, histories: Histories) -> SparseProduct:
+        per_artist = weigh(histories.plays, self.weighting) @ model.state["artists"]
+        return SparseProduct(per_artist, model.state["songs"])
+
+    def explain(self, model: Model, history: Histories, song: int) -> Terms:
+        data = model.data
+        played = np.sum(data.artist_codes[history.plays.indices] == data.artist_codes[song])
+        share = model.state["songs"][data.artist_codes[song], song]
+        label = f"{data.artists[song]}: {played} in the history; this song has {share:.0%} of"
+        return product_terms(self.score(model, history), song, lambda _: f"{label} their audience")
+
+    def lacks(self, data: Dataset) -> str:
+        if data.has_artists:
+            return ""
+        return "No two songs here share an artist, so this list is all popular fill."
+
+
+def membership(groups: np.ndarray, values: np.ndarray | None = None) -> csr_matrix:
+    """Songs by groups, with 1 (or the song's value) where a song is in a group."""
+    values = np.ones(len(groups)) if values is None else values
+    entries = (values.astype(np.float32), groups, np.arange(len(groups) + 1))
+    return csr_matrix(entries, shape=(len(groups), groups.max() + 1))

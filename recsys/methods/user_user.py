@@ -1,0 +1,120 @@
+"""What the most similar listeners played."""
+
+import numpy as np
+from scipy.sparse import csr_matrix
+
+from recsys.data.arrays import with_values
+from recsys.data.dataset import Dataset
+from recsys.data.history import Histories
+from recsys.methods.base import Method, Model, State, Terms, product_terms
+from recsys.methods.weighting import unit_rows, weigh, weighting
+from recsys.params import choice, slider
+from recsys.ranking import Lists, Ranker, SparseProduct
+from recsys.work import Progress
+
+# A walk scores a song by its best neighbour. Each neighbour counts STEP times less than the one
+# before, and play counts add less than a STEP, so they only order one neighbour's own songs.
+STEP = 1.05
+LARGEST_VOTE = 1e30
+
+
+class UserUser(Method):
+    name = "user-user"
+    label = "User-user"
+    colour = "#e08a00"
+    idea = (
+        "Find the listeners whose histories overlap most with this one, and recommend what "
+        "they played. The closer a neighbour is, the more their songs count."
+    )
+    formula = (
+        r"\mathrm{sim}(u, v) = \frac{x_u \cdot x_v}{\lVert x_u \rVert\, \lVert x_v \rVert}\qquad "
+        r"\mathrm{score}(u, i) = \sum_{v \in N(u),\; y_{vi} > 0} \mathrm{sim}(u, v)^{q}"
+    )
+    reason = "The neighbours who played it"
+    presets = {
+        "textbook": {"weighting": "relative", "neighbours": 100, "combine": "walk"},
+        "textbook-dot": {"similarity": "dot"},
+    }
+    block_users = 1024
+
+    neighbours: int = slider(
+        100,
+        1,
+        1000,
+        log=True,
+        refit=False,
+        label="Neighbours",
+        help="How many of the most similar listeners have a say.",
+    )
+    sharpness: float = slider(
+        1.0,
+        0,
+        5,
+        step=0.1,
+        refit=False,
+        only_if=("combine", "vote"),
+        label="Trust in the closest",
+        help="At 0 all neighbours count alike; higher lets the closest ones dominate.",
+    )
+    weighting: str = weighting()
+    similarity: str = choice(
+        "cosine",
+        {"cosine": "Cosine", "dot": "Dot product"},
+        label="Similarity",
+        help="Cosine corrects for how much two people listen; the dot product does not.",
+    )
+    combine: str = choice(
+        "vote",
+        {"vote": "Neighbours vote", "walk": "One neighbour at a time"},
+        label="Building the list",
+        help="Add up the neighbours' votes, or take each one's songs in turn, closest first.",
+    )
+
+    def learn(self, data: Dataset, seed: int, progress: Progress) -> State:
+        """Only an index. Neighbours are found when asked for, so no list waits for the others."""
+        offers = weigh(data.plays, "binary")
+        if self.combine == "walk":
+            counts = np.unique(data.plays.data)
+            level = np.searchsorted(counts, data.plays.data) / len(counts)
+            offers = with_values(offers, (1 + 0.9 * (STEP - 1) * level).astype(np.float32))
+        return {"listeners": self._profiles(data.plays).T.tocsr(), "offers": offers}
+
+    def _profiles(self, plays: csr_matrix) -> csr_matrix:
+        weights = weigh(plays, self.weighting)
+        return unit_rows(weights) if self.similarity == "cosine" else weights
+
+    def nearest(self, model: Model, histories: Histories) -> Lists:
+        """Each history's neighbours and their similarities. Nobody is their own neighbour."""
+        listeners, known = model.state["listeners"], histories.users >= 0
+        count = listeners.shape[1]
+        themselves = csr_matrix(
+            (np.ones(known.sum()), histories.users[known], np.append(0, np.cumsum(known))),
+            shape=(len(known), count),
+        )
+        similarity = SparseProduct(self._profiles(histories.plays), listeners)
+        return Ranker.in_order(count).top(similarity, themselves, self.neighbours, fill=False)
+
+    def score(self, model: Model, histories: Histories) -> SparseProduct:
+        nearest, offers = self.nearest(model, histories), model.state["offers"]
+        if self.combine == "walk":
+            turns = STEP ** -np.arange(nearest.songs.shape[1], dtype=np.float64)
+            votes = np.broadcast_to(turns, nearest.songs.shape)
+        else:
+            votes = nearest.scores.astype(np.float64) ** self.sharpness
+            votes /= np.maximum(votes[:, :1] / LARGEST_VOTE, 1)  # Stay inside float32.
+        left = nearest.matrix(offers.shape[0], votes.astype(np.float32))
+        return SparseProduct(left, offers, "max" if self.combine == "walk" else "sum")
+
+    def explain(self, model: Model, history: Histories, song: int) -> Terms:
+        data, own = model.data, history.plays.indices
+
+        def neighbour(user: int) -> str:
+            theirs = data.plays.indices[data.plays.indptr[user] : data.plays.indptr[user + 1]]
+            shared = np.intersect1d(own, theirs, assume_unique=True)
+            more = f" and {len(shared) - 1} more" if len(shared) > 1 else ""
+            return f"Listener {data.users[user]}, who shares {data.song_label(shared[0])}{more}"
+
+        return product_terms(self.score(model, history), song, neighbour)
+
+    def memory(self, data: Dataset) -> int:
+        return 40 * data.plays.nnz

@@ -1,0 +1,312 @@
+"""The ranker's inner loops.
+
+A ranked song is one int64 *key*: the bits of its float32 score, made sortable, above its
+tie-break *priority*. One integer comparison thus orders by score and then by the tie rule. Fill
+has the key of a zero score, which puts it after every positive score, in order of popularity.
+
+Each `best_of_*` kernel writes a user's best keys, unsorted, into that user's row of `out`. It
+gathers keys above a rising floor in a small buffer, and cuts the buffer back when it is full.
+
+The kernels release the GIL, and callers run blocks of users on threads: numba's own `parallel`
+can abort the process when two threads enter it.
+"""
+
+import numpy as np
+from numba import njit
+
+EMPTY = np.iinfo(np.int64).min
+PRIORITY = 0xFFFFFFFF
+TILE = 64
+"""Songs per tile of a factor matrix: one bit each in a mask of played songs."""
+UNROLL = 8
+"""Factors are padded to a multiple of this."""
+
+Array = np.ndarray
+Csr = tuple[Array, Array, Array]
+"""Row starts, columns and values. Indices are unsigned, which spares a check on every access."""
+
+kernel = njit(nogil=True, cache=True, error_model="numpy", fastmath={"contract"})
+
+
+@kernel
+def _cut(keys: Array, count: int, keep: int) -> int:
+    """Move the `keep` largest of the first `count` keys to the front; return the least of them."""
+    low, high = 0, count - 1
+    while low < high:
+        middle = (low + high) >> 1
+        if keys[middle] > keys[low]:
+            keys[middle], keys[low] = keys[low], keys[middle]
+        if keys[high] > keys[low]:
+            keys[high], keys[low] = keys[low], keys[high]
+        if keys[middle] > keys[high]:
+            keys[middle], keys[high] = keys[high], keys[middle]
+        pivot = keys[high]
+        edge = np.uint64(low)
+        for at in range(np.uint64(low), np.uint64(high)):  # No branch to mispredict.
+            key = keys[at]
+            keys[at] = keys[edge]
+            keys[edge] = key
+            edge += np.uint64(key > pivot)
+        keys[high] = keys[edge]
+        keys[edge] = pivot
+        split = int(np.int64(edge))
+        if split == keep - 1:
+            break
+        if split < keep - 1:
+            low = split + 1
+        else:
+            high = split - 1
+    return keys[keep - 1]
+
+
+@kernel
+def _emit(keys: Array, count: int, row: Array) -> None:
+    if count > len(row):
+        _cut(keys, count, len(row))
+    kept = min(count, len(row))
+    for at in range(kept):
+        row[at] = keys[at]
+    for at in range(kept, len(row)):
+        row[at] = EMPTY
+
+
+@kernel
+def _sortable(bits: int) -> int:
+    """Float32 bits as an integer that sorts as the float does. It is its own inverse."""
+    return bits ^ ((bits >> 31) & 0x7FFFFFFF)
+
+
+@kernel
+def _accumulate(left: Csr, right: Csr, use_max: bool, user: int, totals: Array) -> None:
+    starts, columns, values = right
+    for entry in range(left[0][user], left[0][user + 1]):
+        via, weight = left[1][entry], left[2][entry]
+        if use_max:
+            for at in range(starts[via], starts[via + 1]):
+                totals[columns[at]] = max(totals[columns[at]], weight * values[at])
+        else:
+            for at in range(starts[via], starts[via + 1]):
+                totals[columns[at]] += weight * values[at]
+
+
+@kernel
+def best_of_sparse(
+    left: Csr, right: Csr, use_max: bool, played: Csr, priority: Array, out: Array
+) -> None:
+    starts, columns, _ = right
+    keep = out.shape[1]
+    totals = np.zeros(len(priority), np.float32)
+    bits = totals.view(np.int32)
+    keys = np.empty(3 * keep + 128, np.int64)
+    full = np.uint64(len(keys))
+    for user in range(len(out)):
+        _accumulate(left, right, use_max, user, totals)
+        for at in range(played[0][user], played[0][user + 1]):
+            totals[played[1][at]] = 0
+        count, floor = np.uint64(0), PRIORITY
+        # A second walk over the same rows reads each total once and leaves zeros behind.
+        for entry in range(left[0][user], left[0][user + 1]):
+            via = left[1][entry]
+            for at in range(starts[via], starts[via + 1]):
+                song = columns[at]
+                key = (np.int64(bits[song]) << 32) | priority[song]
+                bits[song] = 0
+                keys[count] = key
+                count += np.uint64(key > floor)
+                if count == full:
+                    count, floor = np.uint64(keep), _cut(keys, len(keys), keep)
+        _emit(keys, int(np.int64(count)), out[user])
+
+
+@kernel
+def best_of_array(scores: Array, played: Csr, priority: Array, out: Array) -> None:
+    bits = scores.view(np.int32)
+    keep = out.shape[1]
+    keys = np.empty(3 * keep + 128, np.int64)
+    played_by = np.full(len(priority), -1, np.int32)
+    for user in range(len(out)):
+        for at in range(played[0][user], played[0][user + 1]):
+            played_by[played[1][at]] = user
+        count, floor = 0, EMPTY
+        for song in range(len(priority)):
+            key = (_sortable(int(bits[user, song])) << 32) | priority[song]
+            if key > floor and played_by[song] != user:
+                keys[count] = key
+                count += 1
+                if count == len(keys):
+                    count, floor = keep, _cut(keys, count, keep)
+        _emit(keys, count, out[user])
+
+
+@njit(nogil=True, cache=True, inline="always")
+def _mix(weights: Array, row: int, tiles: Array, tile: int, out: Array) -> None:
+    """`weights[row] @ tiles[tile]`, summed in a fixed order so that equal songs tie exactly."""
+    for lane in range(TILE):
+        out[lane] = 0
+    for k in range(np.uint64(0), np.uint64(weights.shape[1]), np.uint64(UNROLL)):
+        for lane in range(TILE):
+            total = out[lane]
+            for step in range(UNROLL):
+                factor = k + np.uint64(step)
+                total += weights[row, factor] * tiles[tile, factor, lane]
+            out[lane] = total
+
+
+@kernel
+def best_of_factors(
+    users: Array,
+    tiles: Array,
+    boxes: Array,
+    norms: Array,
+    slots: Array,
+    priority: Array,
+    played: Csr,
+    out: Array,
+) -> None:
+    """Rank up to TILE users, skipping each tile that provably cannot beat a user's floor.
+
+    Tiles come by falling norm. The bounds are Cauchy-Schwarz and the tile's bounding box.
+    """
+    count, factors = users.shape
+    keep = out.shape[1]
+    signed = np.zeros((1, 2 * factors, TILE), np.float32)
+    lengths = np.zeros(count, np.float32)
+    masks = np.zeros((len(tiles), count), np.int64)
+    for user in range(count):
+        square = 0.0
+        for k in range(factors):
+            signed[0, k + factors * (users[user, k] < 0), user] = users[user, k]
+            square += np.float64(users[user, k]) ** 2
+        lengths[user] = np.sqrt(square)
+        for at in range(played[0][user], played[0][user + 1]):
+            slot = slots[played[1][at]]
+            masks[slot // TILE, user] |= 1 << (slot % TILE)
+
+    room = 2 * keep + TILE
+    keys = np.empty((count, room + TILE), np.int64)
+    held = np.zeros(count, np.int64)
+    floors = np.full(count, EMPTY, np.int64)
+    floor_scores = np.full(count, -np.inf, np.float32)
+    floor_bits = floor_scores.view(np.int32)
+    bounds, scores = np.empty(TILE, np.float32), np.empty(TILE, np.float32)
+    bits = scores.view(np.int32)
+    for tile in range(len(tiles)):
+        _mix(boxes, tile, signed, 0, bounds)
+        anyone_left = False
+        for user in range(count):
+            reach = lengths[user] * norms[tile]
+            slack = reach * np.float32(1e-4)  # Covers float32 rounding in the bounds.
+            if lengths[user] == 0 or reach + slack < floor_scores[user]:
+                continue
+            anyone_left = True
+            if bounds[user] + slack < floor_scores[user]:
+                continue
+            _mix(users, user, tiles, tile, scores)
+            contenders, least = 0, floor_scores[user]
+            for lane in range(TILE):
+                contenders += scores[lane] >= least
+            if contenders == 0:
+                continue
+            end, floor, mask = held[user], floors[user], masks[tile, user]
+            for lane in range(TILE):
+                # Padding has priority -1, and so is left out along with the played songs.
+                tie = priority[tile, lane]
+                key = (_sortable(int(bits[lane])) << 32) | tie
+                keys[user, np.uint64(end)] = key
+                end += (key > floor) & (tie >= 0) & ((mask >> lane) & 1 == 0)
+            if end >= room or (floor == EMPTY and end >= keep):
+                floors[user] = _cut(keys[user], end, keep)
+                floor_bits[user] = _sortable(floors[user] >> 32)
+                end = keep
+            held[user] = end
+        if not anyone_left:
+            break
+    for user in range(count):
+        _emit(keys[user], held[user], out[user])
+
+
+@kernel
+def fill(keys: Array, played: Csr, priority: Array) -> Array:
+    """Top up short rows with popular songs. Returns how many keys each row had before."""
+    scored = np.full(len(keys), keys.shape[1], np.int32)
+    taken_by = np.full(len(priority), -1, np.int32)
+    for user in range(len(keys)):
+        row = keys[user]
+        if row[-1] != EMPTY:
+            continue
+        end = 0
+        while row[end] != EMPTY:
+            taken_by[row[end] & PRIORITY] = user
+            end += 1
+        scored[user] = end
+        for at in range(played[0][user], played[0][user + 1]):
+            taken_by[priority[played[1][at]]] = user
+        candidate = len(priority) - 1
+        while end < len(row) and candidate >= 0:
+            if taken_by[candidate] != user:
+                row[end] = candidate
+                end += 1
+            candidate -= 1
+    return scored
+
+
+@kernel
+def decode(keys: Array, by_priority: Array) -> tuple[Array, Array]:
+    """Rows of rising keys as songs and scores, best first. An empty place has song -1."""
+    songs, scores = np.empty(keys.shape, np.int32), np.empty(keys.shape, np.float32)
+    bits = scores.view(np.int32)
+    for user in range(len(keys)):
+        for place in range(keys.shape[1]):
+            key = keys[user, keys.shape[1] - 1 - place]
+            songs[user, place] = -1 if key == EMPTY else by_priority[key & PRIORITY]
+            bits[user, place] = 0 if key == EMPTY else _sortable(key >> 32)
+    return songs, scores
+
+
+@kernel
+def ranks_of(keys: Array, starts: Array, songs: Array, priority: Array) -> Array:
+    """Each wanted song's rank among its user's keys, by counting and with no sort; 0 if absent."""
+    ranks = np.zeros(len(songs), np.int32)
+    for user in range(len(keys)):
+        row = keys[user]
+        for at in range(starts[user], starts[user + 1]):
+            if songs[at] < 0:
+                continue
+            tie, own = priority[songs[at]], EMPTY
+            for place in range(len(row)):
+                own = max(own, row[place] if row[place] & PRIORITY == tie else EMPTY)
+            if own != EMPTY:
+                above = 0
+                for place in range(len(row)):
+                    above += row[place] > own
+                ranks[at] = above + 1
+    return ranks
+
+
+@kernel
+def sparse_pairs(
+    left: Csr, right: Csr, use_max: bool, width: int, starts: Array, songs: Array
+) -> Array:
+    scores = np.empty(len(songs), np.float32)
+    totals = np.zeros(width, np.float32)
+    for user in range(len(starts) - 1):
+        _accumulate(left, right, use_max, user, totals)
+        for at in range(starts[user], starts[user + 1]):
+            scores[at] = totals[songs[at]]
+        for entry in range(left[0][user], left[0][user + 1]):
+            via = left[1][entry]
+            for at in range(right[0][via], right[0][via + 1]):
+                totals[right[1][at]] = 0
+    return scores
+
+
+@njit(nogil=True, cache=True, fastmath={"contract", "reassoc"})
+def factor_pairs(users: Array, factors: Array, starts: Array, songs: Array) -> Array:
+    scores = np.empty(len(songs), np.float32)
+    for user in range(len(users)):
+        for at in range(starts[user], starts[user + 1]):
+            total, song = np.float32(0), songs[at]
+            for k in range(users.shape[1]):
+                total += users[user, k] * factors[song, k]
+            scores[at] = total
+    return scores

@@ -1,0 +1,132 @@
+"""One ranker, three operations: the top n, the ranks of given songs, the scores of given pairs."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+from scipy.sparse import csr_matrix, identity, issparse
+
+from recsys.ranking import kernels
+from recsys.ranking.scores import DenseProduct, Scores, SparseProduct
+from recsys.ranking.tiles import padded, tiles_of
+from recsys.work import blocks
+
+
+@dataclass(frozen=True)
+class Lists:
+    """Ranked songs for a block of users, one row each, best first."""
+
+    songs: np.ndarray
+    """Song indices, and -1 where the catalogue ran out."""
+    scores: np.ndarray
+    scored: np.ndarray
+    """Per user, how many places the method filled itself. The rest is fill."""
+
+    @property
+    def present(self) -> np.ndarray:
+        return self.songs >= 0
+
+    @property
+    def is_fill(self) -> np.ndarray:
+        return self.present & (np.arange(self.songs.shape[1]) >= self.scored[:, None])
+
+    def matrix(self, width: int, values: np.ndarray | None = None) -> csr_matrix:
+        """The lists as sparse rows, still best first, holding the scores or other values."""
+        present = self.present
+        values = self.scores if values is None else values
+        starts = np.concatenate([[0], np.cumsum(np.count_nonzero(present, axis=1))])
+        shape = (len(self.songs), width)
+        return csr_matrix((values[present], self.songs[present], starts), shape=shape)
+
+
+class Ranker:
+    """Ranks songs by score. Ties, and the fill of short lists, follow `preference`."""
+
+    def __init__(self, preference: np.ndarray) -> None:
+        self._by_priority = np.ascontiguousarray(preference[::-1], dtype=np.int32)
+        self._priority = np.empty(len(preference), dtype=np.int32)
+        self._priority[self._by_priority] = np.arange(len(preference))
+
+    @staticmethod
+    @lru_cache(maxsize=4)
+    def in_order(count: int) -> "Ranker":
+        """A ranker whose ties go to the lower index."""
+        return Ranker(np.arange(count))
+
+    def top(self, scores: Scores, played: csr_matrix, n: int, fill: bool = True) -> Lists:
+        """Each user's best `n` songs among those not in `played`."""
+        keys = self._best(scores, played, n)
+        if fill:
+            scored = kernels.fill(keys, _pattern(played), self._priority)
+        else:
+            scored = np.count_nonzero(keys != kernels.EMPTY, axis=1)
+        keys.sort(axis=1)
+        songs, values = kernels.decode(keys, self._by_priority)
+        return Lists(songs, values, scored)
+
+    def ranks(
+        self, scores: Scores, played: csr_matrix, starts: np.ndarray, songs: np.ndarray, depth: int
+    ) -> np.ndarray:
+        """The rank from 1 of `songs[starts[u]:starts[u + 1]]` for each user u, or 0 past `depth`.
+
+        A song of -1 is one that the catalogue lacks.
+        """
+        keys = self._best(scores, played, depth)
+        kernels.fill(keys, _pattern(played), self._priority)
+        return kernels.ranks_of(keys, _unsigned(starts), songs.astype(np.int32), self._priority)
+
+    def _best(self, scores: Scores, played: csr_matrix, n: int) -> np.ndarray:
+        keys = np.empty((played.shape[0], min(n, len(self._priority))), dtype=np.int64)
+        scores, mask = _canonical(scores), _pattern(played)
+        if isinstance(scores, SparseProduct):
+            kernels.best_of_sparse(*_operands(scores), mask, self._priority, keys)
+        elif isinstance(scores, DenseProduct):
+            tiles, users = tiles_of(scores.songs), padded(scores.users)
+            priority = np.append(self._priority, np.int32(-1))[tiles.songs]
+            index = (tiles.factors, tiles.boxes, tiles.norms, tiles.slots, priority)
+            for rows in blocks(len(users), kernels.TILE):
+                group = (mask[0][rows.start : rows.stop + 1], *mask[1:])
+                kernels.best_of_factors(users[rows], *index, group, keys[rows])
+        else:
+            kernels.best_of_array(scores, mask, self._priority, keys)
+        return keys
+
+
+def pair_scores(scores: Scores, starts: np.ndarray, songs: np.ndarray) -> np.ndarray:
+    """The score of `songs[starts[u]:starts[u + 1]]` for each user u."""
+    scores, wanted = _canonical(scores), (_unsigned(starts), _unsigned(songs))
+    if isinstance(scores, SparseProduct):
+        return kernels.sparse_pairs(*_operands(scores), scores.right.shape[1], *wanted)
+    if isinstance(scores, DenseProduct):
+        return kernels.factor_pairs(_floats(scores.users), _floats(scores.songs), *wanted)
+    return scores[np.repeat(np.arange(len(scores)), np.diff(starts)), songs]
+
+
+def _canonical(scores: Scores) -> SparseProduct | DenseProduct | np.ndarray:
+    if isinstance(scores, SparseProduct | DenseProduct):
+        return scores
+    if issparse(scores):
+        return SparseProduct(identity(scores.shape[0], np.float32, "csr"), csr_matrix(scores))
+    return _floats(scores) + np.float32(0)  # -0.0 must tie with 0.0.
+
+
+# One memory layout per argument means one compiled version of each kernel.
+def _floats(values: np.ndarray) -> np.ndarray:
+    return np.require(values, np.float32, ["C", "W", "E"])
+
+
+def _unsigned(indices: np.ndarray) -> np.ndarray:
+    return np.require(indices, np.int32, ["C", "W"]).view(np.uint32)
+
+
+def _pattern(matrix: csr_matrix) -> kernels.Csr:
+    return _unsigned(matrix.indptr), _unsigned(matrix.indices), np.empty(0, np.float32)
+
+
+def _operands(product: SparseProduct) -> tuple[kernels.Csr, kernels.Csr, bool]:
+    left, right = product.left.tocsr(), product.right.tocsr()
+    return (
+        (*_pattern(left)[:2], _floats(left.data)),
+        (*_pattern(right)[:2], _floats(right.data)),
+        product.combine == "max",
+    )
