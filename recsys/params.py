@@ -26,6 +26,8 @@ class Param:
     step: float = 1
     log: bool = False
     """Whether equal ratios, not equal differences, make equal steps."""
+    offers: tuple[float, ...] = ()
+    """The slider's stops, where far more is allowed than is usually wanted."""
     options: Mapping[str, str] = field(default_factory=dict)
     """For a choice: each value and its label."""
     refit: bool = True
@@ -63,8 +65,8 @@ class Param:
 
     def stops(self) -> list[Value]:
         """The values that a slider offers: even steps, or round numbers on a log scale."""
-        if self.options:
-            return list(self.options)
+        if self.options or self.offers:
+            return [*self.options, *self.offers]
         if self.log:
             start = self.low or self.step
             decades = range(math.floor(math.log10(start)), math.ceil(math.log10(self.high)) + 1)

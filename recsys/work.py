@@ -1,9 +1,11 @@
 """Running long work: in blocks, on threads, with progress."""
 
 import os
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -53,3 +55,14 @@ def in_parallel(
             for item in todo[done + len(ahead) : done + 2 * workers]:
                 ahead.append(pool.submit(function, item))
             yield ahead.popleft().result()
+
+
+@contextmanager
+def turn(gate: threading.Semaphore, progress: Progress) -> Iterator[None]:
+    """Hold a place at a gate. Waiting for it can be cancelled."""
+    while not gate.acquire(timeout=0.05):
+        progress(0)
+    try:
+        yield
+    finally:
+        gate.release()

@@ -81,7 +81,9 @@ class Cells:
         column = self.columns[role]
         texts = column.values.to_pylist()
         parsed = parse_counts(texts)
-        numbers = np.array([-1 if isinstance(v, str) else v for v in parsed], np.int32)[column.codes]
+        numbers = np.array([-1 if isinstance(v, str) else v for v in parsed], np.int32)[
+            column.codes
+        ]
         if (broken := (numbers < 0) & self.real).any():
             row = int(broken.argmax())
             raise SonglabError(f"{self.where(row)}: the {what} {parsed[column.codes[row]]}.")

@@ -136,7 +136,8 @@ def _heads_columns(row: Sequence[str], below: Sequence[Sequence[str]], known: se
     if not below or any(_NUMBER.fullmatch(cell) or re.search(r"\d", cell) for cell in row):
         return False
     return any(
-        cell and all(len(r) > i and (_NUMBER.fullmatch(r[i]) or _MOMENT.fullmatch(r[i])) for r in below)
+        cell
+        and all(len(r) > i and (_NUMBER.fullmatch(r[i]) or _MOMENT.fullmatch(r[i])) for r in below)
         for i, cell in enumerate(row)
     ) or any(_plain(cell) in known and _plain(cell).endswith("id") for cell in row)
 

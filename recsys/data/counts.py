@@ -30,7 +30,9 @@ def parse_counts(texts: Sequence[str]) -> list[int | str]:
         number = text
         if (match := _EITHER.fullmatch(text)) and match[1] not in decimal_marks:
             if not others or (ungrouped_thousands and match[2] == "000"):
-                return f"'{text}' could have a decimal mark or a thousands separator; write it plain"
+                return (
+                    f"'{text}' could have a decimal mark or a thousands separator; write it plain"
+                )
             number = text.replace(match[1], "")
         elif not match and (match := _GROUPED.fullmatch(text)):
             number = f"{match[1].replace(match[2], '')}.{match[3] or 0}"
@@ -48,4 +50,6 @@ def parse_counts(texts: Sequence[str]) -> list[int | str]:
 def uses_thousands_marks(texts: Sequence[str], values: Sequence[int | str]) -> str:
     """A cell whose mark was read as a thousands separator, if there is one."""
     pairs = zip(texts, values, strict=True)
-    return next((t for t, v in pairs if _EITHER.fullmatch(t) and isinstance(v, int) and v > 999), "")
+    return next(
+        (t for t, v in pairs if _EITHER.fullmatch(t) and isinstance(v, int) and v > 999), ""
+    )

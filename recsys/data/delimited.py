@@ -26,7 +26,10 @@ def as_utf8(name: str, content: bytes) -> bytes:
     if content.isascii():
         return content
     text = charset_normalizer.from_bytes(
-        content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10, preemptive_behaviour=False
+        content,
+        cp_isolation=["utf_8", "utf_16", "cp1252"],
+        threshold=10,
+        preemptive_behaviour=False,
     ).best()
     if text is None:
         raise SonglabError(f"{name} is not text in UTF-8, UTF-16 or Windows-1252.")
@@ -177,4 +180,6 @@ class TextGrid:
         if tabs or not re.search(opens + rb'"(?:[^"\n]++|"")*+"' + closes, text):
             return False
         line = text.count(b"\n", 0, end) + 1
-        raise SonglabError(f"{self.name}, line {line} has a quote that is not closed where it should be.")
+        raise SonglabError(
+            f"{self.name}, line {line} has a quote that is not closed where it should be."
+        )

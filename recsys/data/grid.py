@@ -36,7 +36,9 @@ class TableGrid:
             raise SonglabError(f"{name} has more than the limit of {limits.MAX_ROWS:,} rows.")
         self.name, self._rows, self._column = name, rows, column
         top = [self._text(column(i, HEAD_ROWS)[:HEAD_ROWS]).to_pylist() for i in range(len(names))]
-        self.head = [[str(cell).strip() for cell in row] for row in (names, *zip(*top, strict=True))]
+        self.head = [
+            [str(cell).strip() for cell in row] for row in (names, *zip(*top, strict=True))
+        ]
         if all(isinstance(label, int) for label in names):  # pandas' stand-in for no header.
             self.head[0] = []
 
@@ -120,7 +122,9 @@ def _workbook_grid(name: str, content: bytes) -> TextGrid:
         raise SonglabError(f"{name} is empty.")
     if len(tables) > 1:
         titles = ", ".join(sheet.name for sheet in tables)
-        raise SonglabError(f"{name} has several tables ({titles}). Save the one you mean by itself.")
+        raise SonglabError(
+            f"{name} has several tables ({titles}). Save the one you mean by itself."
+        )
     text = io.StringIO()
     csv.writer(text).writerows(
         [int(cell) if isinstance(cell, float) and cell.is_integer() else cell for cell in row]

@@ -1,5 +1,6 @@
 """Finding songs by name, whatever the case, accents and punctuation."""
 
+import re
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -55,6 +56,14 @@ def search(data: Dataset, query: str, limit: int = 20) -> np.ndarray:
     by_id = pc.index(arrow(data.songs), query.strip()).as_py()
     songs = songs[songs != by_id][: limit if words else 0]
     return songs if by_id < 0 else np.append(by_id, songs)[:limit]
+
+
+def by_artist(data: Dataset, query: str) -> np.ndarray:
+    """Flags the songs whose artist's name holds the text."""
+    pattern = f"^[^\t]*{re.escape(folded([query.strip()])[0].as_py())}"
+    flags = np.zeros(len(data.songs), dtype=bool)
+    flags[data.by_popularity] = pc.match_substring_regex(_catalogue(data), pattern)
+    return flags
 
 
 def match_names(data: Dataset, artists: Texts, titles: Texts) -> np.ndarray:

@@ -9,8 +9,11 @@ from recsys.data.history import Histories
 from recsys.errors import SonglabError
 from recsys.evaluation.result import Result
 from recsys.methods.base import Model
-from recsys.ranking import Lists
+from recsys.ranking import warm_up
 from recsys.work import Progress, silent
+
+TOP = 20
+"""The list length at which coverage, novelty, overlap and fill are measured."""
 
 
 def require_held_out(split: Split) -> None:
@@ -24,24 +27,19 @@ def require_held_out(split: Split) -> None:
 def measure(
     model: Model, split: Split, users: np.ndarray, depth: int, progress: Progress = silent
 ) -> Result:
-    """Rank the held-out songs of some test users, down to `depth`."""
+    """Rank the held-out songs of some test users, down to `depth` at least."""
     require_held_out(split)
-    started = time.perf_counter()
+    warm_up()
+    started, depth = time.perf_counter(), max(depth, TOP)
     starts, songs, _ = split.held_out(users)
 
-    def rank(rows: slice, histories: Histories) -> np.ndarray:
+    def rank(rows: slice, histories: Histories) -> tuple[np.ndarray, ...]:
         edges = starts[rows.start : rows.stop + 1]
-        return model.ranks(histories, edges - edges[0], songs[edges[0] : edges[-1]], depth)
+        wanted = songs[edges[0] : edges[-1]]
+        ranks, lists = model.ranks(histories, edges - edges[0], wanted, depth, TOP)
+        return ranks, lists.songs, lists.scored
 
-    ranks = np.concatenate(list(model.each_block(split.train_users[users], rank, depth, progress)))
-    return Result(users, starts, ranks, model.fit_seconds, time.perf_counter() - started)
-
-
-def top_lists(
-    model: Model, split: Split, users: np.ndarray, n: int, progress: Progress = silent
-) -> Lists:
-    """The lists of some test users."""
-    require_held_out(split)
-    rows = split.train_users[users]
-    parts = list(model.each_block(rows, lambda _, block: model.top(block, n), n, progress))
-    return Lists(*(np.concatenate([vars(p)[name] for p in parts]) for name in vars(parts[0])))
+    parts = model.each_block(split.train_users[users], rank, depth, progress)
+    ranks, tops, scored = map(np.concatenate, zip(*parts, strict=True))
+    seconds = time.perf_counter() - started
+    return Result(users, starts, ranks, tops, scored, model.fit_seconds, seconds)

@@ -44,6 +44,10 @@ class Result:
     """User u's held-out songs are places `starts[u]` to `starts[u + 1]` of `ranks`."""
     ranks: np.ndarray
     """From 1, or 0 for a song that is not in the list."""
+    tops: np.ndarray
+    """Per user, the first songs of the list, with -1 past its end."""
+    scored: np.ndarray
+    """Per user, how many of those the method chose itself. The rest is fill."""
     fit_seconds: float = 0.0
     evaluate_seconds: float = 0.0
 

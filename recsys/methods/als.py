@@ -25,12 +25,21 @@ class ALS(FactorMethod):
         r"\min_{p, q} \sum_{u, i} (1 + \alpha x_{ui})\,([y_{ui} > 0] - p_u \cdot q_i)^2"
         r" + \lambda (\lVert p \rVert^2 + \lVert q \rVert^2)"
     )
+    symbols = (
+        "p and q are the listeners' and the songs' vectors, x the weighted plays, α the weight of"
+        " played songs, and λ the regularization."
+    )
 
     factors: int = slider(
-        64, 1, 256, log=True, label="Factors", help="The length of each listener's and song's vector."
+        128,
+        1,
+        256,
+        log=True,
+        label="Factors",
+        help="The length of each listener's and song's vector.",
     )
     confidence: float = slider(
-        20.0,
+        40.0,
         0.1,
         500,
         log=True,
@@ -38,7 +47,7 @@ class ALS(FactorMethod):
         help="How much more a played song counts than an unplayed one.",
     )
     regularization: float = slider(
-        50.0,
+        130.0,
         0.01,
         1000,
         log=True,
@@ -46,7 +55,7 @@ class ALS(FactorMethod):
         help="Higher keeps the vectors short, which guards against learning noise.",
     )
     iterations: int = slider(
-        12, 1, 100, log=True, tune=False, label="Sweeps", help="Passes over the data."
+        10, 1, 100, log=True, tune=False, label="Sweeps", help="Passes over the data."
     )
     weighting: str = weighting()
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 import time
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any, ClassVar, Self, TypeVar
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
@@ -23,7 +23,10 @@ from recsys.work import Progress, blocks, in_parallel, silent
 R = TypeVar("R")
 
 State = dict[str, Any]
-"""What a method has learned. Arrays and CSR matrices can be cached on disk."""
+"""What a method has learned. Arrays and CSR matrices can be cached on disk.
+
+Text under the key "caveat" is shown beside the method's results.
+"""
 Terms = list[tuple[str, float]]
 """The parts of a score: what each is, and its size."""
 
@@ -40,12 +43,16 @@ class Method(Configurable):
     idea: ClassVar[str] = ""
     """How it works, in plain words."""
     formula: ClassVar[str] = ""
-    """LaTeX."""
+    """LaTeX, with \\qquad between separate lines."""
+    symbols: ClassVar[str] = ""
+    """What the formula's letters stand for."""
     reason: ClassVar[str] = "The parts of its score"
     """What the terms of an explanation are."""
     presets: ClassVar[Mapping[str, Mapping[str, Value]]] = {}
     block_users: ClassVar[int] = 0
     """Users per call of `score`. With 0, few enough that a dense array of scores is small."""
+    fits_at_once: ClassVar[int] = 3
+    """How many fits of this method may run side by side. Further ones wait their turn."""
 
     def learn(self, data: Dataset, seed: int, progress: Progress) -> State:
         raise NotImplementedError
@@ -57,10 +64,6 @@ class Method(Configurable):
     def explain(self, model: Model, history: Histories, song: int) -> Terms:
         """The terms behind one song's score for one history."""
         return [("The method's score", model.pair_score(history, song))]
-
-    def lacks(self, data: Dataset) -> str:
-        """Why this method can only give fill on this data, if that is so."""
-        return ""
 
     def memory(self, data: Dataset) -> int:
         """Roughly how many bytes `learn` needs."""
@@ -139,9 +142,13 @@ class Model:
         terms = terms.astype({"reason": str, "value": float})
         return terms.sort_values("value", ascending=False, kind="stable", ignore_index=True)
 
-    @cached_property
+    @property
+    def caveat(self) -> str:
+        return str(self.state.get("caveat", ""))
+
+    @property
     def ranker(self) -> Ranker:
-        return Ranker(self.data.by_popularity)
+        return ranker_for(self.data)
 
     def scores(self, histories: Histories) -> Scores:
         """The method's scores, checked: the ranker's kernels trust the shapes they are given."""
@@ -166,9 +173,10 @@ class Model:
         return self.ranker.top(self.scores(histories), histories.plays, n)
 
     def ranks(
-        self, histories: Histories, starts: np.ndarray, songs: np.ndarray, depth: int
-    ) -> np.ndarray:
-        return self.ranker.ranks(self.scores(histories), histories.plays, starts, songs, depth)
+        self, histories: Histories, starts: np.ndarray, songs: np.ndarray, depth: int, head: int
+    ) -> tuple[np.ndarray, Lists]:
+        scores = self.scores(histories)
+        return self.ranker.ranks(scores, histories.plays, starts, songs, depth, head)
 
     def pair_score(self, history: Histories, song: int) -> float:
         return float(pair_scores(self.scores(history), np.array([0, 1]), np.array([song]))[0])
@@ -197,6 +205,15 @@ class Model:
         table.insert(0, "rank", places + 1)
         sources = pd.array(["model", "fill"], dtype="str").take(lists.is_fill[present].astype(int))
         return table.assign(score=lists.scores[present], source=sources, row=rows)
+
+
+_rankers: WeakKeyDictionary[Dataset, Ranker] = WeakKeyDictionary()
+
+
+def ranker_for(data: Dataset) -> Ranker:
+    if data not in _rankers:
+        _rankers[data] = Ranker(data.by_popularity)
+    return _rankers[data]
 
 
 def product_terms(scores: SparseProduct, song: int, label: Callable[[int], str]) -> Terms:

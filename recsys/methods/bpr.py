@@ -23,15 +23,24 @@ class BPR(FactorMethod):
         r"\max_{p, q, b} \sum_{u,\, i \text{ played},\, j \text{ not}} "
         r"\ln \sigma\big(p_u \cdot (q_i - q_j) + b_i - b_j\big) - \lambda \lVert p, q, b \rVert^2"
     )
+    symbols = (
+        "p and q are the listeners' and the songs' vectors, b a song's appeal to anyone, σ the "
+        "logistic function, and λ the regularization."
+    )
 
     factors: int = slider(
-        64, 1, 256, log=True, label="Factors", help="The length of each listener's and song's vector."
+        64,
+        1,
+        256,
+        log=True,
+        label="Factors",
+        help="The length of each listener's and song's vector.",
     )
     learning_rate: float = slider(
         0.05, 0.001, 0.2, log=True, label="Step size", help="How far each draw moves the vectors."
     )
     regularization: float = slider(
-        0.01,
+        0.03,
         0.0001,
         0.5,
         log=True,

@@ -30,7 +30,7 @@ from recsys.work import Progress, threads
 CHECK_EVERY = 10
 """Sweeps between two evaluations of the ELBO, which costs about half a sweep."""
 FOLD_IN_SWEEPS = 50
-NOISE = 1.0
+NOISE = 0.01
 BLOCK_CELLS = 2**17
 """Numbers per temporary array, so that a block's work stays in the processor's cache."""
 
@@ -53,7 +53,11 @@ class HPF(FactorMethod):
         r"\theta_{uk} \sim \mathrm{Gamma}(a, \xi_u),\quad \beta_{ik} \sim \mathrm{Gamma}(c, \eta_i)"
         r"\qquad \mathrm{score}(u, i) = \mathbb{E}[\theta_u] \cdot \mathbb{E}[\beta_i]"
     )
-    presets = {"textbook": {"weighting": "raw", "factors": 30}}
+    symbols = (
+        "y is a play count. θ and β are a listener's and a song's weights on the taste groups, "
+        "and ξ and η are their overall levels, each with a Gamma prior of its own."
+    )
+    presets = {"textbook": {"weighting": "raw", "user_shape": 0.3, "song_shape": 0.3}}
 
     factors: int = slider(
         30, 1, 200, log=True, label="Taste groups", help="How many factors describe the listening."
@@ -79,10 +83,10 @@ class HPF(FactorMethod):
     )
     weighting: str = weighting()
     user_shape: float = _prior(
-        0.3, "Breadth of a taste", "Prior a: lower gives each listener fewer groups.", tune=True
+        0.5, "Breadth of a taste", "Prior a: lower gives each listener fewer groups.", tune=True
     )
     song_shape: float = _prior(
-        0.3, "Breadth of a song", "Prior c: lower puts each song in fewer groups.", tune=True
+        0.5, "Breadth of a song", "Prior c: lower puts each song in fewer groups.", tune=True
     )
     activity_shape: float = _prior(
         0.3, "Likeness of listeners' activity", "Prior a': higher expects all to listen as much."
@@ -144,6 +148,7 @@ class HPF(FactorMethod):
             "song_geometric": songs.geometric,
             "song_total": songs.total,
             "elbo": np.array(trace),
+            "converged": self._converged(trace),
         }
 
     def _converged(self, trace: list[tuple[int, float]]) -> bool:
@@ -168,7 +173,9 @@ class HPF(FactorMethod):
             totals = []
             for block in users.blocks:
                 ratio = weights.data[block.entries] / users.expected(block, state["song_geometric"])
-                totals.append(users.update(block, ratio, state["song_geometric"], state["song_total"]))
+                totals.append(
+                    users.update(block, ratio, state["song_geometric"], state["song_total"])
+                )
             users.advance(totals)
         return users.mean()
 

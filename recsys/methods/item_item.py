@@ -23,7 +23,11 @@ class ItemItem(Method):
     )
     formula = (
         r"s(j, i) = \frac{G_{ji}}{(G_{jj} + h)^{a}\,(G_{ii} + h)^{1 - a}},\quad G = X^\top X"
-        r"\qquad \mathrm{score}(u, i) = \sum_j x_{uj}\, s(j, i)"
+        r"\qquad \mathrm{score}(u, i) = \sum_{j \text{ played}} s(j, i)"
+    )
+    symbols = (
+        "X holds the weighted plays, h is the caution with rare songs, and a the lean to popular "
+        "ones."
     )
     reason = "The played songs that point to it"
     presets = {
@@ -37,6 +41,7 @@ class ItemItem(Method):
         "textbook-dot": {"similarity": "dot"},
     }
     block_users = 1024
+    fits_at_once = 1  # implicit takes much memory, and cannot be stopped once it has begun.
 
     neighbours: int = slider(
         200,
@@ -114,8 +119,7 @@ class ItemItem(Method):
         return scale_rows(keep_entries(table, keep.ravel()), rescale)
 
     def score(self, model: Model, histories: Histories) -> SparseProduct:
-        weights = weigh(histories.plays, self.weighting)
-        return SparseProduct(weights, model.state["similar"], self.combine)
+        return SparseProduct(weigh(histories.plays, "binary"), model.state["similar"], self.combine)
 
     def explain(self, model: Model, history: Histories, song: int) -> Terms:
         return product_terms(self.score(model, history), song, model.data.song_label)

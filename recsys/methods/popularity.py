@@ -18,7 +18,10 @@ class Popularity(Method):
         "Everybody gets the most popular songs that they have not played yet. "
         "It knows nothing about taste, so it is the bar that any other method has to clear."
     )
-    formula = r"\mathrm{score}(u, i) = \left|\{v : y_{vi} > 0\}\right| \;\text{ or }\; \sum_v y_{vi}"
+    formula = (
+        r"\mathrm{score}(u, i) = \left|\{v : y_{vi} > 0\}\right| \;\text{ or }\; \sum_v y_{vi}"
+    )
+    symbols = "y is the play count of song i by listener v."
     reason = "How popular it is"
     presets = {"textbook": {"by": "plays"}}
     block_users = 2048

@@ -11,6 +11,8 @@ from recsys.params import slider
 from recsys.ranking import SparseProduct
 from recsys.work import Progress
 
+NO_ARTISTS = "There are no artists with several songs here, so its lists are all popular fill."
+
 
 class SameArtist(Method):
     name = "same-artist"
@@ -23,6 +25,10 @@ class SameArtist(Method):
     formula = (
         r"\mathrm{score}(u, i) = \Big(\sum_{j \in A(i)} x_{uj}\Big)\,"
         r"\frac{n_i}{h + \sum_{j \in A(i)} n_j}"
+    )
+    symbols = (
+        "A(i) is the songs by the artist of song i, x the weighted plays, n a song's listeners, "
+        "and h the caution with rare artists."
     )
     reason = "The artist behind it"
     block_users = 1024
@@ -39,9 +45,11 @@ class SameArtist(Method):
     weighting: str = weighting()
 
     def learn(self, data: Dataset, seed: int, progress: Progress) -> State:
-        artists = data.artist_codes
-        share = data.listeners / (np.bincount(artists, data.listeners)[artists] + self.shrinkage)
-        return {"artists": membership(artists), "songs": membership(artists, share).T.tocsr()}
+        return {
+            "artists": membership(data.artist_codes),
+            "songs": audience_shares(data, data.artist_codes, self.shrinkage),
+            "caveat": "" if data.has_artists else NO_ARTISTS,
+        }
 
     def score(self, model: Model, histories: Histories) -> SparseProduct:
         per_artist = weigh(histories.plays, self.weighting) @ model.state["artists"]
@@ -54,10 +62,11 @@ class SameArtist(Method):
         label = f"{data.artists[song]}: {played} in the history; this song has {share:.0%} of"
         return product_terms(self.score(model, history), song, lambda _: f"{label} their audience")
 
-    def lacks(self, data: Dataset) -> str:
-        if data.has_artists:
-            return ""
-        return "No two songs here share an artist, so this list is all popular fill."
+
+def audience_shares(data: Dataset, groups: np.ndarray, shrinkage: float) -> csr_matrix:
+    """Groups by songs: each song's share of its group's listeners."""
+    shares = data.listeners / (np.bincount(groups, data.listeners)[groups] + shrinkage)
+    return membership(groups, shares).T.tocsr()
 
 
 def membership(groups: np.ndarray, values: np.ndarray | None = None) -> csr_matrix:

@@ -30,6 +30,9 @@ class UserUser(Method):
         r"\mathrm{sim}(u, v) = \frac{x_u \cdot x_v}{\lVert x_u \rVert\, \lVert x_v \rVert}\qquad "
         r"\mathrm{score}(u, i) = \sum_{v \in N(u),\; y_{vi} > 0} \mathrm{sim}(u, v)^{q}"
     )
+    symbols = (
+        "x is a listener's weighted plays, N(u) their neighbours, and q the trust in the closest."
+    )
     reason = "The neighbours who played it"
     presets = {
         "textbook": {"weighting": "relative", "neighbours": 100, "combine": "walk"},
@@ -84,15 +87,9 @@ class UserUser(Method):
         return unit_rows(weights) if self.similarity == "cosine" else weights
 
     def nearest(self, model: Model, histories: Histories) -> Lists:
-        """Each history's neighbours and their similarities. Nobody is their own neighbour."""
-        listeners, known = model.state["listeners"], histories.users >= 0
-        count = listeners.shape[1]
-        themselves = csr_matrix(
-            (np.ones(known.sum()), histories.users[known], np.append(0, np.cumsum(known))),
-            shape=(len(known), count),
-        )
-        similarity = SparseProduct(self._profiles(histories.plays), listeners)
-        return Ranker.in_order(count).top(similarity, themselves, self.neighbours, fill=False)
+        """Each history's neighbours and their similarities."""
+        similarity = SparseProduct(self._profiles(histories.plays), model.state["listeners"])
+        return nearest_users(similarity, histories, self.neighbours)
 
     def score(self, model: Model, histories: Histories) -> SparseProduct:
         nearest, offers = self.nearest(model, histories), model.state["offers"]
@@ -118,3 +115,13 @@ class UserUser(Method):
 
     def memory(self, data: Dataset) -> int:
         return 40 * data.plays.nnz
+
+
+def nearest_users(similarity: SparseProduct, histories: Histories, n: int) -> Lists:
+    """The `n` most similar training users. Nobody is their own neighbour."""
+    count, known = similarity.right.shape[1], histories.users >= 0
+    themselves = csr_matrix(
+        (np.ones(known.sum()), histories.users[known], np.append(0, np.cumsum(known))),
+        shape=(len(known), count),
+    )
+    return Ranker.in_order(count).top(similarity, themselves, n, fill=False)

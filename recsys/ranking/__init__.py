@@ -1,6 +1,6 @@
 """Scores to lists and ranks. Masking, ties and fill live here only."""
 
-from recsys.ranking.ranker import Lists, Ranker, pair_scores
+from recsys.ranking.ranker import Lists, Ranker, pair_scores, warm_up
 from recsys.ranking.scores import DenseProduct, Scores, SparseProduct
 
-__all__ = ["DenseProduct", "Lists", "Ranker", "Scores", "SparseProduct", "pair_scores"]
+__all__ = ["DenseProduct", "Lists", "Ranker", "Scores", "SparseProduct", "pair_scores", "warm_up"]

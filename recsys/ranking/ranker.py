@@ -1,7 +1,7 @@
 """One ranker, three operations: the top n, the ranks of given songs, the scores of given pairs."""
 
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import numpy as np
 from scipy.sparse import csr_matrix, identity, issparse
@@ -57,23 +57,34 @@ class Ranker:
         """Each user's best `n` songs among those not in `played`."""
         keys = self._best(scores, played, n)
         if fill:
-            scored = kernels.fill(keys, _pattern(played), self._priority)
-        else:
-            scored = np.count_nonzero(keys != kernels.EMPTY, axis=1)
-        keys.sort(axis=1)
-        songs, values = kernels.decode(keys, self._by_priority)
-        return Lists(songs, values, scored)
+            return self._lists(keys, kernels.fill(keys, _pattern(played), self._priority))
+        return self._lists(keys, np.count_nonzero(keys != kernels.EMPTY, axis=1))
 
     def ranks(
-        self, scores: Scores, played: csr_matrix, starts: np.ndarray, songs: np.ndarray, depth: int
-    ) -> np.ndarray:
+        self,
+        scores: Scores,
+        played: csr_matrix,
+        starts: np.ndarray,
+        songs: np.ndarray,
+        depth: int,
+        head: int = 1,
+    ) -> tuple[np.ndarray, Lists]:
         """The rank from 1 of `songs[starts[u]:starts[u + 1]]` for each user u, or 0 past `depth`.
 
-        A song of -1 is one that the catalogue lacks.
+        A song of -1 is one that the catalogue lacks. The first `head` places of the lists come
+        along, since they cost almost nothing more.
         """
         keys = self._best(scores, played, depth)
-        kernels.fill(keys, _pattern(played), self._priority)
-        return kernels.ranks_of(keys, _unsigned(starts), songs.astype(np.int32), self._priority)
+        scored = kernels.fill(keys, _pattern(played), self._priority)
+        ranks = kernels.ranks_of(keys, _unsigned(starts), songs.astype(np.int32), self._priority)
+        head = min(head, keys.shape[1])
+        keys.partition(-head, axis=1)
+        return ranks, self._lists(keys[:, -head:].copy(), np.minimum(scored, head))
+
+    def _lists(self, keys: np.ndarray, scored: np.ndarray) -> Lists:
+        keys.sort(axis=1)
+        songs, scores = kernels.decode(keys, self._by_priority)
+        return Lists(songs, scores, scored)
 
     def _best(self, scores: Scores, played: csr_matrix, n: int) -> np.ndarray:
         keys = np.empty((played.shape[0], min(n, len(self._priority))), dtype=np.int64)
@@ -100,6 +111,14 @@ def pair_scores(scores: Scores, starts: np.ndarray, songs: np.ndarray) -> np.nda
     if isinstance(scores, DenseProduct):
         return kernels.factor_pairs(_floats(scores.users), _floats(scores.songs), *wanted)
     return scores[np.repeat(np.arange(len(scores)), np.diff(starts)), songs]
+
+
+@cache
+def warm_up() -> None:
+    """Compile or load the kernels now, so that no timing and no first click pays for it."""
+    ranker, played = Ranker.in_order(1), csr_matrix((1, 1))
+    for scores in (played, DenseProduct(np.ones((1, 1)), np.ones((1, 1)))):
+        ranker.ranks(scores, played, np.array([0, 1]), np.array([0]), depth=1)
 
 
 def _canonical(scores: Scores) -> SparseProduct | DenseProduct | np.ndarray:

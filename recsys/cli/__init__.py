@@ -1,0 +1,34 @@
+"""The `songlab` command. Nothing heavy is imported until the arguments have been read."""
+
+import os
+import sys
+from collections.abc import Sequence
+
+from recsys.cli.arguments import parse
+from recsys.errors import SonglabError
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    args = parse(list(sys.argv[1:] if argv is None else argv))
+    from recsys.cli import commands
+
+    try:
+        commands.run(args)
+    except SonglabError as error:
+        return _fail(str(error))
+    except BrokenPipeError:  # The reader, such as `head`, has had enough.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except OSError as error:
+        return _fail(f"{error.filename or 'Output failed'}: {error.strerror or error}.")
+    except MemoryError:
+        return _fail("Out of memory. Lower the settings, or filter the data.")
+    except KeyboardInterrupt:
+        return 130
+    return 0
+
+
+def _fail(message: str) -> int:
+    from recsys.cli.console import say
+
+    say(f"songlab: {message}")
+    return 1

@@ -1,0 +1,77 @@
+"""Starting the web app."""
+
+import ipaddress
+import socket
+import threading
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+from recsys import launch
+from recsys.cli.console import say
+from recsys.cli.request import Request
+from recsys.errors import SonglabError
+
+LOCAL_NAMES = ["localhost", "127.0.0.1", "::1"]
+
+
+def script() -> Path:
+    """app.py: inside the package in a wheel, and beside it in a checkout."""
+    package = Path(__file__).parent.parent
+    packed = package / "_app" / "app.py"
+    return packed if packed.is_file() else package.parent / "app.py"
+
+
+def server_options(host: str, port: int | None, extra_names: list[str]) -> list[str]:
+    """Streamlit's flags. It answers only to known host names, which defeats DNS rebinding."""
+    names = [*LOCAL_NAMES, *extra_names]
+    shown = host
+    if host in ("0.0.0.0", "::"):
+        addresses = [a for card in psutil.net_if_addrs().values() for a in card]
+        names += [a.address for a in addresses if a.family == socket.AF_INET]
+        shown = "localhost"
+    if not _is_loopback(host):
+        names += [socket.gethostname(), f"{socket.gethostname()}.local"]
+    return [
+        f"--server.address={host}",
+        f"--browser.serverAddress={shown}",  # Without it, Streamlit looks up the public address.
+        *([f"--server.port={port}"] if port else []),
+        *(f"--server.allowedHosts={name}" for name in dict.fromkeys([*names, host])),
+    ]
+
+
+def _is_loopback(host: str) -> bool:
+    with suppress(ValueError):
+        return ipaddress.ip_address(host).is_loopback
+    return host == "localhost"
+
+
+def serve(request: Request) -> None:
+    args = request.args
+    try:
+        family = socket.AF_INET6 if ":" in args.host else socket.AF_INET
+        socket.create_server((args.host, args.port or 0), family=family).close()
+    except OSError as error:
+        place = f"{args.host}, port {args.port}" if args.port else args.host
+        raise SonglabError(f"Cannot listen on {place}: {error.strerror}.") from error
+    if not _is_loopback(args.host):
+        say("Songlab has no login: anyone who can reach this address can see the data.")
+    launch.configure(
+        launch.Launch(
+            request.store,
+            request.sources if args.demo or request.sources.plays else None,
+            request.protocol,
+            request.settings,
+            tuple(request.names),
+            tuple(request.lists),
+            tuple(request.plugins),
+        )
+    )
+    threading.Thread(target=launch.current().prepare, daemon=True).start()
+
+    from streamlit.web import cli
+
+    flags = server_options(args.host, args.port, args.allow_host)
+    flags += ["--server.headless=true"] if args.no_browser else []
+    cli.main(["run", str(script()), *flags], prog_name="songlab")

@@ -1,0 +1,47 @@
+"""What a dataset looks like, as small tables."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from recsys.data.dataset import Dataset
+
+EDGES = np.array([1, 2, 3, 5, 10, 20, 50, 100, 1000, 10_000, 100_000])
+TOP = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Profile:
+    history_lengths: pd.DataFrame
+    play_counts: pd.DataFrame
+    long_tail: pd.DataFrame
+    top_songs: pd.DataFrame
+    top_artists: pd.DataFrame
+    named_rows: float
+    """The share of user-song pairs whose song has a name."""
+
+
+def profile(data: Dataset) -> Profile:
+    order = data.by_popularity
+    ranks = np.unique(np.geomspace(1, len(order), 120).round().astype(int))
+    top = data.describe(order[:TOP]).assign(listeners=data.listeners[order[:TOP]])
+    plays = np.bincount(data.artist_codes, data.song_plays * (data.artists != ""))
+    leaders = [code for code in np.argsort(-plays, kind="stable")[:TOP] if plays[code]]
+    artists = [data.artists[np.argmax(data.artist_codes == code)] for code in leaders]
+    return Profile(
+        history_lengths=_histogram(data.history_lengths),
+        play_counts=_histogram(data.plays.data),
+        long_tail=pd.DataFrame({"rank": ranks, "listeners": data.listeners[order[ranks - 1]]}),
+        top_songs=top,
+        top_artists=pd.DataFrame({"artist": artists, "plays": plays[leaders].astype(int)}),
+        named_rows=float(data.listeners[data.named].sum() / data.plays.nnz),
+    )
+
+
+def _histogram(values: np.ndarray) -> pd.DataFrame:
+    """Counts in widening ranges, each labelled by where it starts."""
+    counts, _ = np.histogram(values, np.append(EDGES, np.iinfo(np.int64).max))
+    labels = [f"{e // 1000}k+" if e >= 1000 else f"{e}{'+' * (e > 2)}" for e in EDGES.tolist()]
+    used = np.flatnonzero(counts)
+    return pd.DataFrame({"range": labels, "count": counts})[used[0] : used[-1] + 1]

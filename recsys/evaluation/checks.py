@@ -1,0 +1,178 @@
+"""Score checks: do held-out songs score above songs that the user never played?"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from recsys.data.arrays import contains
+from recsys.data.dataset import Split
+from recsys.data.history import Histories
+from recsys.errors import SonglabError
+from recsys.evaluation.measure import require_held_out
+from recsys.methods.base import Model
+from recsys.ranking import pair_scores
+from recsys.ranking.kernels import kernel
+from recsys.work import Progress, silent
+
+DRAWS = 30
+"""Tries at an unplayed song, before a pair is given up."""
+NEAR = 5
+"""A matched song has the same number of listeners, or is within this many places in the charts."""
+
+
+@dataclass(frozen=True, eq=False)
+class Checks:
+    """Arrays with one place per held-out song that can be checked."""
+
+    users: np.ndarray
+    """Test user indices."""
+    songs: np.ndarray
+    plays: np.ndarray
+    scores: np.ndarray
+    random_songs: np.ndarray
+    random_scores: np.ndarray
+    taus: np.ndarray
+    """Kendall's tau-b of score and play count, per user with more than two such songs."""
+    left_out: int
+    """Held-out songs with no training play, or with no unplayed song to compare with."""
+
+    @cached_property
+    def listeners(self) -> int:
+        return len(np.unique(self.users))
+
+    @cached_property
+    def summary(self) -> dict[str, float]:
+        held, random = self.scores.astype(np.float64), self.random_scores.astype(np.float64)
+        varies = np.ptp(held) > 0 and np.ptp(self.plays) > 0
+        return {
+            "win_chance": float(np.mean((held > random) + 0.5 * (held == random))),
+            "held_out_mean": float(held.mean()),
+            "random_mean": float(random.mean()),
+            "held_out_zero": float(np.mean(held == 0)),
+            "random_zero": float(np.mean(random == 0)),
+            "pearson": float(np.corrcoef(held, self.plays)[0, 1]) if varies else np.nan,
+            "kendall_mean": float(self.taus.mean()) if len(self.taus) else np.nan,
+            "kendall_spread": float(self.taus.std()) if len(self.taus) else np.nan,
+            "kendall_users": len(self.taus),
+        }
+
+    @cached_property
+    def histogram(self) -> tuple[pd.DataFrame, bool]:
+        """Shares per bin of the scores other than zero, and whether the bins are on a log scale."""
+        both = np.concatenate([self.scores, self.random_scores]).astype(np.float64)
+        both = both[both != 0]
+        low, high = np.quantile(both, [0.001, 0.999]) if len(both) else (0, 1)
+        log = bool(both.min(initial=1) > 0 < low < high / 20)
+        edges = (np.geomspace if log else np.linspace)(low, high if high > low else low + 1, 31)
+        if log and np.all(both % 1 == 0):  # Whole numbers would leave narrow bins empty.
+            edges = np.unique(np.ceil(edges))
+        tables = []
+        for kind, scores in (("Held-out", self.scores), ("Random", self.random_scores)):
+            counts, _ = np.histogram(np.clip(scores[scores != 0], edges[0], edges[-1]), edges)
+            table = {
+                "songs": kind,
+                "from": edges[:-1],
+                "to": edges[1:],
+                "share": counts / len(scores),
+            }
+            tables.append(pd.DataFrame(table))
+        return pd.concat(tables, ignore_index=True), log
+
+    def sample(self, split: Split, count: int = 200) -> pd.DataFrame:
+        rows = np.random.default_rng(0).permutation(len(self.users))[:count]
+        return pd.DataFrame(
+            {
+                "user": split.test.users[self.users[rows]],
+                "held_out_song": [split.train.song_label(song) for song in self.songs[rows]],
+                "plays": self.plays[rows],
+                "score": self.scores[rows],
+                "random_song": [split.train.song_label(song) for song in self.random_songs[rows]],
+                "random_score": self.random_scores[rows],
+            }
+        )
+
+
+def check_scores(
+    model: Model,
+    split: Split,
+    users: np.ndarray,
+    matched: bool = False,
+    seed: int = 0,
+    progress: Progress = silent,
+) -> Checks:
+    """Pair each held-out song with a random unplayed one; with `matched`, one as popular."""
+    require_held_out(split)
+    starts, songs, plays = split.held_out(users)
+    owner = np.repeat(users, np.diff(starts))
+    rivals = _draw_rivals(split, owner, songs, matched, np.random.default_rng(seed))
+    kept = np.flatnonzero(rivals >= 0)
+    if not len(kept):
+        raise SonglabError(
+            "No held-out song can be checked: none has a score and an unplayed rival."
+        )
+    starts, pairs = np.searchsorted(kept, starts), np.column_stack([songs[kept], rivals[kept]])
+
+    def score(rows: slice, histories: Histories) -> np.ndarray:
+        edges = starts[rows.start : rows.stop + 1]
+        wanted = pairs[edges[0] : edges[-1]].ravel()
+        return pair_scores(model.scores(histories), 2 * (edges - edges[0]), wanted)
+
+    scores = np.concatenate(list(model.each_block(split.train_users[users], score, 1, progress)))
+    held, random = scores[0::2].copy(), scores[1::2].copy()
+    taus = kendall_taus(starts, held, plays[kept])
+    return Checks(
+        owner[kept],
+        songs[kept],
+        plays[kept],
+        held,
+        rivals[kept],
+        random,
+        taus[~np.isnan(taus)],
+        len(songs) - len(kept),
+    )
+
+
+def _draw_rivals(
+    split: Split, owner: np.ndarray, songs: np.ndarray, matched: bool, rng: np.random.Generator
+) -> np.ndarray:
+    train = split.train
+    order, count = train.by_popularity, len(train.songs)
+    low, high = np.zeros(len(songs), dtype=int), np.full(len(songs), count)
+    if matched:
+        falling, place = -train.listeners[order], np.argsort(order)[songs]
+        low = np.minimum(np.searchsorted(falling, falling)[place], np.maximum(place - NEAR, 0))
+        high = np.searchsorted(falling, falling, side="right")[place]
+        high = np.maximum(high, np.minimum(place + NEAR + 1, count))
+    in_test = np.full(count + 1, -1)
+    in_test[split.train_songs] = np.arange(len(split.train_songs))
+    rivals, todo = np.full(len(songs), -1), np.flatnonzero(songs >= 0)
+    for _ in range(DRAWS):
+        drawn = order[rng.integers(low[todo], high[todo])]
+        played = contains(train.plays, split.train_users[owner[todo]], drawn)
+        played |= contains(split.test.plays, owner[todo], in_test[drawn])
+        rivals[todo[~played]] = drawn[~played]
+        todo = todo[played]
+    return rivals
+
+
+@kernel
+def kendall_taus(starts: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Tau-b per group, or NaN for one of under three or with no variation.
+
+    SciPy's would take one slow call per user.
+    """
+    taus = np.full(len(starts) - 1, np.nan)
+    for group in range(len(taus)):
+        agreement = first_pairs = second_pairs = 0
+        for i in range(starts[group], starts[group + 1]):
+            for j in range(starts[group], i):
+                one = int(first[i] > first[j]) - int(first[i] < first[j])
+                two = int(second[i] > second[j]) - int(second[i] < second[j])
+                agreement += one * two
+                first_pairs += one * one
+                second_pairs += two * two
+        if starts[group + 1] - starts[group] > 2 and first_pairs and second_pairs:
+            taus[group] = agreement / np.sqrt(float(first_pairs) * second_pairs)
+    return taus

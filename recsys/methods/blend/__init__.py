@@ -1,0 +1,204 @@
+"""A learned mix of the other methods' scores and of further signals."""
+
+from dataclasses import field
+
+import numpy as np
+from scipy.sparse import csr_matrix
+
+from recsys.data.dataset import Dataset, Split
+from recsys.data.history import Histories
+from recsys.methods.base import Method, Model, State, Terms
+from recsys.methods.blend import network
+from recsys.methods.blend.parts import Parts, learn_parts
+from recsys.methods.blend.signals import GROUPS, Signals, gather
+from recsys.params import slider
+from recsys.ranking import Lists
+from recsys.work import Progress, blocks, in_parallel, stage
+
+INNER_SHARE = 0.15
+"""Of each history, hidden in an inner split."""
+MOST_USERS = 60_000
+"""To learn from, over all inner splits. Large data reaches it with two splits."""
+TOP, SAMPLE = 32, 80
+"""A training list has the TOP likeliest candidates, the hits, and random others up to SAMPLE."""
+
+
+class Blend(Method):
+    name = "blend"
+    label = "Blend"
+    colour = "#d9532c"
+    idea = (
+        "Collect candidates from several methods, then let a small neural network weigh all the "
+        "evidence for each: similar songs and listeners, taste factors, artists, albums, titles. "
+        "It learns the weighing by hiding part of the training data from itself."
+    )
+    formula = r"\mathrm{score}(u, i) = \exp f\big(s_1(u, i), \dots, s_m(u, i)\big)"
+    symbols = "s are the signals, and f is the network."
+    reason = "What each kind of signal adds to the logarithm of its score"
+    block_users = 128
+    fits_at_once = 1
+
+    candidates: int = slider(
+        700,
+        50,
+        2000,
+        log=True,
+        label="Candidates",
+        help="How many songs are weighed for each listener. Any beyond them are fill.",
+    )
+    splits: int = slider(
+        6,
+        2,
+        20,
+        label="Practice rounds",
+        help="How many inner splits of the training data it learns from, at most.",
+    )
+    width: int = slider(
+        32, 4, 128, log=True, label="Network size", help="Units in the network's first layer."
+    )
+    epochs: int = slider(
+        5, 1, 30, label="Training passes", help="How often the network sees each example."
+    )
+    factors: int = slider(
+        64, 2, 256, log=True, label="Taste factors", help="The size of the blend's own ALS model."
+    )
+    without: tuple[str, ...] = field(default=(), repr=False)
+    """Groups of signals to withhold from the network, to measure what they are worth."""
+
+    def identity(self, fit_only: bool = False) -> tuple[object, ...]:
+        return (*super().identity(fit_only), self.without)
+
+    def learn(self, data: Dataset, seed: int, progress: Progress) -> State:
+        rng = np.random.default_rng(seed)
+        rounds = int(np.clip(MOST_USERS // len(data.users), 2, self.splits))
+        share = 1 / (rounds + 2)
+        examples = []
+        for done in range(rounds):
+            inner = data.split(INNER_SHARE, seed=int(rng.integers(2**31)))
+            step = stage(progress, done * share, (done + 1) * share)
+            examples += self._examples(inner, MOST_USERS // rounds, rng, step)
+        state = learn_parts(
+            data, self.factors, seed, stage(progress, 1 - 2 * share, 1 - share)
+        ).state
+        if not sum(len(part.hits) for part in examples):
+            return state
+        signals, hits, stands_for = (
+            np.concatenate([vars(part)[name] for part in examples]) for name in vars(examples[0])
+        )
+        del examples
+        state["scaling"] = _learn_scaling(signals[:: len(signals) // 2000 + 1])
+        _rescale(signals, state["scaling"])
+        lists = network.Examples(signals, hits, stands_for)
+        weights = network.train(lists, self.width, self.epochs, rng, stage(progress, 1 - share, 1))
+        return state | {f"layer{depth}": layer for depth, layer in enumerate(weights)}
+
+    def _examples(
+        self, inner: Split, most: int, rng: np.random.Generator, progress: Progress
+    ) -> list[network.Examples]:
+        if not len(inner.test.users):
+            return []
+        seed = int(rng.integers(2**31))
+        parts = learn_parts(inner.train, self.factors, seed, stage(progress, 0, 0.6))
+        users = inner.sample(most, seed)
+
+        def sample(rows: slice) -> network.Examples:
+            histories = Histories.of(inner.train, inner.train_users[users[rows]])
+            candidates, signals = gather(parts, histories, self.candidates)
+            starts, songs, _ = inner.held_out(users[rows])
+            hits = (candidates.songs >= 0) & _among(candidates.songs, starts, songs)
+            useful = hits.any(axis=1)
+            chosen, stands_for = _subsample(hits, candidates.present, [seed, rows.start])
+            picked = self._stack(signals, hits.shape)[useful]
+            picked = np.take_along_axis(picked, chosen[useful, None, :], axis=2)
+            weight = np.take_along_axis(hits, chosen, axis=1) & (stands_for > 0)
+            weight = (weight / np.sqrt(np.diff(starts))[:, None]).astype(np.float32)
+            return network.Examples(picked, weight[useful], stands_for[useful])
+
+        pieces = blocks(len(users), self.block_users)
+        return list(in_parallel(sample, pieces, stage(progress, 0.6, 1)))
+
+    def _stack(self, signals: Signals, shape: tuple[int, ...]) -> np.ndarray:
+        """Users by signals by candidates."""
+        table = np.empty((shape[0], len(signals), shape[1]), dtype=np.float32)
+        for at, ((group, _), values) in enumerate(signals.items()):
+            table[:, at] = 0 if group in self.without else values
+        return np.maximum(table, 0, out=table)
+
+    def _inputs(self, model: Model, histories: Histories) -> tuple[Lists, Signals, np.ndarray]:
+        parts = Parts(model.data, model.state, self.factors)
+        candidates, signals = gather(parts, histories, self.candidates)
+        table = self._stack(signals, candidates.songs.shape)
+        if "scaling" in model.state:
+            _rescale(table, model.state["scaling"])
+        return candidates, signals, table
+
+    def score(self, model: Model, histories: Histories) -> csr_matrix:
+        candidates, _, table = self._inputs(model, histories)
+        if not (weights := _weights(model)):  # Too little data to learn from: the merged list.
+            return candidates.matrix(len(model.data.songs))
+        # One user at a time: a list must not depend on who else is in the block.
+        logs = np.vstack([network.activations(weights, inputs)[-1] for inputs in table])
+        return candidates.matrix(len(model.data.songs), np.exp(np.clip(logs, -80, 80)))
+
+    def explain(self, model: Model, history: Histories, song: int) -> Terms:
+        candidates, signals, table = self._inputs(model, history)
+        place, weights = np.flatnonzero(candidates.songs[0] == song), _weights(model)
+        if not len(place) or not weights:
+            return []
+        own, usual = table[0][:, place[0]], table[0].mean(axis=1)
+        totals: dict[str, float] = {}
+        for (group, _), value in zip(signals, network.attribute(weights, own, usual), strict=True):
+            totals[GROUPS[group]] = totals.get(GROUPS[group], 0) + float(value)
+        start = float(network.activations(weights, usual[:, None])[-1].item())
+        terms = [(label, value) for label, value in totals.items() if abs(value) > 1e-5]
+        return [*terms, ("An average candidate for this listener", start)]
+
+    def memory(self, data: Dataset) -> int:
+        parts = Parts(data, {}, self.factors).methods.values()
+        return sum(part.memory(data) for part in parts) + 300 * SAMPLE * min(
+            MOST_USERS, len(data.users) * self.splits
+        )
+
+
+def _weights(model: Model) -> network.Weights:
+    return [layer for name, layer in model.state.items() if name.startswith("layer")]
+
+
+def _among(candidates: np.ndarray, starts: np.ndarray, songs: np.ndarray) -> np.ndarray:
+    """Whether each candidate is among its user's songs."""
+    rows = np.arange(len(candidates), dtype=np.int64) << 32
+    return np.isin(rows[:, None] + candidates, np.repeat(rows, np.diff(starts)) + songs)
+
+
+def _subsample(
+    hits: np.ndarray, present: np.ndarray, seed: list[int]
+) -> tuple[np.ndarray, np.ndarray]:
+    """SAMPLE places per list, and how many candidates each stands for."""
+    width = hits.shape[1]
+    certain = (hits | (np.arange(width) < TOP)) & present
+    luck = np.random.default_rng(seed).random(hits.shape) + present + certain
+    chosen = np.argsort(-luck, axis=1)[:, np.arange(SAMPLE) % width]
+    is_real = np.take_along_axis(present, chosen, axis=1) & (np.arange(SAMPLE) < width)
+    is_certain = np.take_along_axis(certain, chosen, axis=1)
+    drawn = np.maximum((is_real & ~is_certain).sum(axis=1, keepdims=True), 1)
+    others = (present & ~certain).sum(axis=1, keepdims=True)
+    return chosen, (np.where(is_certain, 1, others / drawn) * is_real).astype(np.float32)
+
+
+def _learn_scaling(signals: np.ndarray) -> np.ndarray:
+    """Per signal: the gain before its logarithm, and the mean and spread after it."""
+    scaling = []
+    for values in signals.transpose(1, 0, 2):
+        gain = 1 / np.quantile(values[values > 0], 0.1) if values.any() else 0
+        logs = np.log1p(values * gain)
+        scaling.append((gain, logs.mean(), max(logs.std(), 0.25)))
+    return np.array(scaling, dtype=np.float32).T[:, :, None]
+
+
+def _rescale(signals: np.ndarray, scaling: np.ndarray) -> None:
+    gain, mean, spread = scaling
+    signals *= gain
+    signals += 1
+    np.log(signals, out=signals)
+    signals -= mean
+    signals /= spread

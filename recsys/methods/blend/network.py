@@ -1,0 +1,89 @@
+"""A small neural network that turns a candidate's signals into one score.
+
+Applying it is two matrix products, many times quicker than boosted trees of the same accuracy.
+"""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from recsys.work import Progress, blocks
+
+Weights = list[np.ndarray]
+"""Per layer, a matrix with the biases in its last column."""
+
+BATCH = 64
+STEP = 0.01
+DECAY = 0.4
+
+
+@dataclass(frozen=True)
+class Examples:
+    """Lists of candidates to learn from."""
+
+    signals: np.ndarray
+    """List by signal by candidate."""
+    hits: np.ndarray
+    """List by candidate: its weight if it was held out, else 0."""
+    stands_for: np.ndarray
+    """List by candidate: how many candidates of the full list this sampled one represents."""
+
+
+def activations(weights: Weights, signals: np.ndarray) -> list[np.ndarray]:
+    """Every layer's output, for signals by candidates. The last is the score."""
+    layers = [signals]
+    for depth, layer in enumerate(weights, start=1):
+        output = layer[:, :-1] @ layers[-1]
+        output += layer[:, -1:]
+        layers.append(np.maximum(output, 0, out=output) if depth < len(weights) else output)
+    return layers
+
+
+def _backward(weights: Weights, layers: list[np.ndarray], slope: np.ndarray) -> list[np.ndarray]:
+    """The slope at every layer's output before its ReLU, given the slope at the score."""
+    slopes = [slope]
+    for layer, below in zip(weights[:0:-1], layers[-2:0:-1], strict=True):
+        slopes.insert(0, np.dot(layer[:, :-1].T, slopes[0]) * (below > 0))
+    return slopes
+
+
+def train(
+    examples: Examples, width: int, epochs: int, rng: np.random.Generator, progress: Progress
+) -> Weights:
+    """Minimise the softmax cross-entropy of each list's held-out songs, with AdamW."""
+    lists, count, _ = examples.signals.shape
+    weights = [
+        np.pad(rng.normal(0, inputs**-0.5, (outputs, inputs)), ((0, 0), (0, 1))).astype(np.float32)
+        for inputs, outputs in pairwise([count, width, width // 2, 1])
+    ]
+    momenta, squares = ([np.zeros_like(layer) for layer in weights] for _ in range(2))
+    batches = blocks(lists, BATCH)
+    steps = epochs * len(batches)
+    for step in range(steps):
+        if step % len(batches) == 0:
+            order = rng.permutation(lists)
+        progress(step / steps)
+        batch = order[batches[step % len(batches)]]
+        hits = examples.hits[batch]
+        layers = activations(weights, np.hstack(list(examples.signals[batch])))
+        scores = layers[-1].reshape(hits.shape)
+        chance = np.exp(scores - scores.max(axis=1, keepdims=True)) * examples.stands_for[batch]
+        chance /= chance.sum(axis=1, keepdims=True) + 1e-20
+        slope = (chance * hits.sum(axis=1, keepdims=True) - hits).reshape(1, -1) / len(batch)
+        rate = STEP * min((step + 1) / 20, 1 - step / steps)
+        for at, layer_slope in enumerate(_backward(weights, layers, slope)):
+            gradient = np.column_stack([layer_slope @ layers[at].T, layer_slope.sum(axis=1)])
+            momenta[at] += 0.1 * (gradient - momenta[at])
+            squares[at] += 0.01 * (gradient**2 - squares[at])
+            spread = np.sqrt(squares[at] / (1 - 0.99 ** (step + 1))) + 1e-8
+            weights[at] -= rate * (momenta[at] / spread + DECAY * weights[at])
+    return weights
+
+
+def attribute(weights: Weights, signals: np.ndarray, baseline: np.ndarray) -> np.ndarray:
+    """Share out score(signals) - score(baseline) among the signals, by integrated gradients."""
+    along = (np.arange(4096) + 0.5) / 4096
+    layers = activations(weights, baseline[:, None] + np.outer(signals - baseline, along))
+    slope = _backward(weights, layers, np.ones_like(layers[-1]))[0]
+    return (signals - baseline) * (weights[0][:, :-1].T @ slope.mean(axis=1))

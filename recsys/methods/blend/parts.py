@@ -1,0 +1,110 @@
+"""The models and tables behind the blend's signals, all learned from one dataset."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from scipy.sparse import csr_matrix
+
+from recsys.data.arrays import arrow, joined, row_of_entries, scale_rows
+from recsys.data.dataset import Dataset, group_codes
+from recsys.data.names import DOUBTFUL
+from recsys.data.search import folded, without_version
+from recsys.methods.als import ALS
+from recsys.methods.base import Method, Model, State
+from recsys.methods.item_item import ItemItem
+from recsys.methods.same_artist import SameArtist, audience_shares, membership
+from recsys.methods.user_user import UserUser
+from recsys.methods.weighting import weigh
+from recsys.work import Progress, stage
+
+GUESTS = r"(\s+(feat\.?|featuring|ft\.?|with|vs\.?|and|&)\s|\s*[;_,/(]).*$"
+"""What follows the lead artist's name."""
+
+
+@dataclass(frozen=True)
+class Parts:
+    data: Dataset
+    state: State
+    factors: int
+
+    @property
+    def methods(self) -> dict[str, Method]:
+        """The blend owns these settings, so that no other method's slider refits it."""
+        return {
+            "items": ItemItem(neighbours=200, shrinkage=20, asymmetry=0.6),
+            "users": UserUser(neighbours=200, sharpness=1),
+            "als": ALS(factors=self.factors, confidence=30, regularization=100, iterations=6),
+            "artist": SameArtist(shrinkage=10),
+        }
+
+    def model(self, part: str) -> Model:
+        prefix = f"{part}."
+        own = {k.removeprefix(prefix): v for k, v in self.state.items() if k.startswith(prefix)}
+        return Model(self.methods[part], self.data, own)
+
+
+def learn_parts(data: Dataset, factors: int, seed: int, progress: Progress) -> Parts:
+    parts = Parts(data, {}, factors)
+    state = parts.state
+    for step, (part, method) in enumerate(parts.methods.items()):
+        progress(step / 5)
+        learned = method.learn(data, seed, stage(progress, step / 5, (step + 1) / 5))
+        state |= {f"{part}.{name}": value for name, value in learned.items()}
+    played = weigh(data.plays, "binary")
+    replays = np.bincount(played.indices, np.log(data.plays.data), len(data.songs))
+    state |= {
+        "walk": scale_rows(played.T.tocsr(), 1 / data.listeners),
+        "replays": (replays + 2 * replays.sum() / played.nnz) / (data.listeners + 2),
+        "crowd": played.T @ np.log1p(data.history_lengths) / data.listeners,
+        "norm": np.linalg.norm(state["als.songs"], axis=1),
+    }
+    if data.has_artists:
+        state |= _learn_artists(data, played, state["artist.artists"]) | _learn_names(data)
+    return parts
+
+
+def _learn_artists(data: Dataset, played: csr_matrix, by_artist: csr_matrix) -> State:
+    artists, fans = data.artist_codes, played @ by_artist
+    audience = np.bincount(fans.indices, minlength=fans.shape[1])
+    # One listener's songs by one artist are a basket. Songs that share baskets share an album.
+    basket = row_of_entries(played).astype(np.int64) * fans.shape[1] + artists[played.indices]
+    basket = np.unique(basket, return_inverse=True)[1]
+    baskets = csr_matrix((played.data, (basket, played.indices)))
+    company = np.bincount(played.indices, np.log(np.bincount(basket))[basket])
+    # A song's rank is the number of its artist's songs that have more listeners.
+    floor = artists.astype(np.int64) * (len(data.users) + 1)
+    keys = np.sort(floor + data.listeners)
+    ceiling = np.searchsorted(keys, floor + len(data.users), side="right")
+    return {
+        "albums": ItemItem(neighbours=50, shrinkage=2, asymmetry=0.5).similarities(baskets),
+        "kin": ItemItem(neighbours=100, shrinkage=20).similarities(weigh(fans, "binary")),
+        "rank": 1 + ceiling - np.searchsorted(keys, floor + data.listeners, side="right"),
+        "company": company / (data.listeners + 1),
+        "audience": audience[artists],
+        "catalogue": np.bincount(artists)[artists],
+        "loyalty": ((np.bincount(artists, data.listeners) - audience + 1) / (audience + 3))[
+            artists
+        ],
+    }
+
+
+def _learn_names(data: Dataset) -> State:
+    titles = pc.replace_substring(arrow(data.titles), DOUBTFUL, "")
+    lead = folded(pc.replace_substring_regex(pc.utf8_lower(arrow(data.artists)), GUESTS, ""))
+    edition = pc.extract_regex(titles, r"[(\[](?P<edition>[^(\[]*)$")
+    edition = folded(pc.struct_field(edition, "edition").fill_null(""))
+
+    def within_lead(texts: pa.Array) -> csr_matrix:
+        unknown = pc.or_(pc.equal(lead, ""), pc.equal(texts, ""))
+        return membership(group_codes(pc.if_else(unknown, "", joined(lead, "\t", texts))))
+
+    leads = group_codes(lead)
+    return {
+        "lead": membership(leads),
+        "lead_songs": audience_shares(data, leads, shrinkage=10),
+        "version": within_lead(folded(without_version(titles))),
+        "edition": within_lead(edition),
+        "has_edition": np.asarray(pc.not_equal(edition, "")),
+    }

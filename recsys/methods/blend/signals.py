@@ -1,0 +1,169 @@
+"""The evidence that the blend weighs, for a user's candidate songs.
+
+No signal depends on how ids are spelled or on the order of rows. Nor may one tell that a song has a
+name, since names often exist for popular songs first: facts about a song's artist count only for
+listeners who play that artist, and a song without a name is an artist to itself.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.sparse import csr_matrix, hstack, identity, vstack
+
+from recsys.data.arrays import row_sums, scale_rows, with_values
+from recsys.data.history import Histories
+from recsys.methods.base import ranker_for
+from recsys.methods.blend.parts import Parts
+from recsys.methods.user_user import nearest_users
+from recsys.methods.weighting import weigh
+from recsys.ranking import Lists, Ranker, Scores, SparseProduct, pair_scores
+
+GROUPS = {
+    "popularity": "How popular the song is",
+    "history": "The length and variety of the history",
+    "item-item": "Similar songs in the history",
+    "user-user": "Similar listeners played it",
+    "als": "Taste factors",
+    "walks": "Two-step walks through songs and listeners",
+    "play counts": "How often songs were replayed",
+    "artist": "Whether the listener plays this artist",
+    "rank in artist": "Its standing among the artist's songs",
+    "albums": "Played along with the listener's songs by this artist",
+    "similar artists": "The listener plays similar artists",
+    "titles": "Another version of a played title, or the same edition",
+    "collaborations": "The same lead artist, whoever the guests",
+}
+"""The kinds of signal, as explanations call them."""
+
+Signals = dict[tuple[str, str], np.ndarray]
+"""By group and name: users by candidates, or anything that broadcasts to that."""
+Products = dict[tuple[str, str], Scores]
+
+SOURCES = (
+    ("item-item", "sum"),
+    ("user-user", "vote"),
+    ("als", "score"),
+    ("collaborations", "score"),
+    ("similar artists", "score"),
+)
+"""The signals whose own lists make up the candidates."""
+
+
+def gather(parts: Parts, histories: Histories, count: int) -> tuple[Lists, Signals]:
+    """Each user's `count` candidates, the likeliest first, and their signals."""
+    data, state, plays = parts.data, parts.state, histories.plays
+    products = _play_products(parts, histories)
+    if data.has_artists:
+        products |= _artist_products(parts, histories)
+    sources = [products[name] for name in SOURCES if name in products]
+    candidates = _merge(ranker_for(data), plays, sources, count)
+    songs = np.maximum(candidates.songs, 0)
+    lengths = np.maximum(np.diff(plays.indptr), 1)[:, None]
+    signals = {name: _read(scores, songs) for name, scores in products.items()}
+    signals |= {
+        ("popularity", "listeners"): data.listeners[songs],
+        ("popularity", "of the history"): row_sums(_fame(parts, plays))[:, None] / lengths,
+        ("history", "length"): lengths,
+        ("history", "of its listeners"): state["crowd"][songs],
+        ("als", "length"): state["norm"][songs],
+        ("play counts", "of the song"): state["replays"][songs],
+        ("play counts", "of the history"): row_sums(weigh(plays, "log"))[:, None] / lengths,
+    }
+    if data.has_artists:
+        signals |= _artist_facts(parts, plays, songs)
+    return candidates, signals
+
+
+def _play_products(parts: Parts, histories: Histories) -> Products:
+    data, plays = parts.data, histories.plays
+    items, users, als = (parts.model(name).scores(histories) for name in ("items", "users", "als"))
+    logs = weigh(plays, "log")
+    by_count = scale_rows(logs, np.diff(plays.indptr) / np.maximum(row_sums(logs), 1e-9))
+    one_step = ranker_for(data).top(items, plays, 30, fill=False).matrix(len(data.songs))
+    # Where a random step from a played song to one of its listeners most often lands.
+    landed = nearest_users(SparseProduct(items.left, parts.state["walk"]), histories, 100)
+    walkers = landed.matrix(
+        len(data.users), landed.scores / np.sqrt(data.history_lengths[landed.songs])
+    )
+    return {
+        ("item-item", "sum"): items,
+        ("item-item", "strongest"): replace(items, combine="max"),
+        ("play counts", "item-item"): SparseProduct(by_count, items.right),
+        ("user-user", "vote"): users,
+        ("user-user", "sharp"): replace(users, left=with_values(users.left, users.left.data**3)),
+        ("als", "score"): als,
+        ("walks", "songs"): SparseProduct(one_step, items.right),
+        ("walks", "listeners"): SparseProduct(walkers, users.right),
+    }
+
+
+def _artist_products(parts: Parts, histories: Histories) -> Products:
+    state, played = parts.state, weigh(histories.plays, "binary")
+    artist = parts.model("artist").scores(histories)
+    count = artist.left.shape[1]
+    closeness = SparseProduct(weigh(artist.left, "log"), state["kin"])
+    kin = Ranker.in_order(count).top(closeness, csr_matrix(artist.left.shape), 60, fill=False)
+    album = played @ state["albums"]
+    return {
+        ("artist", "score"): artist,
+        ("albums", "sum"): album,
+        ("albums", "two steps"): SparseProduct(album, state["albums"]),
+        ("similar artists", "score"): SparseProduct(kin.matrix(count), artist.right),
+        ("collaborations", "score"): SparseProduct(played @ state["lead"], state["lead_songs"]),
+    }
+
+
+def _artist_facts(parts: Parts, plays: csr_matrix, songs: np.ndarray) -> Signals:
+    state, played = parts.state, weigh(plays, "binary")
+    by_artist, artists = state["artist.artists"], parts.data.artist_codes[songs]
+    fan_of = played @ by_artist
+
+    def artist_total(values: csr_matrix) -> np.ndarray:
+        """Summed over the listener's songs by each candidate's artist."""
+        return _read(SparseProduct(values, by_artist), artists)
+
+    def shared(groups: csr_matrix) -> np.ndarray:
+        return _read(SparseProduct(played, groups), groups.indices[songs])
+
+    own = artist_total(played)
+    is_fan, divisor = own > 0, np.maximum(own, 1)
+    editions = with_values(plays, state["has_edition"][plays.indices])
+    variety = np.diff(fan_of.indptr) / np.maximum(np.diff(plays.indptr), 1)
+    closeness = SparseProduct(weigh(fan_of, "log"), state["kin"])
+    return {
+        ("history", "variety"): variety[:, None],
+        ("artist", "songs"): own,
+        ("artist", "share of plays"): artist_total(weigh(plays, "relative")),
+        ("artist", "audience"): state["audience"][songs] * is_fan,
+        ("artist", "loyalty"): state["loyalty"][songs] * is_fan,
+        ("rank in artist", "rank"): state["rank"][songs] * is_fan,
+        ("rank in artist", "catalogue"): state["catalogue"][songs] * is_fan,
+        ("rank in artist", "of the played"): artist_total(_fame(parts, plays)) / divisor,
+        ("albums", "company"): state["company"][songs] * is_fan,
+        ("similar artists", "closeness"): _read(closeness, artists),
+        ("titles", "has edition"): state["has_edition"][songs] * is_fan,
+        ("titles", "played editions"): artist_total(editions) / divisor,
+        ("titles", "version"): shared(state["version"]),
+        ("titles", "edition"): shared(state["edition"]),
+        ("collaborations", "songs"): shared(state["lead"]),
+    }
+
+
+def _fame(parts: Parts, plays: csr_matrix) -> csr_matrix:
+    return with_values(plays, np.log1p(parts.data.listeners[plays.indices]))
+
+
+def _read(scores: Scores, columns: np.ndarray) -> np.ndarray:
+    starts = np.arange(len(columns) + 1) * columns.shape[1]
+    return pair_scores(scores, starts, columns.ravel()).reshape(columns.shape)
+
+
+def _merge(ranker: Ranker, plays: csr_matrix, sources: list[Scores], count: int) -> Lists:
+    """One list from several, by reciprocal rank."""
+    votes = []
+    for scores in sources:
+        lists = ranker.top(scores, plays, count, fill=False)
+        worth = 1 / np.arange(20, 20 + lists.songs.shape[1], dtype=np.float32)
+        votes.append(lists.matrix(plays.shape[1], np.broadcast_to(worth, lists.songs.shape)))
+    each_source = hstack([identity(plays.shape[0], np.float32, "csr")] * len(votes), format="csr")
+    return ranker.top(SparseProduct(each_source, vstack(votes, format="csr")), plays, count)

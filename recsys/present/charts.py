@@ -1,0 +1,285 @@
+"""Result tables to Altair charts. Tables come in small, already aggregated."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import altair as alt
+import pandas as pd
+
+from recsys.evaluation.comparison import Contender
+
+Chart = alt.Chart | alt.LayerChart
+Lineup = Sequence[Contender]
+
+INK = "currentColor"
+"""Follows the page's text colour, light or dark."""
+NEUTRAL, ACCENT = "#8a8f98", "#5b63d3"
+LEGEND = alt.Legend(title=None, orient="top", labelLimit=260, symbolOpacity=1, columns=4)
+
+
+def _chart(table: pd.DataFrame, height: int) -> alt.Chart:
+    rows = table.astype(object).where(table.notna(), None).to_dict("records")
+    return alt.Chart({"values": rows}, height=height)
+
+
+def _labelled(table: pd.DataFrame, lineup: Lineup) -> pd.DataFrame:
+    labels = {contender.name: contender.label for contender in lineup}
+    return table.assign(**{c: table[c].map(labels) for c in ("method", "other") if c in table})
+
+
+def _colour(lineup: Lineup, legend: alt.Legend | None = LEGEND) -> alt.Color:
+    scale = alt.Scale(domain=[c.label for c in lineup], range=[c.colour for c in lineup])
+    return alt.Color("method:N", scale=scale, legend=legend)
+
+
+def _method_axis(labels: Sequence[str]) -> alt.Y:
+    axis = alt.Axis(title=None, labelLimit=240, ticks=False, domain=False, labelPadding=8)
+    return alt.Y("method:N", scale=alt.Scale(domain=list(labels)), axis=axis)
+
+
+def _tips(value: str, title: str, format: str, *more: str) -> list[alt.Tooltip]:
+    names = [alt.Tooltip(f"{name}:N", title=name.capitalize()) for name in more]
+    return [*names, alt.Tooltip(f"{value}:Q", title=title, format=format)]
+
+
+def interval_bars(table: pd.DataFrame, lineup: Lineup, title: str, format: str = ".4f") -> Chart:
+    """Columns: method, value, low, high, and optionally a `remark` on provisional values."""
+    table = _labelled(table, lineup).sort_values("value", ascending=False)
+    remarks = table["remark"] if "remark" in table else [""] * len(table)
+    table = table.assign(
+        text=[f"{v:{format}}  {r}".strip() for v, r in zip(table["value"], remarks, strict=True)],
+        strength=[0.4 if remark else 1 for remark in remarks],
+    )
+    room = 1.45 if any(remarks) else 1.15
+    x = alt.X(
+        "value:Q", title=title, axis=alt.Axis(tickCount=6, format=format[:1] + "3~" + format[-1])
+    )
+    x = x.scale(domain=[0, max(table["high"].max(), 1e-3) * room], nice=False)
+    base = _chart(table, 40 * len(table) + 60).encode(y=_method_axis(table["method"]))
+    return alt.layer(
+        base.mark_bar(cornerRadiusEnd=3, height=22).encode(
+            x=x,
+            color=_colour(lineup, None),
+            opacity=alt.Opacity("strength:Q", scale=None),
+            tooltip=_tips("value", title, format, "method"),
+        ),
+        base.mark_rule(color=INK, strokeWidth=1.5).encode(x="low:Q", x2="high:Q"),
+        base.mark_text(color=INK, align="left", dx=7).encode(x="high:Q", text="text:N"),
+    )
+
+
+def map_bars(maps: pd.DataFrame, lineup: Lineup, k: int) -> Chart:
+    table = maps.rename(columns={"map": "value", "map_low": "low", "map_high": "high"})
+    return interval_bars(table, lineup, f"MAP@{k}, with its 95% interval")
+
+
+def map_by_depth(table: pd.DataFrame, lineup: Lineup) -> Chart:
+    axis = alt.Axis(values=sorted(set(table["k"].tolist())), grid=False, format="d")
+    return (
+        _chart(_labelled(table, lineup), 320)
+        .mark_line(point=True)
+        .encode(
+            x=alt.X(
+                "k:Q", title="Depth scored (k)", scale=alt.Scale(type="log", nice=False), axis=axis
+            ),
+            y=alt.Y("map:Q", title="MAP"),
+            color=_colour(lineup),
+            tooltip=_tips("map", "MAP", ".4f", "method", "k"),
+        )
+    )
+
+
+def grouped_bars(
+    table: pd.DataFrame, lineup: Lineup, across: str, up: str, format: str = ".1%"
+) -> Chart:
+    """Columns: method, segment, value, and optionally low and high. The titles name the axes."""
+    axis = alt.Axis(
+        labelAngle=0, labelLimit=200, labelOverlap=False, labelExpr="split(datum.label, '|')"
+    )
+    base = _chart(_labelled(table, lineup), 320).encode(
+        x=alt.X("segment:N", title=across or None, sort=None, axis=axis),
+        xOffset=alt.XOffset("method:N", scale=alt.Scale(domain=[c.label for c in lineup])),
+    )
+    bars = base.mark_bar(cornerRadiusEnd=2).encode(
+        y=alt.Y("value:Q", title=up, axis=alt.Axis(format=".3~" + format[-1], tickCount=5)),
+        color=_colour(lineup),
+        tooltip=_tips("value", up, format, "method"),
+    )
+    if "low" not in table:
+        return bars
+    return alt.layer(bars, base.mark_rule(color=INK).encode(y="low:Q", y2="high:Q"))
+
+
+def by_history(table: pd.DataFrame, lineup: Lineup, k: int) -> Chart:
+    return grouped_bars(_two_lines(table), lineup, "Length of the history", f"MAP@{k}", ".4f")
+
+
+def by_popularity(table: pd.DataFrame, lineup: Lineup, k: int) -> Chart:
+    across = "The held-out song's listeners in training"
+    return grouped_bars(_two_lines(table), lineup, across, f"Found in the top {k}")
+
+
+def _two_lines(table: pd.DataFrame) -> pd.DataFrame:
+    return table.assign(segment=table["segment"].str.replace(r" (\D+)$", r"|\1", regex=True))
+
+
+def trade_off(
+    summary: pd.DataFrame, lineup: Lineup, measure: str, title: str, format: str
+) -> Chart:
+    return (
+        _chart(_labelled(summary[["method", "map", measure]], lineup), 300)
+        .mark_circle(size=220, opacity=0.85)
+        .encode(
+            x=alt.X(f"{measure}:Q", title=title, axis=alt.Axis(format=format, tickCount=5)),
+            y=alt.Y("map:Q", title="MAP", axis=alt.Axis(tickCount=5)),
+            color=_colour(lineup),
+            tooltip=[*_tips("map", "MAP", ".4f", "method"), *_tips(measure, title, format)],
+        )
+    )
+
+
+def overlap(table: pd.DataFrame, lineup: Lineup, length: int) -> Chart:
+    labels = [contender.label for contender in lineup]
+    axis = alt.Axis(title=None, labelAngle=0 if len(labels) < 6 else -40, ticks=False, domain=False)
+    base = _chart(_labelled(table, lineup), 44 * len(labels) + 10).encode(
+        y=_method_axis(labels[:-1]),
+        x=alt.X("other:N", scale=alt.Scale(domain=labels[1:]), axis=axis),
+    )
+    shade = alt.Opacity(
+        "shared:Q", scale=alt.Scale(domain=[0, length], range=[0.06, 0.75]), legend=None
+    )
+    return alt.layer(
+        base.mark_rect(color=ACCENT, cornerRadius=4).encode(opacity=shade),
+        base.mark_text(color=INK).encode(text=alt.Text("shared:Q", format=".1~f")),
+    ).configure_scale(bandPaddingInner=0.08)
+
+
+def seeds(table: pd.DataFrame, lineup: Lineup, k: int) -> Chart:
+    return (
+        _chart(_labelled(table, lineup), 40 * len(lineup) + 60)
+        .mark_circle(size=110, opacity=0.7)
+        .encode(
+            x=alt.X("map:Q", title=f"MAP@{k}, one dot per seed", axis=alt.Axis(tickCount=6)),
+            y=_method_axis([contender.label for contender in lineup]),
+            color=_colour(lineup, None),
+            tooltip=_tips("map", "MAP", ".4f", "method", "seed"),
+        )
+    )
+
+
+def score_histogram(table: pd.DataFrame, log: bool, colour: str) -> Chart:
+    scale = alt.Scale(type="log" if log else "linear", nice=False, zero=False)
+    axis = alt.Axis(format="~g", tickCount=4, grid=False, labelOverlap="greedy", labelSeparation=8)
+    kinds = alt.Scale(domain=["Held-out", "Random"], range=[colour, "#b9a98f"])
+    return (
+        _chart(table, 230)
+        .mark_rect(opacity=0.62)
+        .encode(
+            x=alt.X("from:Q", title="Score" + " (log scale)" * log, scale=scale, axis=axis),
+            x2="to:Q",
+            y=alt.Y("share:Q", title="Share of songs", axis=alt.Axis(format=".1~%", tickCount=4)),
+            y2=alt.Y2Datum(0),
+            color=alt.Color("songs:N", scale=kinds, legend=LEGEND),
+            tooltip=_tips("share", "Share", ".1%", "songs"),
+        )
+    )
+
+
+def convergence(table: pd.DataFrame, colour: str) -> Chart:
+    y = alt.Y("elbo:Q", title="Fit to the training data (ELBO)", axis=alt.Axis(format="~s"))
+    return (
+        _chart(table, 260)
+        .mark_line(color=colour, point=alt.OverlayMarkDef(color=colour))
+        .encode(
+            x=alt.X("sweep:Q", title="Sweep", axis=alt.Axis(tickMinStep=1)),
+            y=y.scale(zero=False),
+            tooltip=_tips("elbo", "ELBO", ",.0f", "sweep"),
+        )
+    )
+
+
+def sweep(table: pd.DataFrame, title: str, colour: str) -> Chart:
+    """Columns: setting (as text), map, low, high."""
+    axis = alt.Axis(labelAngle=0, labelLimit=200)
+    base = _chart(table, 300).encode(x=alt.X("setting:N", title=title, sort=None, axis=axis))
+    y = alt.Y("map:Q", title="Validation MAP", scale=alt.Scale(zero=False))
+    return alt.layer(
+        base.mark_line(color=colour, point=alt.OverlayMarkDef(color=colour, size=60)).encode(
+            y=y, tooltip=_tips("map", "MAP", ".4f", "setting")
+        ),
+        base.mark_rule(color=colour, opacity=0.5).encode(y="low:Q", y2="high:Q"),
+    )
+
+
+def search_progress(table: pd.DataFrame, colour: str) -> Chart:
+    """Columns: trial, map, best."""
+    x = alt.X("trial:Q", title="Trial", axis=alt.Axis(tickMinStep=1, format="d"))
+    base = _chart(table, 280).encode(x=x)
+    y = alt.Y("map:Q", title="Validation MAP", scale=alt.Scale(zero=False))
+    return alt.layer(
+        base.mark_circle(color=NEUTRAL).encode(y=y, tooltip=_tips("map", "MAP", ".4f", "trial")),
+        base.mark_line(color=colour, interpolate="step-after").encode(y="best:Q"),
+    )
+
+
+def counts(table: pd.DataFrame, across: str, up: str) -> Chart:
+    """Columns: range, count."""
+    axis = alt.Axis(labelAngle=0, labelOverlap="greedy", labelSeparation=4)
+    return (
+        _chart(table, 240)
+        .mark_bar(color=ACCENT, cornerRadiusEnd=2)
+        .encode(
+            x=alt.X("range:N", title=across, sort=None, axis=axis),
+            y=alt.Y("count:Q", title=up, axis=alt.Axis(format="~s", tickCount=4)),
+            tooltip=_tips("count", up, ",", "range"),
+        )
+    )
+
+
+def long_tail(table: pd.DataFrame) -> Chart:
+    def axis(field: str) -> dict[str, Any]:
+        decades = [10**power for power in range(len(str(table[field].max())))]
+        return {
+            "scale": alt.Scale(type="log", nice=False),
+            "axis": alt.Axis(values=decades, format="~s"),
+        }
+
+    return (
+        _chart(table, 240)
+        .mark_line(color=ACCENT, point=len(table) < 10)
+        .encode(
+            x=alt.X("rank:Q", title="Place in the charts", **axis("rank")),
+            y=alt.Y("listeners:Q", title="Listeners", **axis("listeners")),
+        )
+    )
+
+
+def spec(chart: Chart) -> dict[str, Any]:
+    return chart.to_dict(validate=False)
+
+
+def image(chart: dict[str, Any], format: str, width: int = 720) -> bytes:
+    """A chart's spec as SVG or PNG, drawn offline on white."""
+    import vl_convert
+
+    look = {
+        "font": "Helvetica, Arial, sans-serif",
+        "view": {"stroke": None},
+        "axis": {
+            "labelFontSize": 11,
+            "titleFontSize": 12,
+            "titleFontWeight": 400,
+            "gridColor": "#e8e9ee",
+        },
+        "legend": {"labelFontSize": 12},
+        "text": {"fontSize": 12},
+        "scale": chart.get("config", {}).get("scale", {}),
+    }
+    sized = chart | {
+        "width": width,
+        "autosize": {"type": "fit", "contains": "padding"},
+        "config": look,
+    }
+    if format == "png":
+        return bytes(vl_convert.vegalite_to_png(sized, scale=2, allowed_base_urls=[]))
+    return str(vl_convert.vegalite_to_svg(sized, allowed_base_urls=[])).encode()

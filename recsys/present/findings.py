@@ -1,0 +1,105 @@
+"""Results in plain words, never stronger than the intervals allow."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+from recsys.evaluation.comparison import Comparison
+from recsys.evaluation.result import Difference, paired
+from recsys.methods.base import Method
+from recsys.settings import PRESETS
+
+BASELINE = "popularity"
+EXPLORATORY = (
+    "Settings have been changed, so these test figures are exploratory: settings picked by "
+    "looking at them flatter a method. Tuning on the validation split avoids that."
+)
+
+GLOSSARY = {
+    "MAP": "Mean average precision: each listener's AP, averaged. It rises as more held-out songs "
+    "stand near the top of the lists, and is 1 for perfect lists.",
+    "AP": "Average precision: at each hit, hits so far over its rank; summed, and divided by the "
+    "number of held-out songs (or by k, if that is smaller).",
+    "Held-out": "Songs that a listener really played, hidden from the methods to see if they find them.",
+    "95% interval": "The range in which the figure would likely fall with other listeners like these.",
+    "Fill": "Popular songs that top up a list when the method has nothing more to suggest.",
+    "Hit in top 10": "The share of listeners with at least one held-out song in their top 10.",
+    "Hit rate": "The share of listeners with at least one held-out song in their top k.",
+    "MRR": "Mean reciprocal rank: one over the rank of the first hit, averaged.",
+    "Precision": "The share of the top k that is hits.",
+    "Recall": "The share of a listener's held-out songs that are in their top k.",
+    "NDCG": "Hits, discounted by the logarithm of their rank, relative to a perfect list.",
+    "Coverage": "The share of all songs that are in somebody's top 20.",
+    "Novelty": "How obscure the top 20s are, in bits: each bit halves the share of listeners.",
+    "Held-out wins": "The chance that a held-out song scores above a random one; 50% is guessing.",
+    "Pearson": "The correlation of a held-out song's score with its play count.",
+    "Kendall": "Per listener, how well the scores order their held-out songs by play count, from "
+    "-1 to 1: the mean and the standard deviation.",
+}
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (int(number) != 1)}"
+
+
+def listing(names: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+
+
+def in_hundred(share: float) -> str:
+    return f"{100 * share:.0f}" if share >= 0.02 or share == 0 else f"{100 * share:.2g}"
+
+
+def verdict(comparison: Comparison) -> str:
+    """Which method has the best MAP, and whether its lead is clear."""
+    best, *others = comparison.ranking()
+    label, value = comparison.label(best), comparison.ap(best).mean()
+    if not value:
+        return f"No method finds a held-out song in its top {comparison.k}."
+    figure = f"a MAP of {value:.4f}"
+    if best != BASELINE and BASELINE in others and (charts := comparison.ap(BASELINE).mean()):
+        figure += f", {value / charts:.1f} times that of popularity"
+    if not others:
+        return f"{label} has {figure}."
+    level = [comparison.label(o) for o in others if not comparison.difference(best, o).is_clear]
+    if level:
+        return f"{label} scores highest, with {figure}, but with no clear difference from {listing(level)}."
+    return f"{label} wins, with {figure}, clearly ahead of {comparison.label(others[0])}."
+
+
+def headline(comparison: Comparison) -> str:
+    """The best personal method against the charts, as a manager could repeat it."""
+    best = next((name for name in comparison.ranking() if name != BASELINE), BASELINE)
+    hits = {name: 1.0 * (comparison.results[name].hits(10) > 0) for name in {best, BASELINE}}
+    sentence = (
+        f"{comparison.label(best)} finds a song they went on to play in its top 10 "
+        f"for {in_hundred(hits[best].mean())} in 100 listeners"
+    )
+    if best == BASELINE:
+        return f"{sentence}."
+    gap = paired(hits[best], hits[BASELINE])
+    if not gap.is_clear:
+        caution = " That is no clear difference."
+    else:
+        caution = "" if gap.estimate.mean > 0 else " The charts do better."
+    return f"{sentence}, against {in_hundred(hits[BASELINE].mean())} for the charts.{caution}"
+
+
+def head_to_head(first: str, second: str, difference: Difference) -> str:
+    mean, low, high = difference.estimate
+    figures = f"{mean:+.4f} in MAP (95% interval {low:+.4f} to {high:+.4f})"
+    if not difference.is_clear:
+        return f"There is no clear difference between {first} and {second}: {figures}."
+    return f"{first} is clearly {'better' if mean > 0 else 'worse'} than {second}: {figures}."
+
+
+def separation(win_chances: Mapping[str, float], matched: bool) -> str:
+    """`win_chances` is by label."""
+    order = sorted(win_chances, key=lambda label: -win_chances[label])
+    rival = "an equally popular random song" if matched else "a random song"
+    best = f"A held-out song outscores {rival} {win_chances[order[0]]:.0%} of the time under {order[0]}"
+    worst = f", and {win_chances[order[-1]]:.0%} under {order[-1]}" if len(order) > 1 else ""
+    return f"{best}{worst}. Guessing would give 50%."
+
+
+def is_exploratory(methods: Iterable[Method]) -> bool:
+    """Whether any method's settings are not those of a preset."""
+    return any(all(method != method.preset(name) for name in PRESETS) for method in methods)

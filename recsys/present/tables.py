@@ -1,0 +1,71 @@
+"""Result tables under readable headings, with their numbers formatted."""
+
+from collections.abc import Mapping
+
+import pandas as pd
+
+from recsys.evaluation.checks import Checks
+from recsys.evaluation.comparison import Comparison
+from recsys.methods.base import Method
+
+METRICS = {
+    "map": ("MAP", "{:.4f}"),
+    "interval": ("95% interval", "{}"),
+    "hit_rate_at_10": ("Hit in top 10", "{:.1%}"),
+    "hit_rate": ("Hit rate", "{:.1%}"),
+    "mrr": ("MRR", "{:.3f}"),
+    "precision": ("Precision", "{:.2%}"),
+    "recall": ("Recall", "{:.1%}"),
+    "ndcg": ("NDCG", "{:.3f}"),
+    "coverage": ("Coverage", "{:.1%}"),
+    "novelty": ("Novelty", "{:.1f}"),
+    "fit_seconds": ("Fit", "{:.2f} s"),
+    "evaluate_seconds": ("Scoring", "{:.2f} s"),
+}
+
+
+def number(value: float) -> str:
+    if pd.isna(value):
+        return "n/a"
+    return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.3g}"
+
+
+def metrics(comparison: Comparison, summary: pd.DataFrame) -> pd.DataFrame:
+    bounds = zip(summary["map_low"], summary["map_high"], strict=True)
+    summary = summary.assign(interval=[f"{low:.4f} to {high:.4f}" for low, high in bounds])
+    columns = {title: summary[name].map(form.format) for name, (title, form) in METRICS.items()}
+    return pd.DataFrame({"Method": summary["method"].map(comparison.label), **columns})
+
+
+def score_checks(checks: Mapping[str, Checks]) -> pd.DataFrame:
+    """`checks` is by label."""
+    rows = []
+    for label, own in checks.items():
+        found = own.summary
+        kendall = f"{found['kendall_mean']:.2f} ± {found['kendall_spread']:.2f}"
+        rows.append(
+            {
+                "Method": label,
+                "Held-out wins": f"{found['win_chance']:.1%}",
+                "Mean, held-out": number(found["held_out_mean"]),
+                "Mean, random": number(found["random_mean"]),
+                "Pearson": "n/a" if pd.isna(found["pearson"]) else f"{found['pearson']:.2f}",
+                "Kendall": kendall if found["kendall_users"] else "n/a",
+                "Listeners in Kendall": f"{found['kendall_users']:,}",
+            }
+        )
+    return pd.DataFrame(rows)
+
+
+def zero_scores(checks: Checks) -> str:
+    held, random = (float((scores == 0).mean()) for scores in (checks.scores, checks.random_scores))
+    if not held and not random:
+        return "No song scores zero."
+    return f"Not drawn: {held:.1%} of held-out and {random:.1%} of random songs score zero."
+
+
+def settings_text(method: Method, names: Mapping[str, object] | None = None) -> str:
+    """A method's settings in words: all that apply, or only the named ones."""
+    params = {n: p for n, p in method.params().items() if method.applies(n)}
+    chosen = [name for name in params if names is None or name in names]
+    return "; ".join(f"{params[n].label}: {params[n].show(getattr(method, n))}" for n in chosen)

@@ -1,0 +1,257 @@
+"""The Data page: choosing, downloading and uploading data."""
+
+import secrets
+from dataclasses import replace
+
+import pandas as pd
+import streamlit as st
+
+from recsys import export
+from recsys.data import folder
+from recsys.data.columns import NONE, ROLES, Layout, UnclearColumnsError
+from recsys.data.downloads import DOWNLOADS, Download, download
+from recsys.data.limits import MAX_UPLOAD_MB
+from recsys.data.load import preview
+from recsys.data.unpack import File
+from recsys.errors import SonglabError
+from recsys.experiment import Store
+from recsys.methods.given_lists import read_lists
+from recsys.ui.lab import Lab
+from recsys.ui.tab import ORIGINS, DataChoice, Tab
+from recsys.ui.widgets import bound, errors_shown, show
+from recsys.work import Progress
+
+FILES = {
+    "plays": "Plays",
+    "songs": "Song names (optional)",
+    "test": "Test file (optional)",
+    "mismatches": "The MSD's sid_mismatches.txt (optional)",
+}
+ROLE_LABELS = dict(
+    zip(ROLES, ["Listener", "Song ID", "Artist", "Title", "Play count"], strict=True)
+)
+
+
+def origin(lab: Lab) -> None:
+    tab = lab.tab
+    origins = [name for name in ORIGINS if name != "given" or tab.launch.sources.plays]
+    chosen = tab.section if tab.section in origins else tab.data.origin
+
+    def choose(name: str) -> None:
+        if name in ("given", "demo") and name != tab.data.origin:
+            tab.open(DataChoice(name))
+        tab.section = name
+
+    bound(st.segmented_control, "Data", origins, key="origin", value=chosen, on_change=choose, format_func=ORIGINS.__getitem__, required=True, label_visibility="collapsed")
+    with st.container():
+        if chosen == "folder":
+            _from_folder(tab)
+        elif chosen == "download":
+            _downloads(lab)
+        elif chosen == "upload":
+            _uploads(tab)
+
+
+def _from_folder(tab: Tab) -> None:
+    names, files = list(folder.listing()), tab.data.files
+    if not names:
+        return show(
+            "note",
+            "The folder data/, where the app was started, has no data files yet. Put some there, or download a set.",
+        )
+
+    def choose(role: str, name: str | None) -> None:
+        chosen = {r: n for r, n in (files | {role: name}).items() if n}
+        if "plays" in chosen:
+            tab.open(
+                DataChoice("folder", chosen, columns={} if role == "plays" else tab.data.columns)
+            )
+            tab.section = "folder"
+
+    with st.container(horizontal=True):
+        for role in ("plays", "songs", "test"):
+            bound(st.selectbox, FILES[role], names, key=f"folder-{role}", value=files.get(role) if files.get(role) in names else None, on_change=lambda name, role=role: choose(role, name), placeholder="Choose a file", disabled=role != "plays" and not files)
+
+
+def _downloads(lab: Lab) -> None:
+    tab, target = lab.tab, folder.data_folder()
+
+    def fetch(name: str) -> None:
+        def run(progress: Progress) -> bool:
+            download(DOWNLOADS[name], target, progress)
+            return True
+
+        tab.errands[name] = Store().task(
+            f"Downloading {name}", ("download", secrets.token_hex(8)), run
+        )
+
+    def use(wanted: Download, with_test: bool = False) -> None:
+        files = {"plays": wanted.plays, "songs": wanted.songs} | (
+            {"test": wanted.test} if with_test and wanted.test else {}
+        )
+        tab.open(DataChoice("folder", files))
+        tab.section = "folder"
+
+    for place, (name, wanted) in zip(st.columns(3, border=True), DOWNLOADS.items(), strict=True):
+        with place:
+            show("heading", wanted.title, wanted.about)
+            show("note", f"From {wanted.remotes[0].url.split('/')[2]}. {wanted.terms}")
+            running = False
+            with errors_shown():
+                running = name in tab.errands and lab.get(tab.errands[name]) is None
+            if running:
+                st.button(
+                    "Cancel", key=f"cancel-{name}", on_click=tab.errands.pop, args=(name, None)
+                )
+            elif not wanted.is_in(target):
+                st.button(
+                    "Download",
+                    key=f"get-{name}",
+                    icon=":material/download:",
+                    on_click=fetch,
+                    args=(name,),
+                )
+            else:
+                st.button("Open", key=f"open-{name}", type="primary", on_click=use, args=(wanted,))
+                if wanted.test:
+                    st.button(
+                        "Open with its own test set",
+                        key=f"test-{name}",
+                        on_click=use,
+                        args=(wanted, True),
+                    )
+
+
+def _uploads(tab: Tab) -> None:
+    """Streamlit forgets an uploader's file on leaving the page, so the tab keeps the files."""
+    waiting: dict[str, File] = st.session_state.setdefault("uploads", {})
+    fresh = st.session_state.get("upload_round", "")  # New keys are the way to empty uploaders.
+
+    def take(role: str) -> None:
+        upload = st.session_state[f"upload-{role}-{fresh}"]
+        waiting.pop(role, None)
+        waiting.update({role: File(upload.name, upload.getvalue())} if upload else {})
+        columns = tab.data.columns if role != "plays" and tab.data.origin == "upload" else {}
+        tab.open(
+            DataChoice("upload", uploads=dict(waiting), columns=columns)
+            if "plays" in waiting
+            else tab.usual_data
+        )
+
+    def forget() -> None:
+        waiting.clear()
+        st.session_state.upload_round = secrets.token_hex(4)
+        tab.open(tab.usual_data)
+
+    show(
+        "note",
+        f"Text, CSV, Excel, Parquet or JSON, plain or packed, up to {MAX_UPLOAD_MB} MB each. An upload stays in memory, for this browser tab alone.",
+    )
+    with st.grid(2, min_column_width=300):
+        for role, label in FILES.items():
+            st.file_uploader(label, key=f"upload-{role}-{fresh}", on_change=take, args=(role,))
+    if waiting:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            show("note", "Uploaded: " + ", ".join(file.name for file in waiting.values()))
+            if "plays" in waiting and tab.data.origin != "upload":
+                st.button(
+                    "Open them",
+                    on_click=tab.open,
+                    args=(DataChoice("upload", uploads=dict(waiting)),),
+                )
+            st.button("Forget them", type="tertiary", on_click=forget)
+
+
+def columns(lab: Lab) -> None:
+    """How the columns were understood, with a way to say otherwise."""
+    sources, tab = lab.sources, lab.tab
+    if (plays := sources.plays) is None:
+        return
+    task = lab.store.task(
+        "Looking at the columns",
+        ("columns", lab.store.open(sources).key),
+        lambda _: preview(plays, sources.columns),
+    )
+    try:
+        layout, problem = lab.get(task), ""
+    except UnclearColumnsError as error:
+        layout, problem = error.layout, error.problem
+    if layout is None:
+        return
+    with st.expander(
+        "How the columns were understood", expanded=bool(problem) or tab.data.origin == "upload"
+    ):
+        if problem:
+            show("notice", f"{problem} Say which column is which.", "caution")
+        role_at = {column: ROLE_LABELS[role] for role, column in layout.roles.items()}
+        headings = [
+            f"{name} → {role_at.get(at, 'not used')}" for at, name in enumerate(layout.names)
+        ]
+        show(
+            "table",
+            pd.DataFrame(layout.sample[:4], columns=headings).map(lambda cell: cell[:60]),
+            len(headings),
+        )
+        _choose_columns(tab, layout, str(hash(task.key)))
+
+
+def _choose_columns(tab: Tab, layout: Layout, key: str) -> None:
+    options = [NONE, *map(str, range(1, len(layout.names) + 1))]
+
+    def label(option: str) -> str:
+        return (
+            "None"
+            if option == NONE
+            else f"{layout.names[int(option) - 1]} (column {option})"
+            if layout.has_header
+            else f"Column {option}"
+        )
+
+    def confirm() -> None:
+        chosen = {role: st.session_state[f"column-{role}-{key}"] for role in ROLES}
+        tab.open(replace(tab.data, columns=chosen))
+
+    with (
+        st.form(f"columns-{key}", border=False),
+        st.container(horizontal=True, vertical_alignment="bottom"),
+    ):
+        for role, title in ROLE_LABELS.items():
+            st.selectbox(
+                title, options, layout.roles.get(role, -1) + 1, label, key=f"column-{role}-{key}"
+            )
+        st.form_submit_button("Use these", on_click=confirm)
+
+
+def own_lists(lab: Lab) -> None:
+    tab, split = lab.tab, lab.experiment.split
+
+    def add() -> None:
+        if upload := st.session_state.lists_file:
+            try:
+                lists = read_lists(File(upload.name, upload.getvalue()))
+            except SonglabError as error:
+                return tab.messages.append(str(error))
+            tab.lists = [*(other for other in tab.lists if other.name != lists.name), lists]
+
+    about = "Make lists from the training file with any tool. Uploaded as user, rank and song, they join every comparison."
+    show("heading", "Your own model's lists", about)
+    with st.container(horizontal=True):
+        for name, half in (("train", split.train), ("test", split.test)):
+            st.download_button(
+                f"{name}.txt",
+                lambda half=half: export.triplets(half),
+                f"{name}.txt",
+                icon=":material/download:",
+                on_click="ignore",
+            )
+    st.file_uploader("Lists made elsewhere", key="lists_file", on_change=add)
+    for number, lists in enumerate(tab.lists):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            show("note", f"In the comparison: {lists.label}")
+            st.button(
+                "Remove",
+                key=f"remove-lists-{number}",
+                type="tertiary",
+                on_click=tab.lists.remove,
+                args=(lists,),
+            )

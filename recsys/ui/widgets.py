@@ -1,0 +1,190 @@
+"""Controls that show a tab's state, and the only ways in which text reaches a page.
+
+Most of Streamlit's elements read their text as Markdown, so none of them is given a name, an id or
+a message. Such text goes through the HTML templates, a selectbox or a dataframe.
+"""
+
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+import pandas as pd
+import streamlit as st
+
+from recsys import export
+from recsys.errors import SonglabError
+from recsys.params import Configurable
+from recsys.present import charts, markup
+
+T = TypeVar("T")
+C = TypeVar("C", bound=Configurable)
+
+_SEND_CLICKS = """
+export default function ({ data, parentElement, setTriggerValue }) {
+  const root = parentElement.querySelector(".sl-root");
+  if (root.shown !== data) root.innerHTML = root.shown = data;
+  root.onclick = (event) => {
+    const button = event.target.closest("[data-action]");
+    if (button) setTriggerValue("click", { ...button.dataset });
+  };
+}
+"""
+
+
+def show(macro: str, *args: object, **kwargs: object) -> None:
+    st.html(markup.part(macro, *args, **kwargs))
+
+
+def clickable(html: str, key: str, on_click: Callable[[Mapping[str, str]], None]) -> None:
+    """HTML from the templates, whose buttons report their data attributes."""
+    component = st.components.v2.component(
+        "songlab_clicks", html='<div class="sl-root"></div>', js=_SEND_CLICKS, isolate_styles=False
+    )
+
+    def clicked() -> None:
+        if click := st.session_state[key].get("click"):
+            on_click(click)
+
+    component(data=str(html), key=key, on_click_change=clicked)
+
+
+def literal(text: str) -> str:
+    """For a label, which must be Markdown: anything but plain words goes into a code span."""
+    if re.fullmatch(r"[A-Za-z][\w ,']*(-[\w ,']+)*", text) and "_" not in text:
+        return text
+    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
+    return f"{fence} {' '.join(text.split())} {fence}"
+
+
+@contextmanager
+def errors_shown() -> Iterator[None]:
+    """A mistake ends this part of the page with its message, and the rest goes on."""
+    try:
+        yield
+    except SonglabError as error:
+        show("notice", str(error), "error")
+
+
+def bound(
+    widget: Callable[..., Any],
+    label: str,
+    options: Sequence[Any] | None = None,
+    *,
+    key: str,
+    value: T,
+    on_change: Callable[[Any], object],
+    **look: Any,
+) -> T:
+    """A widget that shows `value` and reports changes.
+
+    When the value changes by other means, the widget is made anew. Setting it through the session
+    state would not do: if that run is interrupted, the browser sends the old value back.
+    """
+    state = st.session_state
+    edition, start, offered = state.get(f"{key}#", (0, None, None))
+    if f"{key}#{edition}" not in state or state[f"{key}#{edition}"] != value or offered != options:
+        edition, start, _ = state[f"{key}#"] = (edition + 1, value, options)
+    if widget in (st.selectbox, st.radio):
+        look["index"] = None if start is None else list(options or ()).index(start)
+    else:
+        look["default" if widget in (st.pills, st.segmented_control) else "value"] = start
+    key = f"{key}#{edition}"
+    arguments = (label,) if options is None else (label, options)
+    widget(*arguments, key=key, on_change=lambda: on_change(state[key]), **look)
+    return value
+
+
+def remembered(
+    widget: Callable[..., Any],
+    label: str,
+    options: Sequence[Any] | None = None,
+    *,
+    memory: dict[str, Any],
+    key: str,
+    default: Any,
+    **look: Any,
+) -> Any:
+    """A widget whose value outlives a change of page. Until it is used, it follows `default`."""
+    value = memory.get(key, default)
+    if options is not None and not isinstance(value, list) and value not in options:
+        value = default
+
+    def keep(new: object) -> None:
+        memory[key] = new
+
+    return bound(widget, label, options, key=key, value=value, on_change=keep, **look)
+
+
+def controls(
+    current: Callable[[], C],
+    save: Callable[[C], object],
+    prefix: str,
+    names: list[str] | None = None,
+) -> None:
+    """A slider or a choice for each declared parameter."""
+    chosen = current()
+    for name in chosen.params() if names is None else names:
+        param, value = chosen.params()[name], getattr(chosen, name)
+
+        def change(value: object, name: str = name) -> None:
+            save(current().with_values({name: value}))
+
+        look: dict[str, Any] = {"help": param.help, "disabled": not chosen.applies(name)}
+        widget: Callable[..., Any] = st.radio
+        stops = param.stops()
+        if not param.options:
+            widget, stops = st.select_slider, sorted({*stops, value})
+        elif len(stops) > 2:
+            widget, look["filter_mode"] = st.selectbox, None
+        key = f"{prefix}.{name}"
+        bound(widget, param.label, stops, key=key, value=value, on_change=change, format_func=param.show, **look)
+
+
+def _saves(
+    name: str, table: Callable[[], pd.DataFrame], spec: dict[str, Any] | None = None
+) -> None:
+    files = {"csv": lambda: export.to_bytes([table()], "csv")}
+    if spec is not None:
+        files |= {
+            "png": lambda: charts.image(spec, "png"),
+            "svg": lambda: charts.image(spec, "svg"),
+        }
+    with st.container(horizontal=True, horizontal_alignment="right", key=f"save-{name}"):
+        for ending, make in files.items():
+            st.download_button(
+                ending.upper(),
+                make,
+                f"{name}.{ending}",
+                key=f"{name}.{ending}",
+                on_click="ignore",
+                type="tertiary",
+                icon=":material/download:",
+            )
+
+
+def save_table(name: str, table: pd.DataFrame | Callable[[], pd.DataFrame]) -> None:
+    _saves(name, table if callable(table) else lambda: table)
+
+
+def table(
+    name: str, shown: pd.DataFrame, raw: pd.DataFrame | None = None, text_columns: int = 1
+) -> None:
+    """A small table. Its download has the unrounded `raw` figures, if there are any."""
+    with st.container(gap="xsmall"):
+        show("table", shown, text_columns)
+        save_table(name, shown if raw is None else raw)
+
+
+def chart(name: str, draw: Callable[..., charts.Chart], data: pd.DataFrame, *args: object) -> None:
+    """`draw(data, *args)`, with its downloads. Building a chart is slow enough to remember."""
+    drawn, wanted = (
+        st.session_state.setdefault("charts", {}),
+        (data.to_json(double_precision=15), args),
+    )
+    if name not in drawn or drawn[name][0] != wanted:
+        drawn[name] = (wanted, charts.spec(draw(data, *args)))
+    spec = drawn[name][1]
+    with st.container(gap=None):
+        st.vega_lite_chart(spec=dict(spec), width="stretch", key=f"chart-{name}")
+        _saves(name, lambda: data, spec)
