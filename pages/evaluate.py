@@ -20,8 +20,8 @@ match shell.sections(lab, SECTIONS):
         evaluate.metrics(lab, comparison)
         evaluate.depth_and_spread(lab, comparison)
     case "sure":
-        trust.head_to_head(lab, comparison)
-        trust.examples(lab, comparison, with_pair=False)
+        pair = trust.head_to_head(lab, comparison)
+        trust.examples(lab, comparison, pair)
         trust.over_seeds(lab)
     case "whom":
         trust.for_whom(lab, comparison)

@@ -11,6 +11,7 @@ import numpy as np
 
 from recsys import __version__
 from recsys.data.demo import NOTE
+from recsys.data.unpack import File
 from recsys.errors import SonglabError
 from recsys.evaluation import segments
 from recsys.evaluation.comparison import Comparison, line_up
@@ -237,12 +238,12 @@ def command(study: Study, brief: Brief) -> str:
         "report",
         "--demo" if sources.plays is None else _as_argument(sources.plays),
     ]
-    for flag, value in options:
-        text = str(value)
+    for flag, setting in options:
+        text = str(setting)
         words += [f"--{flag}={text}"] if text.startswith("-") else [f"--{flag}", text]
     return shlex.join([*words, "-o", "report.html"])
 
 
-def _as_argument(file: Any) -> str:
+def _as_argument(file: Path | File) -> str:
     text = str(file if isinstance(file, Path) else file.name)
     return f"./{text}" if text.startswith("-") else text

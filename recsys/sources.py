@@ -112,6 +112,7 @@ def _to_record(loaded: Loaded) -> Record:
 def _from_record(record: Record) -> Loaded:
     def dataset(part: str) -> Dataset:
         values = {f.name: record[f"{part}.{f.name}"] for f in fields(Dataset)}
-        return Dataset(**values | {"notes": tuple(map(str, values["notes"]))})
+        values["notes"] = tuple(map(str, values["notes"]))
+        return Dataset(**values)
 
     return Loaded(dataset("data"), dataset("test") if "test.plays" in record else None)

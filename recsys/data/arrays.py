@@ -1,6 +1,7 @@
 """Small operations on text columns and sparse rows that the whole package shares."""
 
 from collections.abc import Sequence
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -8,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy.sparse import csr_matrix
 
-Texts = pd.Index | pd.Series | pa.Array | pa.ChunkedArray | Sequence[str]
+Texts: TypeAlias = pd.Index | pd.Series | pa.Array | pa.ChunkedArray | Sequence[str]
 
 
 def arrow(texts: Texts) -> pa.Array:

@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import islice
+from typing import Any
 
 import charset_normalizer
 import numpy as np
@@ -119,8 +120,8 @@ class TextGrid:
             )
         return [cells[column] for column in wanted]
 
-    def _parse(self, lines: Iterator[str] | list[str]) -> "csv.Reader":
-        quoting = csv.QUOTE_MINIMAL if self._quoted else csv.QUOTE_NONE
+    def _parse(self, lines: Iterator[str] | list[str]) -> Any:
+        quoting: Any = csv.QUOTE_MINIMAL if self._quoted else csv.QUOTE_NONE
         return csv.reader(lines, delimiter=self._separator, quoting=quoting)
 
     def _records(self) -> Iterator[tuple[int, list[str]]]:

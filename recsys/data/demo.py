@@ -11,7 +11,7 @@ from recsys.data.demo_words import GENRES
 
 NOTE = "This is made-up demo data: no real listener, artist or song is in it."
 MEAN_HISTORY = 13.2
-REACH = {1: 0.052, 100: 0.0068, 1000: 0.0014}
+REACH = {1: 0.062, 100: 0.0066, 1000: 0.0013}
 """The share of users who draw the song of each rank."""
 SCENES = 4
 """Per genre: circles of artists that share their audience."""
@@ -28,7 +28,7 @@ def demo(users: int = 20_000, catalogue: int = 50_000, seed: int = 0) -> Dataset
     artist = np.argsort(np.argsort(np.abs(standing))) * artist_count // catalogue
     genre, scene = artist % len(GENRES), artist % (len(GENRES) * SCENES)
 
-    length = np.minimum(5 + rng.negative_binomial(1.5, 0.14, users), 56)
+    length = np.minimum(5 + rng.negative_binomial(1.3, 0.13, users), 56)
     user = np.repeat(np.arange(users), length)
     everything = np.zeros(catalogue, dtype=int)
     first = _draw_beside(np.zeros(users, dtype=int), everything, weight, rng)

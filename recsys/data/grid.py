@@ -6,7 +6,7 @@ import json
 import os
 import re
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import pandas as pd
 import pyarrow as pa
@@ -16,7 +16,7 @@ from recsys.data.delimited import HEAD_ROWS, TextGrid, as_utf8
 from recsys.data.unpack import File, unpack
 from recsys.errors import SonglabError
 
-Source = str | os.PathLike[str] | File | pd.DataFrame
+Source: TypeAlias = str | os.PathLike[str] | File | pd.DataFrame
 
 # Every other field of an export is dropped as it is parsed: Spotify's holds IP addresses.
 _ARTIST_KEYS = ("artistName", "master_metadata_album_artist_name")

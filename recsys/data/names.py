@@ -59,7 +59,9 @@ class Names:
         artists, titles = self._take("artist", taken), self._take("title", taken)
         notes = []
         if repeats := len(rows) - listed.sum():
-            notes.append(f"Passed over {repeats:,} further names of songs that already had one.")
+            notes.append(
+                f"Songs listed more than once keep their first name ({repeats:,} passed over)."
+            )
 
         if fixes := self._corrections(data, song_of_row):
             fixed = np.isin(np.arange(len(data.songs)), list(fixes))

@@ -1,13 +1,13 @@
 """What a dataset looks like, as small tables."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 
 from recsys.data.dataset import Dataset
 
-EDGES = np.array([1, 2, 3, 5, 10, 20, 50, 100, 1000, 10_000, 100_000])
 TOP = 10
 
 
@@ -40,8 +40,7 @@ def profile(data: Dataset) -> Profile:
 
 
 def _histogram(values: np.ndarray) -> pd.DataFrame:
-    """Counts in widening ranges, each labelled by where it starts."""
-    counts, _ = np.histogram(values, np.append(EDGES, np.iinfo(np.int64).max))
-    labels = [f"{e // 1000}k+" if e >= 1000 else f"{e}{'+' * (e > 2)}" for e in EDGES.tolist()]
-    used = np.flatnonzero(counts)
-    return pd.DataFrame({"range": labels, "count": counts})[used[0] : used[-1] + 1]
+    """Counts in up to nine widening ranges."""
+    edges = np.unique(np.geomspace(values.min(), int(values.max()) + 1, 10).round().astype(int))
+    labels = [f"{a}" if a == b - 1 else f"{a}\u2013{b - 1}" for a, b in pairwise(edges)]
+    return pd.DataFrame({"range": labels, "count": np.histogram(values, edges)[0]})

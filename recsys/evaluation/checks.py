@@ -97,13 +97,14 @@ class Checks:
 def check_scores(
     model: Model,
     split: Split,
-    users: np.ndarray,
+    users: np.ndarray | None = None,
     matched: bool = False,
     seed: int = 0,
     progress: Progress = silent,
 ) -> Checks:
     """Pair each held-out song with a random unplayed one; with `matched`, one as popular."""
     require_held_out(split)
+    users = split.sample(None) if users is None else users
     starts, songs, plays = split.held_out(users)
     owner = np.repeat(users, np.diff(starts))
     rivals = _draw_rivals(split, owner, songs, matched, np.random.default_rng(seed))

@@ -51,7 +51,7 @@ def search(
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     study = optuna.create_study(direction="maximize", sampler=optuna.samplers.TPESampler(seed=seed))
     # Numbers are searched as places on their slider, which makes the results round.
-    ranges = {
+    ranges: dict[str, optuna.distributions.BaseDistribution] = {
         name: optuna.distributions.CategoricalDistribution(stops)
         if isinstance(stops[0], str)
         else optuna.distributions.IntDistribution(0, len(stops) - 1)

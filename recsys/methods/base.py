@@ -10,7 +10,6 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
-import psutil
 from scipy.sparse import csr_matrix
 
 from recsys.data.dataset import Dataset
@@ -18,7 +17,7 @@ from recsys.data.history import Histories, History, histories_of
 from recsys.errors import SonglabError
 from recsys.params import Configurable, Value
 from recsys.ranking import DenseProduct, Lists, Ranker, Scores, SparseProduct, pair_scores
-from recsys.work import Progress, blocks, in_parallel, silent
+from recsys.work import Progress, blocks, free_memory, in_parallel, silent
 
 R = TypeVar("R")
 
@@ -55,11 +54,11 @@ class Method(Configurable):
     """How many fits of this method may run side by side. Further ones wait their turn."""
 
     def learn(self, data: Dataset, seed: int, progress: Progress) -> State:
-        raise NotImplementedError
+        raise SonglabError(f"The method {self.name} must define learn.")
 
     def score(self, model: Model, histories: Histories) -> Scores:
         """Score every song for a block of histories. It is called from several threads at once."""
-        raise NotImplementedError
+        raise SonglabError(f"The method {self.name} must define score.")
 
     def explain(self, model: Model, history: Histories, song: int) -> Terms:
         """The terms behind one song's score for one history."""
@@ -85,7 +84,7 @@ class Method(Configurable):
         return (self.name, *((n, getattr(self, n)) for n in names if self.applies(n)))
 
     def fit(self, data: Dataset, seed: int = 0, progress: Progress = silent) -> Model:
-        needed, free = self.memory(data), psutil.virtual_memory().available
+        needed, free = self.memory(data), free_memory()
         if needed > free:
             sizes = [self.path(n) for n in ("neighbours", "factors") if n in self.params()]
             raise SonglabError(

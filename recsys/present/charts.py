@@ -8,7 +8,7 @@ import pandas as pd
 
 from recsys.evaluation.comparison import Contender
 
-Chart = alt.Chart | alt.LayerChart
+Chart = alt.Chart | alt.LayerChart | alt.FacetChart
 Lineup = Sequence[Contender]
 
 INK = "currentColor"
@@ -55,7 +55,7 @@ def interval_bars(table: pd.DataFrame, lineup: Lineup, title: str, format: str =
         "value:Q", title=title, axis=alt.Axis(tickCount=6, format=format[:1] + "3~" + format[-1])
     )
     x = x.scale(domain=[0, max(table["high"].max(), 1e-3) * room], nice=False)
-    base = _chart(table, 40 * len(table) + 60).encode(y=_method_axis(table["method"]))
+    base = _chart(table, 42 * len(table) + 76).encode(y=_method_axis(table["method"]))
     return alt.layer(
         base.mark_bar(cornerRadiusEnd=3, height=22).encode(
             x=x,
@@ -170,18 +170,19 @@ def seeds(table: pd.DataFrame, lineup: Lineup, k: int) -> Chart:
 def score_histogram(table: pd.DataFrame, log: bool, colour: str) -> Chart:
     scale = alt.Scale(type="log" if log else "linear", nice=False, zero=False)
     axis = alt.Axis(format="~g", tickCount=4, grid=False, labelOverlap="greedy", labelSeparation=8)
-    kinds = alt.Scale(domain=["Held-out", "Random"], range=[colour, "#b9a98f"])
-    return (
-        _chart(table, 230)
-        .mark_rect(opacity=0.62)
-        .encode(
-            x=alt.X("from:Q", title="Score" + " (log scale)" * log, scale=scale, axis=axis),
-            x2="to:Q",
-            y=alt.Y("share:Q", title="Share of songs", axis=alt.Axis(format=".1~%", tickCount=4)),
-            y2=alt.Y2Datum(0),
-            color=alt.Color("songs:N", scale=kinds, legend=LEGEND),
-            tooltip=_tips("share", "Share", ".1%", "songs"),
-        )
+    kinds = alt.Scale(domain=["Held-out", "Random"], range=[colour, INK])
+    # A step line holds each bin's share up to the next point, so the last bin needs its end too.
+    ends = table.groupby("songs").tail(1)
+    steps = pd.concat([table, ends.assign(**{"from": ends["to"]})])
+    look: dict[str, Any] = {
+        "x": alt.X("from:Q", title="Score" + " (log scale)" * log, scale=scale, axis=axis),
+        "y": alt.Y("share:Q", title="Share of songs", axis=alt.Axis(format=".1~%", tickCount=4)),
+        "color": alt.Color("songs:N", scale=kinds, legend=LEGEND),
+    }
+    held, random = (_chart(steps[steps["songs"] == kind], 290) for kind in ("Held-out", "Random"))
+    return alt.layer(
+        held.mark_area(interpolate="step-after", opacity=0.8).encode(**look),
+        random.mark_line(interpolate="step-after", strokeWidth=1.5).encode(**look),
     )
 
 
@@ -191,7 +192,7 @@ def convergence(table: pd.DataFrame, colour: str) -> Chart:
         _chart(table, 260)
         .mark_line(color=colour, point=alt.OverlayMarkDef(color=colour))
         .encode(
-            x=alt.X("sweep:Q", title="Sweep", axis=alt.Axis(tickMinStep=1)),
+            x=alt.X("sweep:Q", title="Sweep", axis=alt.Axis(tickMinStep=1, tickCount=8)),
             y=y.scale(zero=False),
             tooltip=_tips("elbo", "ELBO", ",.0f", "sweep"),
         )
@@ -213,7 +214,7 @@ def sweep(table: pd.DataFrame, title: str, colour: str) -> Chart:
 
 def search_progress(table: pd.DataFrame, colour: str) -> Chart:
     """Columns: trial, map, best."""
-    x = alt.X("trial:Q", title="Trial", axis=alt.Axis(tickMinStep=1, format="d"))
+    x = alt.X("trial:Q", title="Trial", axis=alt.Axis(tickMinStep=1, tickCount=8, format="d"))
     base = _chart(table, 280).encode(x=x)
     y = alt.Y("map:Q", title="Validation MAP", scale=alt.Scale(zero=False))
     return alt.layer(
@@ -224,13 +225,13 @@ def search_progress(table: pd.DataFrame, colour: str) -> Chart:
 
 def counts(table: pd.DataFrame, across: str, up: str) -> Chart:
     """Columns: range, count."""
-    axis = alt.Axis(labelAngle=0, labelOverlap="greedy", labelSeparation=4)
+    axis = alt.Axis(labelAngle=-45)
     return (
-        _chart(table, 240)
+        _chart(table, 270)
         .mark_bar(color=ACCENT, cornerRadiusEnd=2)
         .encode(
             x=alt.X("range:N", title=across, sort=None, axis=axis),
-            y=alt.Y("count:Q", title=up, axis=alt.Axis(format="~s", tickCount=4)),
+            y=alt.Y("count:Q", title=up, axis=alt.Axis(format=",d", tickCount=4, tickMinStep=1)),
             tooltip=_tips("count", up, ",", "range"),
         )
     )
@@ -245,7 +246,7 @@ def long_tail(table: pd.DataFrame) -> Chart:
         }
 
     return (
-        _chart(table, 240)
+        _chart(table, 270)
         .mark_line(color=ACCENT, point=len(table) < 10)
         .encode(
             x=alt.X("rank:Q", title="Place in the charts", **axis("rank")),

@@ -21,6 +21,7 @@ GLOSSARY = {
     "Held-out": "Songs that a listener really played, hidden from the methods to see if they find them.",
     "95% interval": "The range in which the figure would likely fall with other listeners like these.",
     "Fill": "Popular songs that top up a list when the method has nothing more to suggest.",
+    "Doubtful": "The Million Song Dataset lists this name as a possible mismatch.",
     "Hit in top 10": "The share of listeners with at least one held-out song in their top 10.",
     "Hit rate": "The share of listeners with at least one held-out song in their top k.",
     "MRR": "Mean reciprocal rank: one over the rank of the first hit, averaged.",

@@ -10,8 +10,10 @@ from recsys.data.arrays import positions
 from recsys.data.dataset import Dataset, Split
 from recsys.data.history import Histories
 from recsys.evaluation.comparison import Contender
+from recsys.evaluation.measure import TOP
 from recsys.evaluation.result import Result
 from recsys.methods.base import Model
+from recsys.present.findings import count
 
 
 @dataclass(frozen=True)
@@ -96,7 +98,7 @@ class Listener:
         """The history, most played first."""
         row = self.history.plays
         order = np.argsort(-row.data, kind="stable")[:most]
-        remarks = [f"×{plays:,}" for plays in row.data[order]]
+        remarks = [count(plays, "play") for plays in row.data[order]]
         return songs_of(self.split.train, row.indices[order], remarks)
 
     def held_out(self) -> np.ndarray:
@@ -162,10 +164,11 @@ def lists_table(columns: Sequence[Column]) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=names)
 
 
-def worth_a_look(split: Split, result: Result, n: int) -> str:
-    """A listener with hits, a history that can be read at a glance, and names for their songs."""
+def worth_a_look(split: Split, result: Result, charts: Result) -> str:
+    """A listener with hits that the charts miss, a history to read at a glance, and named songs."""
     train, rows = split.train, split.train_users[result.users]
     lengths = np.where(rows >= 0, train.history_lengths[rows], 0)
     named = (train.plays[rows].sign() @ train.named.astype(int)) / np.maximum(lengths, 1)
-    merit = np.minimum(result.hits(n), 2) + ((lengths >= 6) & (lengths <= 16)) + 0.9 * named
+    hits = np.minimum(result.hits(TOP), 2) - 0.6 * (charts.hits(100) > 0)
+    merit = hits + 0.5 * ((lengths >= 6) & (lengths <= 16)) + 2 * named
     return str(split.test.users[result.users[np.argmax(merit)]])

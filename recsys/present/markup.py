@@ -6,6 +6,7 @@ from pathlib import Path
 import jinja2
 from markupsafe import Markup
 
+from recsys.data.names import DOUBTFUL
 from recsys.present.findings import GLOSSARY, count
 from recsys.present.tables import number
 
@@ -22,7 +23,7 @@ def _environment() -> jinja2.Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    environment.globals.update(glossary=GLOSSARY, count=count, number=number)
+    environment.globals.update(glossary=GLOSSARY, doubtful=DOUBTFUL, count=count, number=number)
     return environment
 
 

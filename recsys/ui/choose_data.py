@@ -2,6 +2,7 @@
 
 import secrets
 from dataclasses import replace
+from functools import partial
 
 import pandas as pd
 import streamlit as st
@@ -42,7 +43,17 @@ def origin(lab: Lab) -> None:
             tab.open(DataChoice(name))
         tab.section = name
 
-    bound(st.segmented_control, "Data", origins, key="origin", value=chosen, on_change=choose, format_func=ORIGINS.__getitem__, required=True, label_visibility="collapsed")
+    bound(
+        st.segmented_control,
+        "Data",
+        origins,
+        key="origin",
+        value=chosen,
+        on_change=choose,
+        format_func=ORIGINS.__getitem__,
+        required=True,
+        label_visibility="collapsed",
+    )
     with st.container():
         if chosen == "folder":
             _from_folder(tab)
@@ -70,7 +81,16 @@ def _from_folder(tab: Tab) -> None:
 
     with st.container(horizontal=True):
         for role in ("plays", "songs", "test"):
-            bound(st.selectbox, FILES[role], names, key=f"folder-{role}", value=files.get(role) if files.get(role) in names else None, on_change=lambda name, role=role: choose(role, name), placeholder="Choose a file", disabled=role != "plays" and not files)
+            bound(
+                st.selectbox,
+                FILES[role],
+                names,
+                key=f"folder-{role}",
+                value=files.get(role) if files.get(role) in names else None,
+                on_change=partial(choose, role),
+                placeholder="Choose a file",
+                disabled=role != "plays" and not files,
+            )
 
 
 def _downloads(lab: Lab) -> None:
@@ -100,9 +120,7 @@ def _downloads(lab: Lab) -> None:
             with errors_shown():
                 running = name in tab.errands and lab.get(tab.errands[name]) is None
             if running:
-                st.button(
-                    "Cancel", key=f"cancel-{name}", on_click=tab.errands.pop, args=(name, None)
-                )
+                st.button("Cancel", key=f"cancel-{name}", on_click=tab.cancel, args=(name,))
             elif not wanted.is_in(target):
                 st.button(
                     "Download",
@@ -239,7 +257,7 @@ def own_lists(lab: Lab) -> None:
         for name, half in (("train", split.train), ("test", split.test)):
             st.download_button(
                 f"{name}.txt",
-                lambda half=half: export.triplets(half),
+                partial(export.triplets, half),
                 f"{name}.txt",
                 icon=":material/download:",
                 on_click="ignore",

@@ -11,7 +11,7 @@ from recsys.errors import SonglabError
 from recsys.evaluation.comparison import Contender, overlap
 from recsys.experiment import Experiment
 from recsys.present import findings, markup
-from recsys.present.listener import Column, Listener, lists_table, songs_of, songs_table
+from recsys.present.listener import Column, Listener, lists_table, songs_table
 from recsys.present.tables import number
 from recsys.ui import history
 from recsys.ui.lab import Lab
@@ -100,19 +100,15 @@ def _how_typical(lab: Lab, hits: int) -> str:
 
 def side_by_side(lab: Lab, listener: Listener, lists: list[Column]) -> None:
     def explain(click: Mapping[str, str]) -> None:
-        lab.tab.scratch["why"] = (
-            click["method"],
-            int(click["song"]),
-            listener.split.train.fingerprint,
-        )
+        lab.tab.scratch["why"] = (click["method"], click["song"])
 
-    show("heading", "What each method recommends", "Click a song to see why it is there.")
+    show("heading", "What each method recommends", aside="Click a song to see why it is there.")
     with st.container(gap="xsmall"):
         clickable(markup.part("lists", lists, live=True), "lists", explain)
         save_table("lists", lambda: lists_table([c for c in lists if not c.status]))
-    name, song, data = lab.tab.scratch.get("why", ("", 0, ""))
+    name, song = lab.tab.scratch.get("why", ("", ""))
     for contender, own in zip(lab.contenders, lists, strict=True):
-        if name == contender.name and data == listener.split.train.fingerprint and not own.status:
+        if name == contender.name and not own.status:
             dialog = st.dialog(
                 "Why this song?",
                 width="medium",
@@ -121,15 +117,15 @@ def side_by_side(lab: Lab, listener: Listener, lists: list[Column]) -> None:
             dialog(_why)(lab, listener, contender, own, song)
 
 
-def _why(lab: Lab, listener: Listener, contender: Contender, own: Column, index: int) -> None:
-    place = next((at for at, song in enumerate(own.songs) if song.index == index), None)
+def _why(lab: Lab, listener: Listener, contender: Contender, own: Column, chosen: str) -> None:
+    place = next((at for at, song in enumerate(own.songs) if song.id == chosen), None)
     if place is None:
         return show("note", "This song has left the list.")
     song, model = own.songs[place], lab.need_model(contender.method)
-    show("chips", songs_of(model.data, np.array([index])))
+    show("chips", [song])
     where = f"Number {place + 1} for {contender.label}"
     if song.is_fill:
-        listeners = findings.count(model.data.listeners[index], "listener")
+        listeners = findings.count(model.data.listeners[song.index], "listener")
         show(
             "heading",
             f"{where}, as fill",
@@ -137,7 +133,7 @@ def _why(lab: Lab, listener: Listener, contender: Contender, own: Column, index:
             contender.colour,
         )
     else:
-        reasons = model.reasons(listener.history, index)
+        reasons = model.reasons(listener.history, song.index)
         terms = list(reasons.itertuples(index=False, name=None))
         if len(terms) > MOST_REASONS + 2:
             rest = terms[MOST_REASONS:]
@@ -152,7 +148,7 @@ def _why(lab: Lab, listener: Listener, contender: Contender, own: Column, index:
             show("bars", terms, contender.colour)
             save_table("reasons", reasons)
     if st.button("Add it to the history", icon=":material/add:"):
-        history.edit(lab, listener, {"action": "add", "song": str(index)})
+        history.edit(lab, listener, {"action": "add", "song": chosen})
         st.rerun()
 
 

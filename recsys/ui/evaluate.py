@@ -60,7 +60,13 @@ def results(lab: Lab) -> Comparison:
             show("notice", findings.EXPLORATORY, "caution")
         if lab.is_large:
             label = f"Score all {len(experiment.split.test.users):,} listeners (slow)"
-            bound(st.toggle, label, key="score_all", value=lab.tab.score_all, on_change=lambda on: setattr(lab.tab, "score_all", on))
+            bound(
+                st.toggle,
+                label,
+                key="score_all",
+                value=lab.tab.score_all,
+                on_change=lambda on: setattr(lab.tab, "score_all", on),
+            )
     if rows:
         maps = pd.DataFrame(rows, columns=["method", "map", "map_low", "map_high", "remark"])
         chart("map", charts.map_bars, maps, lab.contenders, k)
@@ -107,7 +113,8 @@ def metrics(lab: Lab, comparison: Comparison) -> None:
     show(
         "heading",
         "All metrics",
-        f"At depth {comparison.k} unless said otherwise. Point at a heading for its meaning.",
+        f"At depth {comparison.k} unless said otherwise. Point at a heading for its meaning. "
+        "Methods run side by side here, so the command line gives fairer timings.",
     )
     table("metrics", tables.metrics(comparison, summary), summary)
     st.download_button(
@@ -178,7 +185,16 @@ def textbook(lab: Lab) -> None:
 
 def worked_example(lab: Lab, comparison: Comparison) -> None:
     names, k, split = comparison.ranking(), comparison.k, comparison.split
-    name = remembered(st.selectbox, "Method", names, memory=lab.tab.scratch, key="worked", default=names[0], format_func=comparison.label, width=280)
+    name = remembered(
+        st.selectbox,
+        "Method",
+        names,
+        memory=lab.tab.scratch,
+        key="worked",
+        default=names[0],
+        format_func=comparison.label,
+        width=280,
+    )
     result = comparison.results[name]
     if (place := segments.worked_example(result, k)) is None:
         return show("note", "No listener has a hit with this method, so every AP is 0.")

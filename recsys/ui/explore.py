@@ -23,14 +23,39 @@ SHOWN_NEIGHBOURS, SHOWN_SONGS = 20, 15
 def similar_songs(lab: Lab, answer: DeltaGenerator) -> None:
     train, scratch, settings = lab.experiment.split.train, lab.tab.scratch, lab.tab.settings
     with st.container(horizontal=True, gap="medium"):
-        query = remembered(st.text_input, "Search", memory=scratch, key="song_query", default="", placeholder="Artist, title or song ID", type="search", live=True)
+        query = remembered(
+            st.text_input,
+            "Search",
+            memory=scratch,
+            key="song_query",
+            default="",
+            placeholder="Artist, title or song ID",
+            type="search",
+            live=True,
+        )
         found = search(train, query, 50) if query and query.strip() else train.by_popularity[:50]
         labels = {
             train.songs[i]: f"{train.song_label(i)} ({count(train.listeners[i], 'listener')})"
             for i in found
         }
-        chosen = remembered(st.selectbox, "Song", list(labels), memory=scratch, key="song", default=next(iter(labels), None), format_func=labels.__getitem__)
-        n = remembered(st.select_slider, "Similar songs", LENGTHS, memory=scratch, key="similar", default=20, width=180)
+        chosen = remembered(
+            st.selectbox,
+            "Song",
+            list(labels),
+            memory=scratch,
+            key="song",
+            default=next(iter(labels), None),
+            format_func=labels.__getitem__,
+        )
+        n = remembered(
+            st.select_slider,
+            "Similar songs",
+            LENGTHS,
+            memory=scratch,
+            key="similar",
+            default=20,
+            width=180,
+        )
     if chosen is None:
         with answer:
             return show("lead", "No song has all of those words in its name.")
@@ -49,7 +74,8 @@ def similar_songs(lab: Lab, answer: DeltaGenerator) -> None:
         if closest := next((column for column in columns if column.songs), None):
             other = train.song_label(closest.songs[0].index)
             show(
-                "lead", f"{closest.label}, the song most like {train.song_label(song)} is {other}."
+                "lead",
+                f"{closest.label}, the song most like “{train.song_label(song)}” is “{other}”.",
             )
         else:
             show("lead", f"Songs like {train.song_label(song)}.")
@@ -74,7 +100,9 @@ def neighbours(lab: Lab, answer: DeltaGenerator) -> None:
             f"This listener's nearest neighbour shares {count(shared, 'song')} with them, and could pass on {others:,} more.",
         )
     users = nearest["user"][:SHOWN_NEIGHBOURS].tolist()
-    other = remembered(st.selectbox, "Neighbour", users, memory=lab.tab.scratch, key="neighbour", default=users[0])
+    other = remembered(
+        st.selectbox, "Neighbour", users, memory=lab.tab.scratch, key="neighbour", default=users[0]
+    )
     own, theirs = listener.plays, Listener.of(listener.split, other).plays
     zones = {
         "Only this listener": [song for song in own if song not in theirs],

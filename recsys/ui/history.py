@@ -21,14 +21,12 @@ FEW, MANY = 30, 1000
 
 def edit(lab: Lab, listener: Listener, click: Mapping[str, str]) -> None:
     """Add or remove the clicked song."""
-    songs, plays = listener.split.train.songs, listener.plays
-    song = int(click["song"])
-    if click["action"] == "remove":
-        plays.pop(song, None)
-    elif 0 <= song < len(songs):
-        plays.setdefault(song, 1)
-    lab.tab.edits = dict(zip(songs[list(plays)], plays.values(), strict=True))
-    lab.tab.scratch.pop("why", None)
+    tab, plays = lab.tab, listener.plays
+    if tab.edits is None:
+        tab.edits = dict(zip(listener.split.train.songs[list(plays)], plays.values(), strict=True))
+    edits = {song: times for song, times in tab.edits.items() if song != click["song"]}
+    tab.edits = edits | ({click["song"]: 1} if click["action"] == "add" else {})
+    tab.scratch.pop("why", None)
 
 
 def history(lab: Lab, listener: Listener) -> None:
@@ -40,7 +38,9 @@ def history(lab: Lab, listener: Listener) -> None:
             f"Plays {count(total, 'song')}" + (f" ({state})" if tab.edits is not None else ""),
         )
         if total > FEW:
-            remembered(st.toggle, "Show more", memory=tab.scratch, key="whole_history", default=False)
+            remembered(
+                st.toggle, "Show more", memory=tab.scratch, key="whole_history", default=False
+            )
         if tab.edits is not None:
             st.button(
                 "Undo edits",
@@ -67,7 +67,16 @@ def what_if(lab: Lab, listener: Listener) -> None:
         return
     left, right = st.container(border=True).columns(2, gap="medium")
     with left:
-        query = remembered(st.text_input, "Add a song", memory=tab.scratch, key="query", default="", placeholder="Artist or title", type="search", live=True)
+        query = remembered(
+            st.text_input,
+            "Add a song",
+            memory=tab.scratch,
+            key="query",
+            default="",
+            placeholder="Artist or title",
+            type="search",
+            live=True,
+        )
         if query and query.strip():
             played = listener.plays
             found = search(train, query, 12 + len(played))

@@ -15,6 +15,7 @@ from recsys.evaluation.comparison import Comparison, Contender
 from recsys.experiment import Experiment, Store
 from recsys.jobs import Job, Jobs
 from recsys.methods.base import Method, Model
+from recsys.methods.popularity import Popularity
 from recsys.methods.user_user import UserUser
 from recsys.present.listener import Listener, worth_a_look
 from recsys.sources import Loaded, Sources
@@ -133,7 +134,8 @@ class Lab:
         tasks = {contender.name: task(contender.method) for contender in contenders}
         for own in tasks.values():  # All start before any is waited for.
             self.job(own, urgent)
-        ready, failures = {}, []
+        ready: dict[str, T] = {}
+        failures = []
         for name, own in tasks.items():
             try:
                 value = self.get(own, urgent, PATIENCE if urgent else 0)
@@ -152,6 +154,7 @@ class Lab:
     def table(self, comparison: Comparison, make: Callable[[Comparison], T]) -> T:
         """A function of a comparison, remembered."""
         methods = tuple((c.name, c.label, c.method.identity()) for c in comparison.contenders)
+        # Timings are in some tables, and differ if a result has been computed anew.
         results = tuple(result.evaluate_seconds for result in comparison.results.values())
         key = (make.__qualname__, self.experiment.key, comparison.k, len(comparison.users))
         return self.quick((*key, methods, results), lambda: make(comparison))
@@ -174,4 +177,6 @@ class Lab:
         if not len(split.test.users):
             return str(split.train.users[split.train.in_file_order[0]])
         trial = replace(self.experiment, sample=200 if self.is_large else 1000)
-        return worth_a_look(split, trial.result(UserUser()).run(progress), 20)
+        return worth_a_look(
+            split, *(trial.result(m).run(progress) for m in (UserUser(), Popularity()))
+        )

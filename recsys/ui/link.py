@@ -70,7 +70,7 @@ def _restore(tab: Tab, key: str, value: str, url: Mapping[str, str]) -> None:
     elif key.startswith("pin") and key[3:].isdecimal() and len(tab.pins) < MOST_PINS:
         tab.pins.append(_pin(value))
     elif "." in key and not key.startswith("column."):
-        tab.settings = assign(tab.settings, [f"{key}={value}"])
+        tab.settings |= assign(tab.settings, [f"{key}={value}"])
 
 
 def _pin(text: str) -> Method:

@@ -23,14 +23,32 @@ def toolbar(lab: Lab, more: Callable[[], object] | None = None) -> None:
     place = data.find_user(user)
     row = int(np.sum(data.first_seen < data.first_seen[place])) if place >= 0 else None
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        bound(st.text_input, "Listener ID, or its start", key="user", value=user, on_change=lambda text: _find(tab, data, lab.experiment.split.test, text), placeholder="A new listener")
-        bound(st.number_input, "Row", key="row", value=row, on_change=lambda row: _go_to_row(tab, data, row), step=1, width=130, help="Listeners count from 0, in the order in which the file first has them.")
+        bound(
+            st.text_input,
+            "Listener ID, or its start",
+            key="user",
+            value=user,
+            on_change=lambda text: _find(tab, data, lab.experiment.split.test, text),
+            placeholder="A new listener",
+        )
+        bound(
+            st.number_input,
+            "Row",
+            key="row",
+            value=row,
+            on_change=lambda row: _go_to_row(tab, data, row),
+            step=1,
+            width=130,
+            help="Listeners count from 0, in the order in which the file first has them.",
+        )
         st.button(
             "Random",
             icon=":material/shuffle:",
             on_click=lambda: _go_to_row(tab, data, secrets.randbelow(len(data.users))),
         )
-        browsing = remembered(st.toggle, "Browse", memory=tab.scratch, key="browsing", default=False)
+        browsing = remembered(
+            st.toggle, "Browse", memory=tab.scratch, key="browsing", default=False
+        )
         if more:
             more()
     with st.container():
@@ -86,8 +104,17 @@ def _browse(lab: Lab) -> None:
         columns, orders = {"History": split.train.history_lengths}, {}
     orders |= {"Longest history": columns["History"], "Shortest history": -columns["History"]}
     with st.container(horizontal=True):
-        order = remembered(st.selectbox, "Sort by", list(orders), memory=tab.scratch, key="order", default=next(iter(orders)))
-        artist = remembered(st.text_input, "Plays the artist", memory=tab.scratch, key="artist", default="")
+        order = remembered(
+            st.selectbox,
+            "Sort by",
+            list(orders),
+            memory=tab.scratch,
+            key="order",
+            default=next(iter(orders)),
+        )
+        artist = remembered(
+            st.text_input, "Plays the artist", memory=tab.scratch, key="artist", default=""
+        )
     places = np.arange(len(users))
     if artist and artist.strip():
         fans = split.train.plays @ by_artist(split.train, artist).astype(np.float32) > 0

@@ -35,11 +35,38 @@ def brief(lab: Lab) -> Brief:
     scratch = lab.tab.scratch
     left, right = st.columns(2, gap="medium")
     with left:
-        title = remembered(st.text_input, "Title", memory=scratch, key="title", default=Brief.title, max_chars=200)
-        note = remembered(st.text_area, "Your note", memory=scratch, key="note", default="", height=68, max_chars=5000)
+        title = remembered(
+            st.text_input, "Title", memory=scratch, key="title", default=Brief.title, max_chars=200
+        )
+        note = remembered(
+            st.text_area,
+            "Your note",
+            memory=scratch,
+            key="note",
+            default="",
+            height=68,
+            max_chars=5000,
+        )
     with right:
-        users = remembered(st.text_input, "Example listeners", memory=scratch, key="examples", default="", placeholder="IDs, with commas between. Or leave it to the report.")
-        sections = remembered(st.pills, "Sections", list(SECTIONS), memory=scratch, key="sections", default=list(SECTIONS), format_func=SECTIONS.__getitem__, selection_mode="multi")
+        users = remembered(
+            st.text_input,
+            "Example listeners",
+            memory=scratch,
+            key="examples",
+            default="",
+            placeholder="IDs, with commas between. Or leave it to the report.",
+        )
+        sections = remembered(
+            st.pills,
+            "Sections",
+            list(SECTIONS),
+            memory=scratch,
+            key="sections",
+            default=list(SECTIONS),
+            format_func=SECTIONS.__getitem__,
+            selection_mode="multi",
+            wrap=True,
+        )
     text = (users or "").strip()
     ids = [text] if lab.loaded.data.find_user(text) >= 0 else re.split(r"\s*,\s*", text)
     return Brief(
@@ -98,8 +125,26 @@ def all_lists(lab: Lab) -> None:
             f"That is over {MOST_ROWS:,} rows. Shorten the lists, or stream them with: songlab recommend --all",
         )
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        name = remembered(st.selectbox, "Method", list(contenders), memory=scratch, key="exported", default=None, format_func=lambda name: contenders[name].label, placeholder="Choose one")
-        ending = remembered(st.selectbox, "Format", ["csv", "parquet"], memory=scratch, key="format", default="csv", format_func={"csv": "CSV", "parquet": "Parquet"}.__getitem__, filter_mode=None)
+        name = remembered(
+            st.selectbox,
+            "Method",
+            list(contenders),
+            memory=scratch,
+            key="exported",
+            default=None,
+            format_func=lambda name: contenders[name].label,
+            placeholder="Choose one",
+        )
+        ending = remembered(
+            st.selectbox,
+            "Format",
+            ["csv", "parquet"],
+            memory=scratch,
+            key="format",
+            default="csv",
+            format_func={"csv": "CSV", "parquet": "Parquet"}.__getitem__,
+            filter_mode=None,
+        )
         ready = (
             name is not None
             and lab.get(lab.store.fit(contenders[name].method, data, seed)) is not None

@@ -33,7 +33,17 @@ def checks(lab: Lab) -> dict[str, Checks]:
                 f"{first.left_out:,} are left out: nobody played them in training, so they have no "
                 "score, or no unplayed song is there to compare them with.",
             )
-    remembered(st.segmented_control, "Compare with", list(RIVALS), memory=lab.tab.scratch, key="matched_rivals", default=False, format_func=RIVALS.__getitem__, required=True, help="Most songs are obscure, so even popularity beats random ones. Matching takes that away.")
+    remembered(
+        st.segmented_control,
+        "Compare with",
+        list(RIVALS),
+        memory=lab.tab.scratch,
+        key="matched_rivals",
+        default=False,
+        format_func=RIVALS.__getitem__,
+        required=True,
+        help="Most songs are obscure, so even popularity beats random ones. Matching takes that away.",
+    )
     if not found:
         raise NotReadyError(
             "Scoring" if lab.waiting else "Choose a method or a split that gives scores"
@@ -77,7 +87,7 @@ def convergence(lab: Lab) -> None:
             about = (
                 "The ELBO, a lower bound on how well the model explains the data, can only rise. "
                 "HPF's scores are expected play counts. They are far below 1 because the fit counts "
-                "every unplayed song as a zero; a fit to played songs alone gives means of 1 to 3."
+                "every unplayed song as a zero. A fit to the played songs alone gives far larger ones."
             )
             show("heading", f"{contender.label} {state}", about, contender.colour)
             chart(f"convergence-{number + 1}", charts.convergence, trace, contender.colour)
@@ -87,7 +97,14 @@ def rows(lab: Lab, found: dict[str, Checks]) -> None:
     panel = st.expander("A sample of the rows", key="score-rows", on_change="rerun")
     if panel.open:
         with panel:
-            label = remembered(st.selectbox, "Method", list(found), memory=lab.tab.scratch, key="rows_of", default=next(iter(found)))
+            label = remembered(
+                st.selectbox,
+                "Method",
+                list(found),
+                memory=lab.tab.scratch,
+                key="rows_of",
+                default=next(iter(found)),
+            )
             sample = found[label].sample(lab.experiment.split)
             headings = {
                 name: name.replace("held_out", "held-out").replace("_", " ").capitalize()

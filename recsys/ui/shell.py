@@ -123,5 +123,16 @@ def sections(lab: Lab, titles: dict[str, str]) -> str:
     """A row of tabs, of which only the chosen one is computed. Returns its key."""
     tab = lab.tab
     chosen = tab.section if tab.section in titles else next(iter(titles))
-    bound(st.segmented_control, "View", list(titles), key=f"view-{st.session_state.page}", value=chosen, on_change=lambda key: setattr(tab, "section", key), format_func=titles.__getitem__, required=True, label_visibility="collapsed")
+    bound(
+        st.segmented_control,
+        "View",
+        list(titles),
+        key=f"view-{st.session_state.page}",
+        value=chosen,
+        on_change=lambda key: setattr(tab, "section", key),
+        format_func=titles.__getitem__,
+        required=True,
+        wrap=True,
+        label_visibility="collapsed",
+    )
     return chosen

@@ -1,6 +1,7 @@
 """The controls that every page shares."""
 
 from contextlib import suppress
+from functools import partial
 
 import streamlit as st
 
@@ -20,15 +21,25 @@ def draw(lab: Lab, with_sliders: bool) -> None:
         users, songs = lab.loaded.data.plays.shape
         about += f": {count(users, 'listener')}, {count(songs, 'song')}"
     show("brand", about)
-    bound(st.pills, "Methods", list(tab.settings), key="methods", value=tab.shown, on_change=lambda names: setattr(tab, "shown", list(names)), format_func=lambda name: literal(tab.settings[name].label), selection_mode="multi")
+    bound(
+        st.pills,
+        "Methods",
+        list(tab.settings),
+        key="methods",
+        value=tab.shown,
+        on_change=lambda names: setattr(tab, "shown", list(names)),
+        format_func=lambda name: literal(tab.settings[name].label),
+        selection_mode="multi",
+    )
     _presets(tab)
     with st.container(gap="xsmall"):
+        show("note", "Sliders")
         for name, method in tab.settings.items():
             if with_sliders and name in tab.shown and method.params():
                 panel = st.expander(literal(method.label), key=f"panel-{name}", on_change="rerun")
                 if panel.open:
                     with panel:
-                        controls(lambda name=name: tab.settings[name], tab.apply, name)
+                        controls(partial(tab.settings.__getitem__, name), tab.apply, name)
         panel = st.expander("Split and scoring", key="panel-split", on_change="rerun")
         if panel.open:
             names = (
@@ -52,8 +63,20 @@ def draw(lab: Lab, with_sliders: bool) -> None:
 
 def _presets(tab: Tab) -> None:
     current = next((name for name in PRESETS if preset(name) == tab.settings), None)
-    bound(st.selectbox, "Settings", list(PRESETS), key="preset", value=current, on_change=lambda name: name and tab.settings.update(preset(name)), format_func=PRESETS.__getitem__, placeholder="Your own", filter_mode=None, help="Recommended is what works on real data. Textbook is how these methods are usually taught.")
+    bound(
+        st.selectbox,
+        "Settings",
+        list(PRESETS),
+        key="preset",
+        value=current,
+        on_change=lambda name: name and tab.settings.update(preset(name)),
+        format_func=PRESETS.__getitem__,
+        placeholder="Your own",
+        filter_mode=None,
+        help="Recommended is what works on real data. Textbook is how these methods are usually taught.",
+    )
 
 
 def _reset(tab: Tab) -> None:
-    tab.settings, tab.protocol, tab.display = preset(), tab.launch.protocol, Display()
+    tab.settings.update(preset())
+    tab.protocol, tab.display = tab.launch.protocol, Display()

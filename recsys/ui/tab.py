@@ -49,15 +49,14 @@ class DataChoice:
 
     def sources(self, launch: Launch) -> Sources:
         if self.origin == "upload":
-            files = (self.uploads.get(role) for role in FILE_ROLES)
-            mismatches = self.uploads.get("mismatches")
-            return Sources(*files, columns=self.columns, mismatches=mismatches, scope=self.scope)
+            plays, songs, test, mismatches = map(self.uploads.get, (*FILE_ROLES, "mismatches"))
+            return Sources(plays, songs, test, self.columns, mismatches, self.scope)
         if self.origin == "folder":
             listing = folder.listing()
             for name in set(self.files.values()) - set(listing):
                 raise SonglabError(f"{name} is no longer in the data folder.")
-            paths = (listing.get(self.files.get(role, "")) for role in FILE_ROLES)
-            return Sources(*paths, columns=self.columns)
+            paths = [listing.get(self.files.get(role, "")) for role in FILE_ROLES]
+            return Sources(paths[0], paths[1], paths[2], self.columns)
         if self.origin == "given":
             return replace(launch.sources, columns=self.columns or launch.sources.columns)
         return Sources()
@@ -99,13 +98,16 @@ class Tab:
             data = replace(data, scope=secrets.token_hex(16))
             weakref.finalize(self, memory.forget, data.scope)
         self.data, self.score_all, self.scratch = data, False, {}
-        self.errands.pop("tuning", None)
+        self.cancel("tuning")
         self.look_at(None)
 
     def look_at(self, user: str | None, edits: dict[str, int] | None = None) -> None:
         self.user, self.edits = user, edits
         for passing in ("why", "matched"):
             self.scratch.pop(passing, None)
+
+    def cancel(self, errand: str) -> None:
+        self.errands.pop(errand, None)
 
     def apply(self, method: Method) -> None:
         self.settings[method.name] = method

@@ -18,15 +18,33 @@ EXAMPLES = 3
 
 def _pair(lab: Lab, comparison: Comparison) -> tuple[str, str]:
     names, scratch = comparison.ranking(), lab.tab.scratch
-    first = remembered(st.selectbox, "Method", names, memory=scratch, key="first", default=names[0], format_func=comparison.label)
+    first = remembered(
+        st.selectbox,
+        "Method",
+        names,
+        memory=scratch,
+        key="first",
+        default=names[0],
+        format_func=comparison.label,
+    )
     others = [name for name in names if name != first] or names
-    second = remembered(st.selectbox, "Against", others, memory=scratch, key="second", default=others[0], format_func=comparison.label)
+    second = remembered(
+        st.selectbox,
+        "Against",
+        others,
+        memory=scratch,
+        key="second",
+        default=others[0],
+        format_func=comparison.label,
+    )
     return first, second
 
 
-def head_to_head(lab: Lab, comparison: Comparison) -> None:
+def head_to_head(lab: Lab, comparison: Comparison) -> tuple[str, str] | None:
+    """Returns the chosen pair."""
     if len(comparison.results) < 2:
-        return show("note", "A head to head needs two methods.")
+        show("note", "A head to head needs two methods.")
+        return None
     with st.container(horizontal=True):
         first, second = _pair(lab, comparison)
     difference, one, other = (
@@ -44,13 +62,23 @@ def head_to_head(lab: Lab, comparison: Comparison) -> None:
         f"do better with {other}": difference.losses,
     }
     show("figures", [(f"{number:,}", caption) for caption, number in counts.items()])
+    return first, second
 
 
 def over_seeds(lab: Lab) -> None:
     protocol, scratch = lab.tab.protocol, lab.tab.scratch
     what = "fits (the test file stays as it is)" if lab.loaded.test else "split and the fits"
     show("heading", "Does it hold on other splits?", f"Repeats the {what} with other seeds.")
-    count = remembered(st.segmented_control, "Seeds", [3, 5, 10], memory=scratch, key="seeds", default=None, label_visibility="collapsed", format_func="{} seeds".format)
+    count = remembered(
+        st.segmented_control,
+        "Seeds",
+        [3, 5, 10],
+        memory=scratch,
+        key="seeds",
+        default=None,
+        label_visibility="collapsed",
+        format_func="{} seeds".format,
+    )
     if not count:
         return
     methods = tuple(contender.method.identity() for contender in lab.contenders)
@@ -146,17 +174,22 @@ def beyond_accuracy(lab: Lab, comparison: Comparison) -> None:
             )
 
 
-def examples(lab: Lab, comparison: Comparison, with_pair: bool = True) -> None:
+def examples(lab: Lab, comparison: Comparison, pair: tuple[str, str] | None = None) -> None:
     """Jump to listeners on Compare."""
     groups, scratch = lab.table(comparison, segments.user_groups), lab.tab.scratch
     show("heading", "See it in a listener's lists")
     with st.container(horizontal=True):
-        group = remembered(st.selectbox, "Among", list(groups), memory=scratch, key="group", default=next(iter(groups)))
-        first, second = (
-            _pair(lab, comparison) if with_pair else (scratch.get("first"), scratch.get("second"))
+        group = remembered(
+            st.selectbox,
+            "Among",
+            list(groups),
+            memory=scratch,
+            key="group",
+            default=next(iter(groups)),
         )
+        first, second = pair or _pair(lab, comparison)
     kinds = {"Typical": segments.typical(comparison, groups[group], EXAMPLES)}
-    if first != second and {first, second} <= set(comparison.results):
+    if first != second:
         for winner, loser in ((first, second), (second, first)):
             title = f"{comparison.label(winner)} most beats {comparison.label(loser)}"
             kinds[title] = segments.best_cases(comparison, winner, loser, groups[group], EXAMPLES)

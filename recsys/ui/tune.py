@@ -2,6 +2,7 @@
 
 import secrets
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -15,6 +16,7 @@ from recsys.evaluation.comparison import Contender, line_up
 from recsys.evaluation.result import estimate, paired
 from recsys.experiment import Validation
 from recsys.methods.base import Method
+from recsys.methods.popularity import Popularity
 from recsys.present import charts, findings, tables
 from recsys.present.listener import Listener, worth_a_look
 from recsys.ui import compare
@@ -89,7 +91,15 @@ def answer(bench: Bench) -> None:
 
 def sliders(bench: Bench) -> None:
     tab, changed = bench.tab, bench.draft != bench.start
-    remembered(st.selectbox, "Method to tune", bench.names, memory=tab.scratch, key="tuned", default=bench.name, format_func=lambda name: tab.settings[name].label)
+    remembered(
+        st.selectbox,
+        "Method to tune",
+        bench.names,
+        memory=tab.scratch,
+        key="tuned",
+        default=bench.name,
+        format_func=lambda name: tab.settings[name].label,
+    )
     with st.container(horizontal=True, gap="xsmall"):
         st.button(
             "Apply",
@@ -103,7 +113,7 @@ def sliders(bench: Bench) -> None:
             help="Keep this run, to come back to or to compare.",
             on_click=lambda: _pin(bench),
         )
-        st.button("Undo", disabled=not changed, on_click=lambda: bench.drafts.pop(bench.name, None))
+        st.button("Undo", disabled=not changed, on_click=lambda: bench.apply(bench.start))
     controls(lambda: bench.draft, bench.try_out, f"tune.{bench.name}")
 
 
@@ -112,9 +122,8 @@ def one_list(bench: Bench) -> None:
     experiment = validation.experiment(lab.need(validation.split()))
     user = lab.tab.user
     if user is None or experiment.split.test.find_user(user) < 0:
-        if (result := lab.get(experiment.result(bench.start))) is None:
-            return
-        user = worth_a_look(experiment.split, result, 10)
+        own, baseline = (lab.need(experiment.result(m)) for m in (bench.start, Popularity()))
+        user = worth_a_look(experiment.split, own, baseline)
     listener = Listener.of(experiment.split, user)
     show("note", f"The list of listener {user}. Its hits are validation songs.")
     show("lists", [compare.column(lab, listener, bench.contender, experiment)])
@@ -123,7 +132,16 @@ def one_list(bench: Bench) -> None:
 def sweep(bench: Bench) -> None:
     draft, scratch = bench.draft, bench.tab.scratch
     params = {name: param for name, param in draft.params().items() if draft.applies(name)}
-    name = remembered(st.selectbox, "Parameter to sweep", list(params), memory=scratch, key=f"swept-{bench.name}", default=None, format_func=lambda name: params[name].label, placeholder="Choose one")
+    name = remembered(
+        st.selectbox,
+        "Parameter to sweep",
+        list(params),
+        memory=scratch,
+        key=f"swept-{bench.name}",
+        default=None,
+        format_func=lambda name: params[name].label,
+        placeholder="Choose one",
+    )
     if name is None:
         return show("note", "Tries values across a slider's range, with the others as they stand.")
     stops, rows = params[name].stops(), []
@@ -151,11 +169,18 @@ def auto_tune(bench: Bench) -> None:
         bench.lab.get(tab.errands.pop("tuning"))
         task = None
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        seconds = remembered(st.selectbox, "Search for", list(DURATIONS), memory=tab.scratch, key="duration", default=30, format_func=DURATIONS.__getitem__, filter_mode=None)
+        seconds = remembered(
+            st.selectbox,
+            "Search for",
+            list(DURATIONS),
+            memory=tab.scratch,
+            key="duration",
+            default=30,
+            format_func=DURATIONS.__getitem__,
+            filter_mode=None,
+        )
         if task:
-            st.button(
-                "Stop", icon=":material/stop:", on_click=lambda: tab.errands.pop("tuning", None)
-            )
+            st.button("Stop", icon=":material/stop:", on_click=tab.cancel, args=("tuning",))
         else:
             st.button(
                 "Start",
@@ -167,7 +192,7 @@ def auto_tune(bench: Bench) -> None:
     search = tab.scratch.get("search")
     if task:
         bench.lab.get(task)
-        st.fragment(_search_so_far, run_every=1)(search)
+        st.fragment(_search_so_far, run_every=1)(tab.scratch["search"])
     elif search and search.trials and search.validation == bench.validation.key:
         _search_so_far(search)
         best = tuning.best(search.trials).method
@@ -233,7 +258,14 @@ def pins(bench: Bench) -> None:
             figure = "validating…" if ap is None else f"validation MAP {ap.mean():.4f}"
             show("heading", f"{run.label}: {figure}", tables.settings_text(run), run.colour)
             with st.container(horizontal=True, vertical_alignment="center"):
-                bound(st.toggle, "On Compare and Evaluate", key=f"beside-{number}", value=run in tab.pins, on_change=lambda on, run=run: set_beside(run, on), disabled=run not in tab.pins and len(tab.pins) >= MOST_PINS)
+                bound(
+                    st.toggle,
+                    "On Compare and Evaluate",
+                    key=f"beside-{number}",
+                    value=run in tab.pins,
+                    on_change=partial(set_beside, run),
+                    disabled=run not in tab.pins and len(tab.pins) >= MOST_PINS,
+                )
                 st.button(
                     "Go back to it",
                     key=f"back-{number}",

@@ -138,7 +138,16 @@ def controls(
         elif len(stops) > 2:
             widget, look["filter_mode"] = st.selectbox, None
         key = f"{prefix}.{name}"
-        bound(widget, param.label, stops, key=key, value=value, on_change=change, format_func=param.show, **look)
+        bound(
+            widget,
+            param.label,
+            stops,
+            key=key,
+            value=value,
+            on_change=change,
+            format_func=param.show,
+            **look,
+        )
 
 
 def _saves(

@@ -1,0 +1,42 @@
+import numpy as np
+import pytest
+from scipy import stats
+
+import recsys
+from tests.support import PLAYS, dataset, dense_scores, rows_of
+
+
+@pytest.fixture(scope="module")
+def model(split):
+    return recsys.ItemItem().fit(split.train)
+
+
+def test_checks_equal_their_definitions(model, split, data):
+    checks = recsys.check_scores(model, split)
+    scores, rows = dense_scores(model), split.train_users[checks.users]
+    np.testing.assert_array_equal(checks.scores, scores[rows, checks.songs])
+    np.testing.assert_array_equal(checks.random_scores, scores[rows, checks.random_songs])
+    rivals = set(zip(split.train.users[rows], split.train.songs[checks.random_songs], strict=True))
+    assert not rivals & {row[:2] for row in rows_of(data)}
+
+    groups = [own for user in np.unique(checks.users) if (own := checks.users == user).sum() > 2]
+    taus = [stats.kendalltau(checks.scores[own], checks.plays[own]).statistic for own in groups]
+    wins = np.sign(checks.scores - checks.random_scores) / 2 + 0.5
+    summary = checks.summary
+    assert (summary["kendall_mean"], summary["kendall_spread"]) == pytest.approx((np.nanmean(taus), np.nanstd(taus)))
+    assert summary["pearson"] == pytest.approx(stats.pearsonr(checks.scores, checks.plays)[0], abs=1e-6)
+    assert summary["win_chance"] == pytest.approx(wins.mean())
+    drawn = checks.histogram[0].query("songs == 'Held-out'")["share"].sum()
+    assert drawn + summary["held_out_zero"] == pytest.approx(1)
+
+
+def test_rows_are_left_out_by_their_song_and_not_by_their_user():
+    split = dataset(PLAYS).split(test=dataset([("u3", "c", 1), ("u3", "unheard", 1), ("stranger", "a", 1)]))
+    checks = recsys.check_scores(recsys.Popularity().fit(split.train), split)
+    assert (split.train.songs[checks.songs].tolist(), checks.left_out) == (["a", "c"], 1)
+
+
+def test_matching_by_popularity_takes_popularitys_advantage_away(split):
+    model = recsys.Popularity().fit(split.train)
+    assert recsys.check_scores(model, split).summary["win_chance"] > 0.6
+    assert recsys.check_scores(model, split, matched=True).summary["win_chance"] == pytest.approx(0.5, abs=0.05)

@@ -1,0 +1,57 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import recsys
+from recsys.data.arrays import index
+from recsys.data.history import Histories
+from recsys.methods.blend import network
+from recsys.methods.blend.parts import learn_parts
+from recsys.methods.blend.signals import GROUPS, gather
+from recsys.work import silent
+
+
+@pytest.mark.parametrize("named", [True, False])
+def test_does_not_lose_to_its_best_part(named):
+    data = recsys.demo(users=1500, catalogue=2500, seed=3)
+    if not named:
+        data = replace(data, artists=index([""] * len(data.songs)))
+    parts = [recsys.ItemItem(), recsys.UserUser(), recsys.ALS(factors=16), recsys.SameArtist()]
+    blend = recsys.Blend(factors=16, splits=4, candidates=200)
+    maps = recsys.evaluate(data.split(), [*parts, blend], k=200).maps().set_index("method")["map"]
+    assert maps.idxmax() == "blend"
+
+
+def signals_of(data):
+    parts = learn_parts(data, 4, 0, silent)
+    candidates, signals = gather(parts, Histories.of(data, np.arange(50)), 1000)
+    order = np.argsort(candidates.songs, axis=1)
+    present = np.take_along_axis(candidates.present, order, 1)
+    return {
+        name: np.take_along_axis(np.broadcast_to(values, order.shape), order, 1)[present]
+        for name, values in signals.items()
+    }
+
+
+def test_no_signal_tells_a_song_without_a_name_from_the_only_song_of_an_artist(data):
+    alone = np.arange(len(data.songs)) % 3 == 0
+    solo = [f"Solo{song}" for song in range(len(data.songs))]
+    named = signals_of(replace(data, artists=index(np.where(alone, solo, data.artists))))
+    blank = {part: index(np.where(alone, "", getattr(data, part))) for part in ("artists", "titles")}
+    unnamed = signals_of(replace(data, **blank))
+    assert {group for group, _ in named} == set(GROUPS)
+    for name in named:
+        if name[0] != "similar artists":  # Its cut-off breaks ties by an artist's number.
+            np.testing.assert_allclose(unnamed[name], named[name], rtol=1e-5, err_msg=str(name))
+
+
+def test_the_network_learns_which_signal_matters_and_attributes_to_it():
+    rng = np.random.default_rng(0)
+    signals = rng.normal(size=(2000, 3, 10)).astype(np.float32)
+    hits = np.eye(10, dtype=np.float32)[signals[:, 1].argmax(axis=1)]
+    weights = network.train(network.Examples(signals, hits, np.ones_like(hits)), 8, 10, rng, silent)
+    scores = np.vstack([network.activations(weights, own)[-1] for own in signals])
+    assert np.mean(scores.argmax(axis=1) == hits.argmax(axis=1)) > 0.9
+    shares = network.attribute(weights, np.ones(3), np.zeros(3))
+    assert shares[1] > 5 * np.abs(shares[[0, 2]]).max()

@@ -1,0 +1,161 @@
+"""Each method against its plain dense formula, and the traps on the way there."""
+
+import warnings
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from implicit.nearest_neighbours import CosineRecommender
+from scipy.sparse import csr_matrix
+
+import recsys
+from recsys.data.arrays import index
+from recsys.data.history import Histories
+from recsys.methods.weighting import WEIGHTINGS, weigh
+from tests.support import PLAYS, dataset, dense_scores
+
+
+def weights(data, how):
+    plays = data.plays.toarray().astype(float)
+    relative = plays / plays.sum(axis=1, keepdims=True)
+    return {"binary": np.sign(plays), "log": np.log1p(plays), "raw": plays, "relative": relative}[how]
+
+
+def item_similarity(data, method):
+    x = weights(data, method.weighting)
+    similarity = x.T @ x
+    if method.similarity == "cosine":
+        size = np.diag(similarity) + method.shrinkage * np.mean(x[x > 0] ** 2)
+        similarity = similarity / np.outer(size**method.asymmetry, size ** (1 - method.asymmetry))
+    np.fill_diagonal(similarity, 0)
+    return similarity
+
+
+def user_similarity(data, method):
+    x = weights(data, method.weighting)
+    if method.similarity == "cosine":
+        x /= np.linalg.norm(x, axis=1, keepdims=True)
+    similarity = x @ x.T
+    np.fill_diagonal(similarity, 0)
+    return similarity
+
+
+@pytest.mark.parametrize(("by", "expected"), [("listeners", "abcde"), ("plays", "aebcd")])
+def test_popularity_puts_the_best_first_and_ties_go_by_listeners_then_id(by, expected):
+    model = recsys.Popularity(by=by).fit(dataset(PLAYS))
+    assert "".join(model.recommend(history=[])["song"]) == expected
+
+
+@pytest.mark.parametrize("weighting", WEIGHTINGS)
+@pytest.mark.parametrize(
+    "settings",
+    [{}, {"asymmetry": 0.2, "shrinkage": 0, "combine": "max"}, {"similarity": "dot"}],
+    ids=str,
+)
+def test_item_item(data, weighting, settings):
+    method = recsys.ItemItem(neighbours=1000, weighting=weighting, **settings)
+    similarity, played = item_similarity(data, method), data.plays.toarray() > 0
+    combine = np.max if method.combine == "max" else np.sum
+    expected = [combine(similarity[history], axis=0) for history in played]
+    np.testing.assert_allclose(dense_scores(method.fit(data)), expected, rtol=1e-4)
+
+
+@pytest.mark.parametrize("neighbours", [1, 5])
+@pytest.mark.parametrize("settings", [{}, {"asymmetry": 1}, {"similarity": "dot"}], ids=str)
+def test_item_item_keeps_the_best_neighbours_not_counting_the_song_itself(data, neighbours, settings):
+    """implicit counts the song itself, and ties can push a song out of its own row."""
+    method = recsys.ItemItem(neighbours=neighbours, **settings)
+    kept = method.fit(data).state["similar"]
+    best = -np.sort(-item_similarity(data, method))[:, :neighbours]
+    assert np.diff(kept.indptr).max() == neighbours
+    assert not kept.diagonal().any()
+    np.testing.assert_allclose(-np.sort(-kept.toarray())[:, :neighbours], best, rtol=1e-5)
+
+
+def test_plain_cosine_is_implicits_own(data):
+    theirs = CosineRecommender(K=len(data.songs))
+    with warnings.catch_warnings(action="ignore"):
+        theirs.fit(csr_matrix(weights(data, "raw")), show_progress=False)
+    expected = theirs.similarity.toarray() * (1 - np.eye(len(data.songs)))
+    ours = recsys.ItemItem(neighbours=1000, shrinkage=0, asymmetry=0.5, weighting="raw").fit(data)
+    np.testing.assert_allclose(ours.state["similar"].toarray(), expected, rtol=1e-5)
+
+
+def test_implicits_unused_slots_padding_and_warnings_do_not_come_through():
+    data = dataset([("u1", "a", 1), ("u2", "b", 70_000), ("u2", "c", 70_000), ("u3", "b", 1)])
+    with warnings.catch_warnings(action="error"):
+        model = recsys.ItemItem(weighting="raw", shrinkage=0).fit(data)
+    assert model.state["similar"].nnz == 2
+    listed = model.recommend("u3", 10)  # Not row 0's list, no played song, and no song -1.
+    assert listed[["song", "source"]].to_numpy().tolist() == [["c", "model"], ["a", "fill"]]
+    assert listed["score"][0] == pytest.approx(1)  # Squared counts beyond 32 bits are fine.
+
+
+def test_zero_counts_never_reach_implicit():
+    data = dataset([*PLAYS, ("u1", "z", 0)])
+    assert np.isfinite(dense_scores(recsys.ItemItem(weighting="raw", shrinkage=0).fit(data))).all()
+
+
+@pytest.mark.parametrize("weighting", WEIGHTINGS)
+@pytest.mark.parametrize("settings", [{}, {"sharpness": 2.5}, {"similarity": "dot"}], ids=str)
+def test_user_user_vote(data, weighting, settings):
+    method = recsys.UserUser(neighbours=1000, weighting=weighting, **settings)
+    expected = user_similarity(data, method) ** method.sharpness @ weights(data, "binary")
+    np.testing.assert_allclose(dense_scores(method.fit(data)), expected, rtol=1e-4)
+
+
+def test_neighbours_are_the_most_similar_other_users(data):
+    method = recsys.UserUser(neighbours=7, weighting="log")
+    everyone = np.arange(len(data.users))
+    nearest = method.nearest(method.fit(data), Histories.of(data, everyone))
+    assert not (nearest.songs == everyone[:, None]).any()
+    np.testing.assert_allclose(nearest.scores, -np.sort(-user_similarity(data, method))[:, :7], rtol=1e-5)
+
+
+def test_user_user_walk_takes_each_neighbours_songs_by_play_count(data):
+    method = recsys.UserUser(neighbours=20, combine="walk", weighting="log")
+    model, plays = method.fit(data), data.plays.toarray()
+    for user in range(10):
+        nearest = method.nearest(model, Histories.of(data, np.array([user])))
+        expected = []
+        for neighbour in nearest.songs[nearest.present]:
+            theirs = sorted(data.by_popularity, key=lambda song: -plays[neighbour, song])  # noqa: B023
+            expected += [s for s in theirs if plays[neighbour, s] and not plays[user, s]]
+        expected = data.songs[list(dict.fromkeys(expected))].tolist()
+        assert model.recommend(data.users[user], len(expected))["song"].tolist() == expected
+
+
+def test_same_artist(data):
+    same = data.artists.to_numpy()[:, None] == data.artists.to_numpy()
+    expected = weights(data, "log") @ same * data.listeners / (same @ data.listeners + 3)
+    model = recsys.SameArtist(shrinkage=3, weighting="log").fit(data)
+    np.testing.assert_allclose(dense_scores(model), expected, rtol=1e-5)
+    assert not model.caveat
+
+
+def test_songs_without_a_name_share_no_artist_and_the_method_says_so(data):
+    model = recsys.SameArtist().fit(replace(data, artists=index([""] * len(data.songs))))
+    assert set(model.recommend(data.users[0])["source"]) == {"fill"}
+    assert "all popular fill" in model.caveat
+
+
+def test_als_solves_its_stated_objective_and_folds_in_to_the_same_place(data):
+    method = recsys.ALS(factors=4, iterations=100, confidence=5, regularization=10, weighting="log")
+    model = method.fit(data)
+    songs, confidence = model.state["songs"], 1 + 5 * weights(data, "log")
+    expected = [
+        np.linalg.solve(songs.T * c @ songs + 10 * np.eye(4), songs.T @ (c * (c > 1))) for c in confidence
+    ]
+    np.testing.assert_allclose(model.state["users"], expected, atol=5e-3)
+    np.testing.assert_allclose(method.fold_in(model, data.plays), expected, atol=1e-4)
+
+
+def test_bpr_scores_are_implicits(data):
+    from implicit.cpu.bpr import BayesianPersonalizedRanking
+
+    settings = {"factors": 6, "iterations": 10, "learning_rate": 0.05, "regularization": 0.02}
+    theirs = BayesianPersonalizedRanking(**settings, num_threads=1, random_state=3)
+    theirs.fit(weigh(data.plays, "binary"), show_progress=False)
+    ours = dense_scores(recsys.BPR(**settings).fit(data, seed=3))
+    np.testing.assert_allclose(ours, theirs.user_factors @ theirs.item_factors.T, atol=1e-5)
+    assert (theirs.user_factors[:, -1] == 1).all()  # The fold-in relies on this layout.

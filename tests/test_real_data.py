@@ -1,0 +1,59 @@
+"""Accuracy and reading on real data. Skipped where there is none."""
+
+import json
+
+import pytest
+
+import recsys
+from recsys.methods.registry import METHODS
+
+FLOORS = {
+    "popularity": (0.0148, 0.0142, 0.052),
+    "item-item": (0.032, 0.024, 0.145),
+    "user-user": (0.029, 0.024, 0.135),
+    "hpf": (0.0148, 0.0132, 0.118),
+    "same-artist": (0.034, 0.030, 0.052),
+    "als": (0.028, 0.022, 0.170),
+    "blend": (0.046, 0.041, 0.178),
+}
+SETS = ("msd-10k", "msd-counts", "lastfm-2k")
+
+
+def fixed_split(real, name):
+    songs = real / "data/msd-names/unique_tracks.txt" if "msd" in name else None
+    folder = real / "data" / name
+    return recsys.load(folder / "train.txt", songs).split(test=recsys.load(folder / "test.txt"))
+
+
+@pytest.mark.parametrize("name", SETS)
+def test_default_settings_reach_their_floors(real, name):
+    maps = recsys.evaluate(fixed_split(real, name), [METHODS[m]() for m in FLOORS]).maps()
+    for method, value in zip(maps["method"], maps["map"], strict=True):
+        assert value >= FLOORS[method][SETS.index(name)], method
+    assert maps["map"].idxmax() == len(FLOORS) - 1
+
+
+def test_the_textbook_presets_give_the_known_figures(real):
+    methods = [recsys.Popularity().preset("textbook"), *map(recsys.ItemItem().preset, ("textbook", "textbook-dot"))]
+    maps = recsys.evaluate(fixed_split(real, "msd-counts"), methods).maps()["map"]
+    assert maps.round(4).tolist() == [0.0134, 0.0041, 0.0177]
+
+
+def test_lastfm_as_published(real):
+    data = recsys.load(real / "data/lastfm-2k/user_artists.dat", real / "data/lastfm-2k/artists.dat")
+    assert (data.plays.shape, data.plays.nnz, data.named.all()) == ((1892, 17632), 92834, True)
+
+
+def test_awkward_inputs(real, songlab):
+    folder = real / "inputs"
+    for case in json.loads((folder / "expected.json").read_text("utf-8")).values():
+        arguments = [folder / case["plays_file"], "--format", "json"]
+        arguments += ["--songs", folder / case["songs_file"]] if "songs_file" in case else []
+        inspected, lists = songlab("inspect", *arguments), songlab("recommend", *arguments, "--all")
+        if "error_mentions" in case:
+            assert case["error_mentions"] in inspected.err and case["error_mentions"] in lists.err
+            continue
+        assert case["inspect"].items() <= inspected.json.items()
+        assert all(row["score"] is not None for row in lists.json)
+        if "names" in case:
+            assert {row["song"]: [row["artist"], row["title"]] for row in lists.json} == case["names"]
