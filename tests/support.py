@@ -72,7 +72,9 @@ def triplets(rows):
 
 
 def markup_names():
-    return "".join(f"T<SEP>{s}<SEP>{a}<SEP>{t}\n" for s, (a, t) in zip("abcde", MARKUP, strict=True))
+    return "".join(
+        f"T<SEP>{s}<SEP>{a}<SEP>{t}\n" for s, (a, t) in zip("abcde", MARKUP, strict=True)
+    )
 
 
 def dataset(rows):

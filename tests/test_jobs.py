@@ -46,7 +46,11 @@ def test_a_job_that_nobody_waits_for_stops_and_can_start_again(leaves):
 
 @pytest.mark.parametrize(
     ("error", "message"),
-    [(recsys.SonglabError("Too big."), "Too big."), (MemoryError(), "out of memory"), (KeyError("x"), "KeyError")],
+    [
+        (recsys.SonglabError("Too big."), "Too big."),
+        (MemoryError(), "out of memory"),
+        (KeyError("x"), "KeyError"),
+    ],
 )
 def test_a_failure_becomes_a_message(error, message):
     def fail(progress):

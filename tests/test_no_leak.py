@@ -26,9 +26,14 @@ def test_models_and_lists(method, split, other_test):
     assert first.state is not second.state
     for name, value in first.state.items():
         other = second.state[name]
-        np.testing.assert_array_equal(*((v.toarray() if issparse(v) else v) for v in (value, other)))
+        np.testing.assert_array_equal(
+            *((v.toarray() if issparse(v) else v) for v in (value, other))
+        )
     user = split.test.users[0]
-    lists = [model.top(Listener.of(e.split, user).history, 50).songs for model, e in ((first, one), (second, two))]
+    lists = [
+        model.top(Listener.of(e.split, user).history, 50).songs
+        for model, e in ((first, one), (second, two))
+    ]
     np.testing.assert_array_equal(*lists)
 
 
@@ -37,7 +42,16 @@ def test_tuned_settings(songlab, write, split, other_test, monkeypatch):
     monkeypatch.setattr(Validation, "search", lambda *args: itertools.islice(search(*args), 14))
     train = write("train.txt", triplets(rows_of(split.train)))
     outcomes = [
-        songlab("tune", train, "--test", write("test.txt", triplets(rows_of(test))), "--method", "user-user", "--preset", "textbook")
+        songlab(
+            "tune",
+            train,
+            "--test",
+            write("test.txt", triplets(rows_of(test))),
+            "--method",
+            "user-user",
+            "--preset",
+            "textbook",
+        )
         for test in (split.test, other_test)
     ]
     assert outcomes[0] == outcomes[1]
@@ -47,6 +61,14 @@ def test_tuned_settings(songlab, write, split, other_test, monkeypatch):
 
 def test_tuning_with_a_holdout_sees_only_the_training_part(songlab, files, monkeypatch):
     seen = []
-    monkeypatch.setattr(Validation, "ap", lambda self, method, ap=Validation.ap: seen.append(self.train) or ap(self, method))
-    assert songlab("tune", *files, "--method", "popularity", "--holdout", 0.3, "--seed", 2).code == 0
-    assert {train.fingerprint for train in seen} == {recsys.load(files[0], files[2]).split(0.3, 2).train.fingerprint}
+    monkeypatch.setattr(
+        Validation,
+        "ap",
+        lambda self, method, ap=Validation.ap: seen.append(self.train) or ap(self, method),
+    )
+    assert (
+        songlab("tune", *files, "--method", "popularity", "--holdout", 0.3, "--seed", 2).code == 0
+    )
+    assert {train.fingerprint for train in seen} == {
+        recsys.load(files[0], files[2]).split(0.3, 2).train.fingerprint
+    }

@@ -34,13 +34,18 @@ def test_default_settings_reach_their_floors(real, name):
 
 
 def test_the_textbook_presets_give_the_known_figures(real):
-    methods = [recsys.Popularity().preset("textbook"), *map(recsys.ItemItem().preset, ("textbook", "textbook-dot"))]
+    methods = [
+        recsys.Popularity().preset("textbook"),
+        *map(recsys.ItemItem().preset, ("textbook", "textbook-dot")),
+    ]
     maps = recsys.evaluate(fixed_split(real, "msd-counts"), methods).maps()["map"]
     assert maps.round(4).tolist() == [0.0134, 0.0041, 0.0177]
 
 
 def test_lastfm_as_published(real):
-    data = recsys.load(real / "data/lastfm-2k/user_artists.dat", real / "data/lastfm-2k/artists.dat")
+    data = recsys.load(
+        real / "data/lastfm-2k/user_artists.dat", real / "data/lastfm-2k/artists.dat"
+    )
     assert (data.plays.shape, data.plays.nnz, data.named.all()) == ((1892, 17632), 92834, True)
 
 
@@ -56,4 +61,6 @@ def test_awkward_inputs(real, songlab):
         assert case["inspect"].items() <= inspected.json.items()
         assert all(row["score"] is not None for row in lists.json)
         if "names" in case:
-            assert {row["song"]: [row["artist"], row["title"]] for row in lists.json} == case["names"]
+            assert {row["song"]: [row["artist"], row["title"]] for row in lists.json} == case[
+                "names"
+            ]

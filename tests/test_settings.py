@@ -9,20 +9,28 @@ from recsys.methods.registry import BUILT_IN
 @pytest.mark.parametrize("owner", [*BUILT_IN, settings.Protocol])
 def test_every_stop_of_every_slider_is_allowed_and_the_default_is_one(owner):
     for name, param in owner.params().items():
-        assert [getattr(owner(**{name: str(stop)}), name) for stop in param.stops()] == param.stops()
+        assert [
+            getattr(owner(**{name: str(stop)}), name) for stop in param.stops()
+        ] == param.stops()
         assert param.default in param.stops()
 
 
 @pytest.mark.parametrize("value", [0, 201, 2.5, "many", "nan", "inf", True, None, 10**400])
 def test_a_bad_value_names_the_parameter_and_its_range(value):
-    with pytest.raises(recsys.SonglabError, match=r"hpf\.factors must be a whole number from 1 to 200"):
+    with pytest.raises(
+        recsys.SonglabError, match=r"hpf\.factors must be a whole number from 1 to 200"
+    ):
         recsys.HPF(factors=value)
 
 
 def test_presets():
     textbook, dot = settings.preset("textbook"), settings.preset("textbook-dot")
-    assert textbook["item-item"] == recsys.ItemItem(weighting="relative", neighbours=500, asymmetry=0.5, shrinkage=0, combine="max")
-    assert dot["user-user"] == recsys.UserUser(weighting="relative", combine="walk", similarity="dot")
+    assert textbook["item-item"] == recsys.ItemItem(
+        weighting="relative", neighbours=500, asymmetry=0.5, shrinkage=0, combine="max"
+    )
+    assert dot["user-user"] == recsys.UserUser(
+        weighting="relative", combine="walk", similarity="dot"
+    )
     assert dot["hpf"] == recsys.HPF(weighting="raw", user_shape=0.3, song_shape=0.3)
     assert dot["popularity"].by == "plays"
 

@@ -226,9 +226,9 @@ def _by_position(layout: Layout) -> dict[str, list[int]]:
     moments = [c for c in used[1:] if layout.all(c, _MOMENT)]
     numbers = [c for c in used if c not in moments and layout.all(c, _NUMBER)]
     if width >= 6 and 1 in moments and layout.all(2, _MBID) and layout.all(4, _MBID):
-        return {"user": [0], "artist": [3], "title": [5]}  # Last.fm 1K
+        return {"user": [0], "artist": [3], "title": [5], "mbid": [4]}  # Last.fm 1K
     if width >= 4 and layout.all(1, _MBID) and 3 in numbers and 2 not in numbers:
-        return {"user": [0], "artist": [2], "plays": [3]}  # Last.fm 360K
+        return {"user": [0], "artist": [2], "plays": [3], "mbid": [1]}  # Last.fm 360K
     rest = [c for c in used if c not in moments or (c == used[1] and used[2:3] == numbers[-1:])]
     if len(rest) == 2 and (rest[1] not in numbers or rest[0] in numbers or moments):
         return {"user": [rest[0]], "song": [rest[1]]}

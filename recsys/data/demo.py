@@ -18,8 +18,13 @@ SCENES = 4
 SONGS_PER_ARTIST = 14
 
 
-def demo(users: int = 20_000, catalogue: int = 50_000, seed: int = 0) -> Dataset:
-    """Listeners who favour a few artists, their scenes and their genres, and also follow the hits."""
+def demo(
+    users: int = 20_000, catalogue: int = 50_000, seed: int = 0, history: float = 1
+) -> Dataset:
+    """Listeners who favour a few artists, their scenes and their genres, and also follow the hits.
+
+    `history` multiplies the length of every history.
+    """
     rng = np.random.default_rng(seed)
     weight = _popularity(catalogue)
     artist_count = catalogue // SONGS_PER_ARTIST + 1
@@ -28,7 +33,7 @@ def demo(users: int = 20_000, catalogue: int = 50_000, seed: int = 0) -> Dataset
     artist = np.argsort(np.argsort(np.abs(standing))) * artist_count // catalogue
     genre, scene = artist % len(GENRES), artist % (len(GENRES) * SCENES)
 
-    length = np.minimum(5 + rng.negative_binomial(1.3, 0.13, users), 56)
+    length = (history * np.minimum(5 + rng.negative_binomial(1.3, 0.13, users), 56)).astype(int)
     user = np.repeat(np.arange(users), length)
     everything = np.zeros(catalogue, dtype=int)
     first = _draw_beside(np.zeros(users, dtype=int), everything, weight, rng)

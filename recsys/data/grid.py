@@ -112,7 +112,7 @@ def _workbook_grid(name: str, content: bytes) -> TextGrid:
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
-        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+        book = CalamineWorkbook.from_filelike(io.BytesIO(content), load_merged_cells=False)
         sheets = [book.get_sheet_by_name(title) for title in book.sheet_names]
     except CalamineError as error:
         raise SonglabError(f"{name} cannot be read as a spreadsheet ({error}).") from error

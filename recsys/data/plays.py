@@ -23,6 +23,10 @@ def to_dataset(cells: Cells, file: str) -> Dataset:
     artists, titles = columns.get("artist", blank), columns.get("title", blank)
     users = columns.get("user", Coded.constant(ONLY_USER, length))
     songs = _song_ids(columns.get("song", blank), artists, titles, "title" in columns)
+    if "mbid" in columns:  # Last.fm's ids are often empty, so they stand in only for a lost name.
+        ids = columns["mbid"]
+        codes = np.where(songs.equals(""), len(songs.values) + ids.codes, songs.codes)
+        songs = Coded(codes, pa.concat_arrays([songs.values, ids.values]))
     cells.require(users, "user")
     cells.require(songs, "song")
     if "plays" in columns:

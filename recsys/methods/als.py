@@ -1,6 +1,7 @@
 """Alternating least squares for implicit feedback, fitted by `implicit`."""
 
 import numpy as np
+from implicit.cpu.als import AlternatingLeastSquares
 from scipy.sparse import csr_matrix
 from threadpoolctl import threadpool_limits
 
@@ -65,8 +66,6 @@ class ALS(FactorMethod):
         return with_values(weights, 1 + np.float32(self.confidence) * weights.data)
 
     def learn(self, data: Dataset, seed: int, progress: Progress) -> State:
-        from implicit.cpu.als import AlternatingLeastSquares
-
         with threadpool_limits(1, "blas"):  # implicit has its own threads.
             solver = AlternatingLeastSquares(
                 factors=self.factors,

@@ -1,6 +1,7 @@
 """Bayesian Personalized Ranking, fitted by `implicit`."""
 
 import numpy as np
+from implicit.cpu.bpr import BayesianPersonalizedRanking
 from scipy.sparse import csr_matrix
 
 from recsys.data.dataset import Dataset
@@ -50,8 +51,6 @@ class BPR(FactorMethod):
     iterations: int = slider(100, 1, 500, log=True, label="Sweeps", help="Passes over the data.")
 
     def learn(self, data: Dataset, seed: int, progress: Progress) -> State:
-        from implicit.cpu.bpr import BayesianPersonalizedRanking
-
         solver = BayesianPersonalizedRanking(
             factors=self.factors,
             learning_rate=self.learning_rate,

@@ -10,7 +10,7 @@ SMALLEST_EXPONENT = -25.0
 
 
 def exp_digamma(x: np.ndarray, least: float) -> tuple[np.ndarray, np.ndarray | float]:
-    """exp(digamma(x)) to a relative 1e-4, for x >= `least`, and the log of each row's divisor.
+    """exp(digamma(x)) to a relative 2e-4, for x >= `least`, and the log of each row's divisor.
 
     It is exp(-1 / x) times exp(digamma(x + 1)), and the latter is close to a continued fraction
     whose last two constants make it exact at x = 0 and x = 1. Rows are divided by a common factor

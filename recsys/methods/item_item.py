@@ -1,6 +1,7 @@
 """Songs that share listeners with the songs in a history."""
 
 import numpy as np
+from implicit.nearest_neighbours import all_pairs_knn
 from scipy.sparse import csr_matrix
 
 from recsys.data.arrays import keep_entries, scale_rows, with_values
@@ -90,9 +91,6 @@ class ItemItem(Method):
 
     def similarities(self, weights: csr_matrix) -> csr_matrix:
         """Per column of `weights`, its nearest other columns."""
-        # Imported here because it is slow to load, and a cached fit never needs it.
-        from implicit.nearest_neighbours import all_pairs_knn
-
         count = weights.shape[1]
         values = weights.data.astype(np.float64)
         rescale = np.ones(count)

@@ -1,5 +1,6 @@
 """Result tables to Altair charts. Tables come in small, already aggregated."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -283,4 +284,9 @@ def image(chart: dict[str, Any], format: str, width: int = 720) -> bytes:
     }
     if format == "png":
         return bytes(vl_convert.vegalite_to_png(sized, scale=2, allowed_base_urls=[]))
-    return str(vl_convert.vegalite_to_svg(sized, allowed_base_urls=[])).encode()
+    svg = str(vl_convert.vegalite_to_svg(sized, allowed_base_urls=[]))
+    # Vega numbers clip paths across charts. Renumbered, the same chart is always the same file.
+    ids = re.findall(r'<clipPath id="(clip\d+)"', svg)
+    return re.sub(
+        r'(?<=[#"])clip\d+(?=[)"])', lambda m: f"c{ids.index(m[0])}" if m[0] in ids else m[0], svg
+    ).encode()

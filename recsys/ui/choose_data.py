@@ -201,7 +201,9 @@ def columns(lab: Lab) -> None:
     ):
         if problem:
             show("notice", f"{problem} Say which column is which.", "caution")
-        role_at = {column: ROLE_LABELS[role] for role, column in layout.roles.items()}
+        role_at = {
+            column: ROLE_LABELS.get(role, "Spare ID") for role, column in layout.roles.items()
+        }
         headings = [
             f"{name} → {role_at.get(at, 'not used')}" for at, name in enumerate(layout.names)
         ]

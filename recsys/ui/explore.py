@@ -29,6 +29,7 @@ def similar_songs(lab: Lab, answer: DeltaGenerator) -> None:
             memory=scratch,
             key="song_query",
             default="",
+            width=240,
             placeholder="Artist, title or song ID",
             type="search",
             live=True,

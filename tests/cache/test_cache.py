@@ -62,7 +62,10 @@ def test_a_model_from_disk_gives_the_same_lists_and_the_fits_own_time(method, da
 def test_only_a_change_that_needs_it_refits(data):
     store = Store()
     keys = [store.fit(m, data, 0).key for m in (recsys.UserUser(), recsys.UserUser(neighbours=5))]
-    others = [store.fit(recsys.UserUser(weighting="log"), data, 0).key, store.fit(recsys.UserUser(), data, 1).key]
+    others = [
+        store.fit(recsys.UserUser(weighting="log"), data, 0).key,
+        store.fit(recsys.UserUser(), data, 1).key,
+    ]
     assert len({*keys}) == 1
     assert len({*keys, *others}) == 3
 
@@ -72,7 +75,9 @@ def test_damage_anywhere_in_an_entry_rebuilds_it(tmp_path):
     cache.get(("key",), lambda: record)
     (path,) = tmp_path.glob("*.npz")
     whole = path.read_bytes()
-    flipped = [whole[:at] + bytes([whole[at] ^ 0x55]) + whole[at + 1 :] for at in range(0, len(whole), 3)]
+    flipped = [
+        whole[:at] + bytes([whole[at] ^ 0x55]) + whole[at + 1 :] for at in range(0, len(whole), 3)
+    ]
     for content in (b"", whole[:-40], *flipped):
         path.write_bytes(content)
         found = cache.get(("key",), lambda: record)

@@ -10,10 +10,23 @@ import pytest
 import recsys
 from recsys.cli.serve import server_options
 from recsys.methods.registry import CORE, METHODS
-from tests.support import MARKUP, ODD_DATA, PLAYS, QUICK, average_precision, dataset, example_plugin, markup_names, rows_of, triplets
+from tests.support import (
+    MARKUP,
+    ODD_DATA,
+    PLAYS,
+    QUICK,
+    average_precision,
+    dataset,
+    example_plugin,
+    markup_names,
+    rows_of,
+    triplets,
+)
 
 EVERY = [f"--method={name}" for name in METHODS]
-EVERY += [f"--set={m}.{name}={value}" for m, values in QUICK.items() for name, value in values.items()]
+EVERY += [
+    f"--set={m}.{name}={value}" for m, values in QUICK.items() for name, value in values.items()
+]
 
 
 def test_inspect(songlab, tiny_file):
@@ -38,20 +51,49 @@ def test_the_kaggle_files_in_the_data_folder_are_the_default(songlab, write):
 def test_recommend_as_json_and_as_a_table(songlab, tiny_file):
     rows = songlab("recommend", tiny_file, "--user", "u3", "-n", 2, "--format", "json").json
     assert [row["method"] for row in rows[::2]] == list(CORE)
-    assert rows[0] == {"user": "u3", "method": "popularity", "rank": 1, "song": "c", "artist": "", "title": "", "score": 2, "source": "model"}
+    assert rows[0] == {
+        "user": "u3",
+        "method": "popularity",
+        "rank": 1,
+        "song": "c",
+        "artist": "",
+        "title": "",
+        "score": 2,
+        "source": "model",
+    }
     assert songlab("recommend", tiny_file, "--user", "u3").out.count("popularity") == 3
 
 
 def test_map_from_the_lists_is_the_map_of_evaluate(songlab, files, tmp_path):
     assert songlab("split", *files, "-o", tmp_path / "split").code == 0
-    train, test, names = (tmp_path / "split" / name for name in ("train.txt", "test.txt", "songs.txt"))
-    reported = songlab("evaluate", train, "--test", test, "--songs", names, "-k", 50, *EVERY, "--format", "json").json
-    songlab("recommend", train, "--songs", names, "--all", "-n", 50, *EVERY, "-o", tmp_path / "lists.parquet")
-    lists = pd.read_parquet(tmp_path / "lists.parquet").groupby(["method", "user"])["song"].agg(list)
+    train, test, names = (
+        tmp_path / "split" / name for name in ("train.txt", "test.txt", "songs.txt")
+    )
+    reported = songlab(
+        "evaluate", train, "--test", test, "--songs", names, "-k", 50, *EVERY, "--format", "json"
+    ).json
+    songlab(
+        "recommend",
+        train,
+        "--songs",
+        names,
+        "--all",
+        "-n",
+        50,
+        *EVERY,
+        "-o",
+        tmp_path / "lists.parquet",
+    )
+    lists = (
+        pd.read_parquet(tmp_path / "lists.parquet").groupby(["method", "user"])["song"].agg(list)
+    )
     hidden = pd.read_csv(test, sep="\t", header=None).groupby(0)[1].agg(set)
     direct = songlab("evaluate", *files, "-k", 50, *EVERY, "--format", "json").json
     for row, same in zip(reported, direct, strict=True):
-        aps = [average_precision(lists[row["method"], user], songs, 50) for user, songs in hidden.items()]
+        aps = [
+            average_precision(lists[row["method"], user], songs, 50)
+            for user, songs in hidden.items()
+        ]
         assert row["map"] == pytest.approx(np.mean(aps), rel=1e-12) == same["map"]
         assert row["map_low"] < row["map"] < row["map_high"]
         assert row["users"] == len(hidden)
@@ -59,21 +101,64 @@ def test_map_from_the_lists_is_the_map_of_evaluate(songlab, files, tmp_path):
 
 def test_lists_made_elsewhere_are_scored_alike(songlab, files, tmp_path):
     songlab("split", *files, "-o", tmp_path / "split")
-    songlab("recommend", tmp_path / "split/train.txt", "--all", "-n", 500, "--method", "item-item", "-o", tmp_path / "mine.csv")
-    ours, mine = songlab("evaluate", *files, "--method", "item-item", "--lists", tmp_path / "mine.csv", "--format", "json").json
+    songlab(
+        "recommend",
+        tmp_path / "split/train.txt",
+        "--all",
+        "-n",
+        500,
+        "--method",
+        "item-item",
+        "-o",
+        tmp_path / "mine.csv",
+    )
+    ours, mine = songlab(
+        "evaluate",
+        *files,
+        "--method",
+        "item-item",
+        "--lists",
+        tmp_path / "mine.csv",
+        "--format",
+        "json",
+    ).json
     assert (mine["method"], mine["map"]) == ("mine", ours["map"])
 
 
 def test_given_lists_lose_played_unknown_and_repeated_songs_and_say_so(songlab, tiny_file, write):
     lists = write("mine.csv", "Rank;User;Song\n5;u3;d\n0;u3;a\n1;u3;nowhere\n2;u3;e\n7;u3;e\n")
-    outcome = songlab("recommend", tiny_file, "--user", "u3", "--method", "popularity", "--lists", lists, "--format", "json")
-    assert [(r["song"], r["source"]) for r in outcome.json[3:]] == [("e", "model"), ("d", "model"), ("c", "fill")]
+    outcome = songlab(
+        "recommend",
+        tiny_file,
+        "--user",
+        "u3",
+        "--method",
+        "popularity",
+        "--lists",
+        lists,
+        "--format",
+        "json",
+    )
+    assert [(r["song"], r["source"]) for r in outcome.json[3:]] == [
+        ("e", "model"),
+        ("d", "model"),
+        ("c", "fill"),
+    ]
     assert "2 rows were repeats" in outcome.err
-    assert "line 3 repeats" in songlab("evaluate", tiny_file, "--lists", write("two.csv", "user,rank,song\nu3,1,c\nu3,1,d\n")).err
+    assert (
+        "line 3 repeats"
+        in songlab(
+            "evaluate", tiny_file, "--lists", write("two.csv", "user,rank,song\nu3,1,c\nu3,1,d\n")
+        ).err
+    )
 
 
 def test_split_writes_any_id_so_that_it_reads_back(songlab, tmp_path):
-    rows = [(user, song, 1) for user in ('"quoted"', "a,b", "=1") for song in ('5" disc', "x\ty", "007", "song")]
+    rows = [
+        (user, song, 1)
+        for user in ('"quoted"', "a,b", "=1")
+        for song in ('5" disc', "x\ty", "007", "song")
+    ]
     pd.DataFrame(rows, columns=["user", "song", "plays"]).to_csv(tmp_path / "odd.csv", index=False)
     assert songlab("split", tmp_path / "odd.csv", "-o", tmp_path).code == 0
     expected = dataset(rows).split()
@@ -83,8 +168,22 @@ def test_split_writes_any_id_so_that_it_reads_back(songlab, tmp_path):
 
 def test_a_history_file(songlab, tiny_file, write):
     names = write("names.csv", "song,artist,title\na,Band,One\nb,Band,Two\nc,Other,Three\n")
-    history = write("mine.json", '[{"artistName": "BAND", "trackName": "one", "msPlayed": 9}, {"artistName": "X", "trackName": "Y", "msPlayed": 9}]')
-    outcome = songlab("recommend", tiny_file, "--songs", names, "--history", history, "--method", "same-artist", "--format", "json")
+    history = write(
+        "mine.json",
+        '[{"artistName": "BAND", "trackName": "one", "msPlayed": 9}, {"artistName": "X", "trackName": "Y", "msPlayed": 9}]',
+    )
+    outcome = songlab(
+        "recommend",
+        tiny_file,
+        "--songs",
+        names,
+        "--history",
+        history,
+        "--method",
+        "same-artist",
+        "--format",
+        "json",
+    )
     assert (outcome.json[0]["title"], len(outcome.json)) == ("Two", 4)
     assert "Matched 1 of the history's 2 songs" in outcome.err
 
@@ -92,14 +191,23 @@ def test_a_history_file(songlab, tiny_file, write):
 def test_tune_writes_a_file_that_settings_reads(songlab, files, tmp_path):
     path, textbook = tmp_path / "settings.toml", ["--method", "item-item", "--preset", "textbook"]
     assert songlab("tune", *files, *textbook, "--seconds", 3, "-o", path).code == 0
-    before, after = (songlab("evaluate", *files, *textbook, *more, "--format", "json").json[0] for more in ([], ["--settings", path]))
+    before, after = (
+        songlab("evaluate", *files, *textbook, *more, "--format", "json").json[0]
+        for more in ([], ["--settings", path])
+    )
     assert after["map"] > before["map"]
 
 
 def test_names_are_exact_in_json_and_never_a_formula_in_csv(songlab, tiny_file, write):
     arguments = ["recommend", tiny_file, "--songs", write("names.txt", markup_names()), "--all"]
-    assert {(r["artist"], r["title"]) for r in songlab(*arguments, "--format", "json").json} == set(MARKUP)
-    cells = {cell for row in csv.reader(io.StringIO(songlab(*arguments, "--format", "csv").out)) for cell in row}
+    assert {(r["artist"], r["title"]) for r in songlab(*arguments, "--format", "json").json} == set(
+        MARKUP
+    )
+    cells = {
+        cell
+        for row in csv.reader(io.StringIO(songlab(*arguments, "--format", "csv").out))
+        for cell in row
+    }
     assert {"'=2*3", "'@cell", "'-Dash-", "'+7", ":tada:"} <= cells
     assert not any(cell.startswith(tuple("=+-@")) for cell in cells)
 
@@ -107,7 +215,9 @@ def test_names_are_exact_in_json_and_never_a_formula_in_csv(songlab, tiny_file, 
 def test_a_file_cannot_steer_the_terminal(songlab, write):
     path = write("plays.txt", "u\t\x1b[2Jsong\t1\nv\tb\t1\n")
     assert "\x1b" not in songlab("recommend", path, "--user", "v").out
-    assert "\x1b" not in songlab("inspect", write("bad.txt", "u\ta\t1\nu\tb\t2\nu\tc\t\x1b[2J\n")).err
+    assert (
+        "\x1b" not in songlab("inspect", write("bad.txt", "u\ta\t1\nu\tb\t2\nu\tc\t\x1b[2J\n")).err
+    )
 
 
 @pytest.mark.parametrize(
@@ -141,11 +251,15 @@ def test_a_mistake_is_a_short_message(songlab, tiny_file, arguments, message):
     assert not outcome.out
 
 
-@pytest.mark.parametrize("command", ["inspect", "recommend --all", "evaluate", "tune --method hpf", "report", "split"])
+@pytest.mark.parametrize(
+    "command", ["inspect", "recommend --all", "evaluate", "tune --method hpf", "report", "split"]
+)
 def test_no_command_overwrites_its_input(songlab, write, tmp_path, command):
     path = write("train.txt", triplets(PLAYS))
     (tmp_path / "link").symlink_to(path)
-    outcome = songlab(*command.split(), path, "-o", tmp_path if command == "split" else tmp_path / "link")
+    outcome = songlab(
+        *command.split(), path, "-o", tmp_path if command == "split" else tmp_path / "link"
+    )
     assert "is an input" in outcome.err
     assert path.read_text() == triplets(PLAYS)
 
@@ -156,26 +270,38 @@ def test_odd_data_on_every_command(songlab, write, tmp_path, rows):
     lists = songlab("recommend", path, "--all", "-n", 99, *EVERY, "--format", "json").json
     assert len(lists) == len(METHODS) * (len(data.users) * len(data.songs) - data.plays.nnz)
     assert songlab("recommend", path, "--user", data.users[0]).code == 0
-    for command in (["evaluate", "-k", 10**6, *EVERY], ["report"], ["tune", "--method", "popularity"], ["split", "-o", tmp_path / "s"]):
+    for command in (
+        ["evaluate", "-k", 10**6, *EVERY],
+        ["report"],
+        ["tune", "--method", "popularity"],
+        ["split", "-o", tmp_path / "s"],
+    ):
         outcome = songlab(command[0], path, *command[1:])
         assert outcome.code == 0 or "nothing to evaluate" in outcome.err
         assert "nan" not in outcome.out.lower().split()
 
 
 def test_a_test_file_with_nothing_in_common_scores_zero(songlab, tiny_file, write):
-    rows = songlab("evaluate", tiny_file, "--test", write("test.txt", "x\ty\t1\n"), *EVERY, "--format", "json").json
+    rows = songlab(
+        "evaluate", tiny_file, "--test", write("test.txt", "x\ty\t1\n"), *EVERY, "--format", "json"
+    ).json
     assert {(row["map"], row["users"]) for row in rows} == {(0, 1)}
 
 
 def test_the_documented_plugin_works_on_every_command(songlab, files, write):
     plugin = ["--plugin", write("mine.py", example_plugin())]
     assert len(example_plugin().splitlines()) < 40
-    rows = songlab("evaluate", *files, *plugin, "--set", "two-steps.damping=0.3", "--format", "json").json
+    rows = songlab(
+        "evaluate", *files, *plugin, "--set", "two-steps.damping=0.3", "--format", "json"
+    ).json
     assert rows[-1]["method"] == "two-steps"
     assert rows[-1]["map"] > rows[0]["map"]
     for command in (["recommend", "--all"], ["tune", "--seconds", 0.3], ["report"]):
         del METHODS["two-steps"]
-        assert "two-steps" in songlab(command[0], *files, *plugin, "--method", "two-steps", *command[1:]).out
+        assert (
+            "two-steps"
+            in songlab(command[0], *files, *plugin, "--method", "two-steps", *command[1:]).out
+        )
 
 
 @pytest.mark.parametrize(
@@ -186,7 +312,10 @@ def test_the_documented_plugin_works_on_every_command(songlab, files, write):
         ("def (", "SyntaxError"),
         ("import recsys\nclass A(recsys.Method):\n name = 'hpf'", "is taken"),
         ("import recsys\nclass A(recsys.Method):\n name = 'a'", "must define learn"),
-        ("import recsys\nclass A(recsys.Popularity):\n name = 'a'\n def score(*_):\n  return {}[1]", "at line 5: KeyError"),
+        (
+            "import recsys\nclass A(recsys.Popularity):\n name = 'a'\n def score(*_):\n  return {}[1]",
+            "at line 5: KeyError",
+        ),
     ],
 )
 def test_a_broken_plugin_is_a_message(songlab, files, write, code, message):
@@ -201,7 +330,10 @@ def test_help_and_import_load_nothing_heavy():
 
 
 def test_the_server_is_local_unless_told_and_never_answers_to_any_name():
-    local, shared = server_options("127.0.0.1", None, []), server_options("0.0.0.0", 80, ["lab.example"])
+    local, shared = (
+        server_options("127.0.0.1", None, []),
+        server_options("0.0.0.0", 80, ["lab.example"]),
+    )
     assert "--server.address=127.0.0.1" in local
     assert {"--server.allowedHosts=lab.example", "--browser.serverAddress=localhost"} <= set(shared)
     assert "--server.allowedHosts=*" not in local + shared

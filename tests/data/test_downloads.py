@@ -41,7 +41,9 @@ def served(monkeypatch):
 
 
 def wanted(**checks):
-    return Download("Set", "", "", (Remote("http://127.0.0.1/plays.txt", **checks),), "plays.txt", "")
+    return Download(
+        "Set", "", "", (Remote("http://127.0.0.1/plays.txt", **checks),), "plays.txt", ""
+    )
 
 
 SUM = {"checksum": f"sha256:{hashlib.sha256(BODY).hexdigest()}"}
@@ -59,7 +61,9 @@ SUM = {"checksum": f"sha256:{hashlib.sha256(BODY).hexdigest()}"}
 )
 def test_a_failure_leaves_nothing_and_says_what_to_do(served, tmp_path, answer, checks, cause):
     served["plays.txt"] = answer
-    with pytest.raises(recsys.SonglabError, match=f"{cause}.*Fetch http://127.0.0.1/plays.txt by hand"):
+    with pytest.raises(
+        recsys.SonglabError, match=f"{cause}.*Fetch http://127.0.0.1/plays.txt by hand"
+    ):
         download(wanted(**checks), tmp_path)
     assert not list(tmp_path.iterdir())
 
@@ -75,14 +79,20 @@ def test_a_cancelled_download_leaves_nothing(served, tmp_path):
 
 
 @pytest.mark.parametrize("by_hand", [False, True])
-def test_msd_becomes_the_kaggle_file_and_its_hidden_halves(served, songlab, tmp_path, monkeypatch, by_hand):
+def test_msd_becomes_the_kaggle_file_and_its_hidden_halves(
+    served, songlab, tmp_path, monkeypatch, by_hand
+):
     challenge, tracks, mismatches = DOWNLOADS["msd"].remotes
     stream = io.BytesIO()
     with zipfile.ZipFile(stream, "w") as archive:
         for name in challenge.lines:
             _, part, _, half = name.rpartition("/")[2].removesuffix(".txt").split("_")
             archive.writestr(name, f"{part}\t{half}\t1")
-    small = (replace(challenge, lines=dict.fromkeys(challenge.lines, 1)), replace(tracks, checksum=None), replace(mismatches, lines={}))
+    small = (
+        replace(challenge, lines=dict.fromkeys(challenge.lines, 1)),
+        replace(tracks, checksum=None),
+        replace(mismatches, lines={}),
+    )
     monkeypatch.setitem(downloads.DOWNLOADS, "msd", replace(DOWNLOADS["msd"], remotes=small))
     folder = tmp_path / "data"
     folder.mkdir()

@@ -22,7 +22,9 @@ FRAME = pd.DataFrame(PLAYS, columns=["user_id", "song_id", "listen_count"])
 
 
 def load(content, **options):
-    return recsys.load(File("file", content.encode() if isinstance(content, str) else content), **options)
+    return recsys.load(
+        File("file", content.encode() if isinstance(content, str) else content), **options
+    )
 
 
 def zipped(**members):
@@ -80,7 +82,8 @@ SAME = {
     "scientific": CLEAN.replace("1500", "1.5E+03"),
     "repeated pairs": CLEAN.replace("1500", "1000") + "u3\ta\t500\n",
     "zero counts": CLEAN + "u9\tz\t0\n",
-    "a row per play": "user,played_at,song\n" + "".join(f"{u},2020-01-01,{s}\n" * n for u, s, n in PLAYS),
+    "a row per play": "user,played_at,song\n"
+    + "".join(f"{u},2020-01-01,{s}\n" * n for u, s, n in PLAYS),
     "a row per play, no header": "".join(f"{u}\t{s}\n" * n for u, s, n in PLAYS),
     "gzip": gzip.compress(CLEAN.encode()),
     "zip": zipped(**{"x/plays.csv": CSV, "__MACOSX/._plays.csv": "x", "README.txt": "x"}),
@@ -147,8 +150,16 @@ def test_is_refused_with_its_cause(content, message):
 @pytest.mark.parametrize(
     ("content", "choices", "columns"),
     [
-        (each("{},{},{}\n", "Kunde,Lied,Anzahl\n"), "Kunde, Lied, Anzahl", {"user": "kunde", "song": "Lied", "plays": 3}),
-        (each("{},x,{},{}\n", "user,track_id,song_id,plays\n"), "track_id or song_id", {"song": "song_id"}),
+        (
+            each("{},{},{}\n", "Kunde,Lied,Anzahl\n"),
+            "Kunde, Lied, Anzahl",
+            {"user": "kunde", "song": "Lied", "plays": 3},
+        ),
+        (
+            each("{},x,{},{}\n", "user,track_id,song_id,plays\n"),
+            "track_id or song_id",
+            {"song": "song_id"},
+        ),
         (each("{},{},{}\n", "user,song,spins\n"), "spins may or may not", {"plays": "spins"}),
         (each("{}\t{}\t7\t{}\n"), "could be 3 or 4", {"plays": 4}),
         (each("{2}\t{0}\t{1}\n"), "1, 2, 3", {"plays": 1, "user": 2, "song": 3}),
@@ -178,33 +189,72 @@ MBID = "0a1b2c3d-0000-4000-8000-0123456789ab"
 HEARD = [("Sigur Þrá", '7" "Cut'), ("Sigur Þrá", '7" "Cut'), ('"Open', "NA")]
 SPOTIFY = [{"endTime": "2020", "artistName": a, "trackName": t, "msPlayed": 1} for a, t in HEARD]
 EXTENDED = [
-    {"ts": "2020", "ms_played": 1, "ip_addr": "192.0.2.7", "master_metadata_album_artist_name": a, "master_metadata_track_name": t}
+    {
+        "ts": "2020",
+        "ms_played": 1,
+        "ip_addr": "192.0.2.7",
+        "master_metadata_album_artist_name": a,
+        "master_metadata_track_name": t,
+    }
     for a, t in [*HEARD, (None, None)]
 ]
 HISTORIES = {
-    "last.fm 1k": "".join(f"u\t2009-05-04T23:08:57Z\t{MBID * (i == 0)}\t{a}\t\t{t}\n" for i, (a, t) in enumerate(HEARD)),
-    "artist and title": pd.DataFrame([("u", *h) for h in HEARD], columns=["User", "Artist", "Song"]).to_csv(index=False).encode("cp1252"),
+    "last.fm 1k": "".join(
+        f"u\t2009-05-04T23:08:57Z\t{MBID * (i == 0)}\t{a}\t\t{t}\n"
+        for i, (a, t) in enumerate(HEARD)
+    ),
+    "artist and title": pd.DataFrame([("u", *h) for h in HEARD], columns=["User", "Artist", "Song"])
+    .to_csv(index=False)
+    .encode("cp1252"),
     "spotify": json.dumps(SPOTIFY),
-    "spotify, in parts": zipped(**{"StreamingHistory0.json": json.dumps(SPOTIFY[:1]), "StreamingHistory1.json": json.dumps(SPOTIFY[1:]), "Userdata.json": "{}"}),
+    "spotify, in parts": zipped(
+        **{
+            "StreamingHistory0.json": json.dumps(SPOTIFY[:1]),
+            "StreamingHistory1.json": json.dumps(SPOTIFY[1:]),
+            "Userdata.json": "{}",
+        }
+    ),
     "spotify extended": json.dumps(EXTENDED),
     "scrobbles": pd.DataFrame(
         [(1600000000, "13 Sep 2020, 12:26", a, "", "LP", "", t, "") for a, t in HEARD],
-        columns=["uts", "utc_time", "artist", "artist_mbid", "album", "album_mbid", "track", "track_mbid"],
+        columns=[
+            "uts",
+            "utc_time",
+            "artist",
+            "artist_mbid",
+            "album",
+            "album_mbid",
+            "track",
+            "track_mbid",
+        ],
     ).to_csv(index=False),
-    "listenbrainz": "\n".join(json.dumps({"listened_at": 1, "track_metadata": {"artist_name": a, "track_name": t}}) for a, t in HEARD),
+    "listenbrainz": "\n".join(
+        json.dumps({"listened_at": 1, "track_metadata": {"artist_name": a, "track_name": t}})
+        for a, t in HEARD
+    ),
 }
 
 
 @pytest.mark.parametrize("content", HISTORIES.values(), ids=HISTORIES)
 def test_a_row_per_play_with_names_for_ids(content):
     data = load(content)
-    assert data.history(data.users[0])[["artist", "title", "plays"]].to_numpy().tolist() == [[*HEARD[0], 2], [*HEARD[2], 1]]
+    assert data.history(data.users[0])[["artist", "title", "plays"]].to_numpy().tolist() == [
+        [*HEARD[0], 2],
+        [*HEARD[2], 1],
+    ]
     assert "192.0.2.7" not in str(vars(data))
 
 
 def test_lastfm_360k_has_artists_for_items():
-    data = load(f"u\t{MBID}\tband one\t12\nu\t\tband two\t3\nv\t{MBID}\tband one\t1\nv\t{MBID}\t\t5\n")
-    assert rows_of(data) == [("u", "band one", 12), ("u", "band two", 3), ("v", MBID, 5), ("v", "band one", 1)]
+    data = load(
+        f"u\t{MBID}\tband one\t12\nu\t\tband two\t3\nv\t{MBID}\tband one\t1\nv\t{MBID}\t\t5\n"
+    )
+    assert rows_of(data) == [
+        ("u", "band one", 12),
+        ("u", "band two", 3),
+        ("v", MBID, 5),
+        ("v", "band one", 1),
+    ]
 
 
 def test_a_dash_in_a_name_does_not_merge_two_songs():
@@ -240,7 +290,11 @@ def test_a_missing_file_and_a_folder(tmp_path):
         recsys.load(tmp_path)
 
 
-ids = st.text(st.sampled_from('abXY019 ,;"\'é青Ł$'), min_size=1, max_size=6).map(str.strip).filter(bool)
+ids = (
+    st.text(st.sampled_from("abXY019 ,;\"'é青Ł$"), min_size=1, max_size=6)
+    .map(str.strip)
+    .filter(bool)
+)
 
 
 @given(
@@ -258,10 +312,19 @@ def test_whatever_a_csv_writer_wrote_comes_back(rows, separator, encoding, line_
 
 
 SEEDS = [c.encode() if isinstance(c, str) else c for c in (*SAME.values(), *HISTORIES.values())]
-damage = st.tuples(st.floats(0, 1), st.integers(0, 9), st.binary(max_size=3) | st.sampled_from([b'"', b"\n", b"\t", b",", b"\r", b"<SEP>", b"[", b"{"]))
+damage = st.tuples(
+    st.floats(0, 1),
+    st.integers(0, 9),
+    st.binary(max_size=3)
+    | st.sampled_from([b'"', b"\n", b"\t", b",", b"\r", b"<SEP>", b"[", b"{"]),
+)
 
 
-@given(seed=st.sampled_from(range(len(SEEDS))), edits=st.lists(damage, min_size=1, max_size=4), as_names=st.booleans())
+@given(
+    seed=st.sampled_from(range(len(SEEDS))),
+    edits=st.lists(damage, min_size=1, max_size=4),
+    as_names=st.booleans(),
+)
 def test_a_damaged_file_is_read_or_refused_and_never_crashes(seed, edits, as_names):
     content = SEEDS[seed]
     for where, length, insert in edits:
@@ -276,7 +339,11 @@ def test_a_damaged_file_is_read_or_refused_and_never_crashes(seed, edits, as_nam
         assert data.users.is_unique and data.songs.is_monotonic_increasing
 
 
-@given(st.integers(0, limits.MAX_COUNT), st.sampled_from([",", ".", " ", "'", "\u00a0", ""]), st.booleans())
+@given(
+    st.integers(0, limits.MAX_COUNT),
+    st.sampled_from([",", ".", " ", "'", "\u00a0", ""]),
+    st.booleans(),
+)
 def test_counts_in_any_locale(number, thousands, decimals):
     tail = (",00" if thousands == "." else ".00") * decimals
     assert parse_counts([f"{number:,}".replace(",", thousands) + tail, "7" + tail]) == [number, 7]

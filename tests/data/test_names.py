@@ -8,7 +8,9 @@ from tests.support import PLAYS, triplets
 
 
 def names_of(data):
-    return {s: (a, t) for s, a, t in zip(data.songs, data.artists, data.titles, strict=True) if a or t}
+    return {
+        s: (a, t) for s, a, t in zip(data.songs, data.artists, data.titles, strict=True) if a or t
+    }
 
 
 def named(text, file="names"):
@@ -20,7 +22,11 @@ def test_unique_tracks_keeps_the_first_name_and_every_character():
         'T1<SEP>a<SEP>"Big" Tuba<SEP>Don\x19t\tStop\n<SEP>b<SEP>NA<SEP>None\n'
         'T3<SEP>a<SEP>Second<SEP>Name\nT4<SEP>c<SEP>"Whole"<SEP>"Half\nT5<SEP>z<SEP>Not<SEP>Played\n'
     )
-    assert names_of(data) == {"a": ('"Big" Tuba', "Don't Stop"), "b": ("NA", "None"), "c": ('"Whole"', '"Half')}
+    assert names_of(data) == {
+        "a": ('"Big" Tuba', "Don't Stop"),
+        "b": ("NA", "None"),
+        "c": ('"Whole"', '"Half'),
+    }
     assert data.summary()["named_songs"] == 3
     assert data.song_label(3) == "d"
 
@@ -49,9 +55,21 @@ def test_a_names_file_that_fits_nothing_or_is_no_names_file():
 
 def test_the_mismatch_list_beside_the_names_file(write, tiny_file):
     tracks = ["T1<SEP>a", "<SEP>b", "T3<SEP>c", "T4<SEP>d", "T5<SEP>e"]
-    names = write("n.txt", "".join(f"{t}<SEP>Wrong<SEP>Tune\n" for t in tracks) + "T6<SEP>d<SEP>Other<SEP>Track\n")
-    own = {"a T1": "Own  -  Song", "b T2": "Own  -  Two", "c T3": "  -  ", "d T4": "  -  ", "e T9": "X  -  Y"}
-    write("sid_mismatches.txt", "".join(f"ERROR: <{k}> {v}  !=  Wrong  -  Tune\n" for k, v in own.items()))
+    names = write(
+        "n.txt",
+        "".join(f"{t}<SEP>Wrong<SEP>Tune\n" for t in tracks) + "T6<SEP>d<SEP>Other<SEP>Track\n",
+    )
+    own = {
+        "a T1": "Own  -  Song",
+        "b T2": "Own  -  Two",
+        "c T3": "  -  ",
+        "d T4": "  -  ",
+        "e T9": "X  -  Y",
+    }
+    write(
+        "sid_mismatches.txt",
+        "".join(f"ERROR: <{k}> {v}  !=  Wrong  -  Tune\n" for k, v in own.items()),
+    )
     assert names_of(recsys.load(tiny_file, names)) == {
         "a": ("Own", "Song"),
         "b": ("Own", "Two"),
@@ -61,12 +79,23 @@ def test_the_mismatch_list_beside_the_names_file(write, tiny_file):
     }
 
 
-CATALOGUE = "song,artist,title\na,Beyønd Café,Ćma (Live)\nb,!!!,Don't Go\nc,Łoś,Go\nd,Łoś,Go (Remix)\n"
+CATALOGUE = (
+    "song,artist,title\na,Beyønd Café,Ćma (Live)\nb,!!!,Don't Go\nc,Łoś,Go\nd,Łoś,Go (Remix)\n"
+)
 
 
 @pytest.mark.parametrize(
     ("query", "expected"),
-    [("CAFE beyond", "a"), ("cma", "a"), ("dont", "b"), ("!!!", "b"), ("go", "bcd"), ("łos go", "cd"), ("(.*", ""), (" ", "")],
+    [
+        ("CAFE beyond", "a"),
+        ("cma", "a"),
+        ("dont", "b"),
+        ("!!!", "b"),
+        ("go", "bcd"),
+        ("łos go", "cd"),
+        ("(.*", ""),
+        (" ", ""),
+    ],
 )
 def test_search_ignores_case_accents_and_punctuation(query, expected):
     data = named(CATALOGUE)

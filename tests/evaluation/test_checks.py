@@ -23,15 +23,21 @@ def test_checks_equal_their_definitions(model, split, data):
     taus = [stats.kendalltau(checks.scores[own], checks.plays[own]).statistic for own in groups]
     wins = np.sign(checks.scores - checks.random_scores) / 2 + 0.5
     summary = checks.summary
-    assert (summary["kendall_mean"], summary["kendall_spread"]) == pytest.approx((np.nanmean(taus), np.nanstd(taus)))
-    assert summary["pearson"] == pytest.approx(stats.pearsonr(checks.scores, checks.plays)[0], abs=1e-6)
+    assert (summary["kendall_mean"], summary["kendall_spread"]) == pytest.approx(
+        (np.nanmean(taus), np.nanstd(taus))
+    )
+    assert summary["pearson"] == pytest.approx(
+        stats.pearsonr(checks.scores, checks.plays)[0], abs=1e-6
+    )
     assert summary["win_chance"] == pytest.approx(wins.mean())
     drawn = checks.histogram[0].query("songs == 'Held-out'")["share"].sum()
     assert drawn + summary["held_out_zero"] == pytest.approx(1)
 
 
 def test_rows_are_left_out_by_their_song_and_not_by_their_user():
-    split = dataset(PLAYS).split(test=dataset([("u3", "c", 1), ("u3", "unheard", 1), ("stranger", "a", 1)]))
+    split = dataset(PLAYS).split(
+        test=dataset([("u3", "c", 1), ("u3", "unheard", 1), ("stranger", "a", 1)])
+    )
     checks = recsys.check_scores(recsys.Popularity().fit(split.train), split)
     assert (split.train.songs[checks.songs].tolist(), checks.left_out) == (["a", "c"], 1)
 
@@ -39,4 +45,6 @@ def test_rows_are_left_out_by_their_song_and_not_by_their_user():
 def test_matching_by_popularity_takes_popularitys_advantage_away(split):
     model = recsys.Popularity().fit(split.train)
     assert recsys.check_scores(model, split).summary["win_chance"] > 0.6
-    assert recsys.check_scores(model, split, matched=True).summary["win_chance"] == pytest.approx(0.5, abs=0.05)
+    assert recsys.check_scores(model, split, matched=True).summary["win_chance"] == pytest.approx(
+        0.5, abs=0.05
+    )

@@ -16,16 +16,22 @@ from tests.support import PLAYS, average_precision, dataset, quick, rows_of
 def result(*users):
     starts = np.cumsum([0, *map(len, users)])
     ranks = np.concatenate(users).astype(np.int32)
-    return Result(np.arange(len(users)), starts, ranks, np.zeros((len(users), 1)), np.zeros(len(users)))
+    return Result(
+        np.arange(len(users)), starts, ranks, np.zeros((len(users), 1)), np.zeros(len(users))
+    )
 
 
 def test_worked_examples():
     assert result([1, 0, 0, 0]).average_precision(3) == pytest.approx([1 / 3])
-    assert result([3, 1], [0], [2, 9]).average_precision(5) == pytest.approx([(1 + 2 / 3) / 2, 0, 1 / 4])
+    assert result([3, 1], [0], [2, 9]).average_precision(5) == pytest.approx(
+        [(1 + 2 / 3) / 2, 0, 1 / 4]
+    )
 
 
 @given(
-    st.lists(st.lists(st.integers(1, 30), min_size=1, max_size=8, unique=True), min_size=1, max_size=6),
+    st.lists(
+        st.lists(st.integers(1, 30), min_size=1, max_size=8, unique=True), min_size=1, max_size=6
+    ),
     st.integers(1, 20),
 )
 def test_metrics_equal_their_definitions(users, k):
@@ -47,12 +53,17 @@ def test_metrics_equal_their_definitions(users, k):
 
 @pytest.mark.parametrize("k", [2, 50])
 def test_map_and_ndcg_equal_implicits(data, split, k):
-    split = split.train.split(test=split.test.keep(split.train_songs[split.test.plays.indices] >= 0))
+    split = split.train.split(
+        test=split.test.keep(split.train_songs[split.test.plays.indices] >= 0)
+    )
     method, theirs = quick(recsys.ALS), AlternatingLeastSquares(factors=8)
     state = method.fit(split.train).state
     theirs.user_factors, theirs.item_factors = state["users"], state["songs"]
     held = split.test.plays.tocoo()
-    test = csr_matrix((held.data, (split.train_users[held.row], split.train_songs[held.col])), split.train.plays.shape)
+    test = csr_matrix(
+        (held.data, (split.train_users[held.row], split.train_songs[held.col])),
+        split.train.plays.shape,
+    )
     ours = recsys.evaluate(split, [method], k=k).summary().iloc[0]
     arguments = (theirs, split.train.plays, test, k, False)
     assert ours["map"] == pytest.approx(mean_average_precision_at_k(*arguments), rel=1e-6)
@@ -62,14 +73,20 @@ def test_map_and_ndcg_equal_implicits(data, split, k):
 def test_unreachable_songs_are_misses_and_users_without_history_count():
     test = dataset([("u1", "b", 1), ("u1", "unheard", 1), ("stranger", "c", 1)])
     table = recsys.evaluate(dataset(PLAYS).split(test=test), [recsys.Popularity()]).per_user()
-    assert dict(zip(table["user"], table["ap"], strict=True)) == pytest.approx({"stranger": 1 / 3, "u1": 1 / 2})
+    assert dict(zip(table["user"], table["ap"], strict=True)) == pytest.approx(
+        {"stranger": 1 / 3, "u1": 1 / 2}
+    )
 
 
 def test_intervals_equal_scipys():
     first, second = np.random.default_rng(0).random((2, 40))
-    assert estimate(first)[1:] == pytest.approx(tuple(stats.ttest_1samp(first, 0).confidence_interval()))
+    assert estimate(first)[1:] == pytest.approx(
+        tuple(stats.ttest_1samp(first, 0).confidence_interval())
+    )
     difference = paired(first, second)
-    assert difference.estimate[1:] == pytest.approx(tuple(stats.ttest_rel(first, second).confidence_interval()))
+    assert difference.estimate[1:] == pytest.approx(
+        tuple(stats.ttest_rel(first, second).confidence_interval())
+    )
     assert (difference.wins, difference.ties) == ((first > second).sum(), 0)
     assert not difference.is_clear and paired(first + 0.01, first).is_clear
     assert not paired(first[:1] + 0.5, first[:1]).is_clear
@@ -77,7 +94,9 @@ def test_intervals_equal_scipys():
 
 @pytest.fixture(scope="module")
 def comparison(split):
-    return recsys.evaluate(split, [recsys.Popularity(), recsys.ItemItem(neighbours=2), recsys.ItemItem()])
+    return recsys.evaluate(
+        split, [recsys.Popularity(), recsys.ItemItem(neighbours=2), recsys.ItemItem()]
+    )
 
 
 def test_list_measures_equal_those_of_the_lists(comparison, split):
@@ -94,22 +113,34 @@ def test_list_measures_equal_those_of_the_lists(comparison, split):
     held = {row[:2] for row in rows_of(split.test)}
     by_user = list(zip(split.test.users, own, strict=True))
     assert summary["coverage"] == pytest.approx(len(set(songs)) / len(train.songs))
-    assert summary["novelty"] == pytest.approx(np.mean([-np.log2(listeners[s] / len(train.users)) for s in songs]))
+    assert summary["novelty"] == pytest.approx(
+        np.mean([-np.log2(listeners[s] / len(train.users)) for s in songs])
+    )
     assert 0 < contents["fill"] == pytest.approx(np.mean([t["source"] == "fill" for t in own]))
-    assert contents["hits"] == pytest.approx(np.mean([(u, s) in held for u, t in by_user for s in t["song"]]))
-    assert contents["known_artists"] == pytest.approx(np.mean([t["artist"].isin(train.history(u)["artist"]) for u, t in by_user]))
+    assert contents["hits"] == pytest.approx(
+        np.mean([(u, s) in held for u, t in by_user for s in t["song"]])
+    )
+    assert contents["known_artists"] == pytest.approx(
+        np.mean([t["artist"].isin(train.history(u)["artist"]) for u, t in by_user])
+    )
     shared = [len(set(a["song"]) & set(b["song"])) for a, b in zip(*lists.values(), strict=True)]
     assert comparison.overlap()["shared"][0] == pytest.approx(np.mean(shared))
 
 
 def test_a_method_can_stand_twice(comparison):
     assert list(comparison.results) == ["popularity", "item-item", "item-item-2"]
-    assert len({c.colour for c in comparison.contenders}) == len({c.label for c in comparison.contenders}) == 3
+    assert (
+        len({c.colour for c in comparison.contenders})
+        == len({c.label for c in comparison.contenders})
+        == 3
+    )
 
 
 def test_segments_add_up_to_the_whole(comparison, split):
     table = segments.by_history(comparison).query("method == 'item-item'")
-    assert np.average(table["value"], weights=table["size"]) == pytest.approx(comparison.ap("item-item").mean())
+    assert np.average(table["value"], weights=table["size"]) == pytest.approx(
+        comparison.ap("item-item").mean()
+    )
     songs = segments.by_popularity(comparison).query("method == 'item-item'")
     assert songs["size"].sum() == split.test.plays.nnz
 

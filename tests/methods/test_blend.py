@@ -38,7 +38,9 @@ def test_no_signal_tells_a_song_without_a_name_from_the_only_song_of_an_artist(d
     alone = np.arange(len(data.songs)) % 3 == 0
     solo = [f"Solo{song}" for song in range(len(data.songs))]
     named = signals_of(replace(data, artists=index(np.where(alone, solo, data.artists))))
-    blank = {part: index(np.where(alone, "", getattr(data, part))) for part in ("artists", "titles")}
+    blank = {
+        part: index(np.where(alone, "", getattr(data, part))) for part in ("artists", "titles")
+    }
     unnamed = signals_of(replace(data, **blank))
     assert {group for group, _ in named} == set(GROUPS)
     for name in named:

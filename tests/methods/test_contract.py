@@ -126,7 +126,10 @@ def test_a_fit_too_large_for_memory_is_refused_with_what_to_lower(data, monkeypa
 
 @pytest.mark.parametrize(
     ("scores", "message"),
-    [(lambda u, s: np.ones((u, s + 1)), "users by songs"), (lambda u, s: np.full((u, s), np.nan), "NaN")],
+    [
+        (lambda u, s: np.ones((u, s + 1)), "users by songs"),
+        (lambda u, s: np.full((u, s), np.nan), "NaN"),
+    ],
 )
 def test_unusable_scores_are_refused(data, scores, message):
     class Broken(recsys.Popularity):

@@ -18,7 +18,9 @@ from tests.support import PLAYS, dataset, dense_scores
 def weights(data, how):
     plays = data.plays.toarray().astype(float)
     relative = plays / plays.sum(axis=1, keepdims=True)
-    return {"binary": np.sign(plays), "log": np.log1p(plays), "raw": plays, "relative": relative}[how]
+    return {"binary": np.sign(plays), "log": np.log1p(plays), "raw": plays, "relative": relative}[
+        how
+    ]
 
 
 def item_similarity(data, method):
@@ -62,7 +64,9 @@ def test_item_item(data, weighting, settings):
 
 @pytest.mark.parametrize("neighbours", [1, 5])
 @pytest.mark.parametrize("settings", [{}, {"asymmetry": 1}, {"similarity": "dot"}], ids=str)
-def test_item_item_keeps_the_best_neighbours_not_counting_the_song_itself(data, neighbours, settings):
+def test_item_item_keeps_the_best_neighbours_not_counting_the_song_itself(
+    data, neighbours, settings
+):
     """implicit counts the song itself, and ties can push a song out of its own row."""
     method = recsys.ItemItem(neighbours=neighbours, **settings)
     kept = method.fit(data).state["similar"]
@@ -109,7 +113,9 @@ def test_neighbours_are_the_most_similar_other_users(data):
     everyone = np.arange(len(data.users))
     nearest = method.nearest(method.fit(data), Histories.of(data, everyone))
     assert not (nearest.songs == everyone[:, None]).any()
-    np.testing.assert_allclose(nearest.scores, -np.sort(-user_similarity(data, method))[:, :7], rtol=1e-5)
+    np.testing.assert_allclose(
+        nearest.scores, -np.sort(-user_similarity(data, method))[:, :7], rtol=1e-5
+    )
 
 
 def test_user_user_walk_takes_each_neighbours_songs_by_play_count(data):
@@ -144,7 +150,8 @@ def test_als_solves_its_stated_objective_and_folds_in_to_the_same_place(data):
     model = method.fit(data)
     songs, confidence = model.state["songs"], 1 + 5 * weights(data, "log")
     expected = [
-        np.linalg.solve(songs.T * c @ songs + 10 * np.eye(4), songs.T @ (c * (c > 1))) for c in confidence
+        np.linalg.solve(songs.T * c @ songs + 10 * np.eye(4), songs.T @ (c * (c > 1)))
+        for c in confidence
     ]
     np.testing.assert_allclose(model.state["users"], expected, atol=5e-3)
     np.testing.assert_allclose(method.fold_in(model, data.plays), expected, atol=1e-4)

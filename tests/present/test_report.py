@@ -23,19 +23,51 @@ def pictures(page):
 
 def test_its_figures_are_those_of_evaluate(songlab, files):
     options = [*files, "--holdout", 0.3, "-k", 40, "--seed", 3, "--set", "hpf.factors=4"]
-    page, rows = songlab("report", *options).out, songlab("evaluate", *options, "--format", "json").json
+    page, rows = (
+        songlab("report", *options).out,
+        songlab("evaluate", *options, "--format", "json").json,
+    )
     words = " ".join(text_of(page).split())
     for row in rows:
-        assert "{map:.4f} {map_low:.4f} to {map_high:.4f} {hit_rate_at_10:.1%} {recall:.1%}".format(**row) in words
+        assert (
+            "{map:.4f} {map_low:.4f} to {map_high:.4f} {hit_rate_at_10:.1%} {recall:.1%}".format(
+                **row
+            )
+            in words
+        )
         assert f"{row['map']:.4f}" in pictures(page)[0]
     best = max(rows[1:], key=lambda row: row["map"])
-    assert f"for {100 * best['hit_rate_at_10']:.0f} in 100 listeners, against {100 * rows[0]['hit_rate_at_10']:.0f}" in words
+    assert (
+        f"for {100 * best['hit_rate_at_10']:.0f} in 100 listeners, against {100 * rows[0]['hit_rate_at_10']:.0f}"
+        in words
+    )
     assert (page.count('class="listener"'), len(pictures(page))) == (3, 7)
 
 
 def test_its_command_reproduces_it(songlab, files, data):
-    options = ["--method", "user-user", "--preset", "textbook", "--min-listeners", 2, "--sample", 99, "--seed", 5]
-    options += ["--title", "It's $HOME; `x`", "--note=-a\nb", "--section", "accuracy", "--section", "listeners", "--user", data.users[4]]
+    options = [
+        "--method",
+        "user-user",
+        "--preset",
+        "textbook",
+        "--min-listeners",
+        2,
+        "--sample",
+        99,
+        "--seed",
+        5,
+    ]
+    options += [
+        "--title",
+        "It's $HOME; `x`",
+        "--note=-a\nb",
+        "--section",
+        "accuracy",
+        "--section",
+        "listeners",
+        "--user",
+        data.users[4],
+    ]
     page = songlab("report", *files, *options).out
     words = shlex.split(html.unescape(re.search(r"<pre>(.*?)</pre>", page, re.DOTALL)[1]))
     assert words[:2] + words[-2:] == ["songlab", "report", "-o", "report.html"]
@@ -48,11 +80,29 @@ def test_text_stays_text_and_nothing_runs_or_is_fetched(songlab, write):
     plays = write("<b>plays.txt", triplets(PLAYS).replace("u3", user))
     lists = write("<i>&'.csv", "user,rank,song\nu1,1,b\n")
     options = ["--songs", write("names.txt", markup_names()), "--lists", lists, "--holdout", 0.4]
-    page = songlab("report", plays, *options, "--user", user, "--title", "<img src=x>", "--note", "{{ 7 * 7 }}<a href=y>").out
+    page = songlab(
+        "report",
+        plays,
+        *options,
+        "--user",
+        user,
+        "--title",
+        "<img src=x>",
+        "--note",
+        "{{ 7 * 7 }}<a href=y>",
+    ).out
     tags = set(re.findall(r"<(\w+)", page))
     assert not tags & {"script", "a", "link", "iframe"}
     assert all(source.startswith("data:") for source in re.findall(r'<img src="?([^">]+)', page))
-    for typed in (user, "<b>plays.txt", "<img src=x>", "{{ 7 * 7 }}<a href=y>", "<i>&'", *MARKUP[1], *MARKUP[2]):
+    for typed in (
+        user,
+        "<b>plays.txt",
+        "<img src=x>",
+        "{{ 7 * 7 }}<a href=y>",
+        "<i>&'",
+        *MARKUP[1],
+        *MARKUP[2],
+    ):
         assert typed in text_of(page)
     assert "&lt;i&gt;&amp;'" in pictures(page)[0]
 
@@ -72,7 +122,9 @@ def test_a_report_on_the_demo_says_so_first(songlab):
 )
 def test_the_finding_is_no_stronger_than_the_interval(split, ours, headline, verdict):
     def result(hits):
-        return Result(np.arange(100), np.arange(101), (np.arange(100) < hits).astype(int), None, None)
+        return Result(
+            np.arange(100), np.arange(101), (np.arange(100) < hits).astype(int), None, None
+        )
 
     lineup = line_up([recsys.Popularity(), recsys.ItemItem()])
     comparison = Comparison(split, lineup, {"popularity": result(30), "item-item": result(ours)})

@@ -1,0 +1,156 @@
+"""From the click to the new content, in Chromium."""
+
+import statistics
+import tempfile
+import time
+from collections import defaultdict
+
+from benchmarks.common import arguments, files, header, row
+from tests import browser as drive
+from tests.browser import go_to, settle, slide, toggle_panel
+
+# Timed inside the page: from the release of the button to the first frame with the new content.
+WATCH = """([selector, mustChange]) => {
+    const read = () => document.querySelector(selector)?.textContent;
+    const before = read();
+    let clicked;
+    addEventListener("pointerup", () => { clicked = performance.now(); }, {capture: true, once: true});
+    window.waited = new Promise((done) => {
+        const look = () => clicked && read() && !(mustChange && read() == before)
+            ? done((performance.now() - clicked) / 1000) : requestAnimationFrame(look);
+        look();
+    });
+}"""
+BUDGETS = {
+    "Start to the first lists, new data": 5,
+    "Start to the first lists, data opened before": 3,
+    "Another listener": 0.3,
+    "Another page: Compare": 0.3,
+    "Another page: Evaluate, with its MAP chart": 0.3,
+    "Another page: Scores, with a chart": 0.3,
+    "Another k": 0.3,
+    "A setting seen before": 0.3,
+    "Popularity, to the new list": 0.5,
+    "A user-user slider, to the new list": 0.5,
+    "An item-item slider, to the new list": 2,
+    "An HPF slider, to the new list": 6,
+    "A user-user slider, to a first MAP": 3,
+    "An item-item slider, to a first MAP": 3,
+    "An explanation": 0.3,
+    "An edited history": 1,
+}
+CHART = ".vega-embed .mark-text"
+
+
+def fresh_list(method):
+    return f".sl-list[data-method='{method}']:not(.sl-stale) ol"
+
+
+def measure(page, times, name, selector, action, must_change=True):
+    settle(page).evaluate(WATCH, [selector, must_change])
+    action()
+    times[name].append(
+        page.evaluate("Promise.race([waited, new Promise(r => setTimeout(r, 60000, Infinity))])")
+    )
+    settle(page)
+
+
+def clicks(page, times):
+    def timed(*args, **more):
+        measure(page, times, *args, **more)
+
+    for _ in range(3):
+        timed(
+            "Another listener",
+            fresh_list("item-item"),
+            page.get_by_role("button", name="Random").click,
+        )
+        timed(
+            "An explanation",
+            "[role=dialog] .sl-heading",
+            page.locator("[data-method=hpf] .sl-why").first.click,
+        )
+        timed(
+            "An edited history",
+            fresh_list("hpf"),
+            page.get_by_role("button", name="Add it to the history").click,
+        )
+    toggle_panel(page, "Popularity")
+    timed(
+        "Popularity, to the new list",
+        fresh_list("popularity"),
+        page.get_by_text("Plays", exact=True).click,
+    )
+    toggle_panel(page, "Popularity")
+    sliders = [
+        ("User-user", "Neighbours", "A user-user slider", (0.4, 0.5, 0.8)),
+        ("Item-item", "Lean to popular songs", "An item-item slider", (0.2, 0.4, 0.8)),
+        ("HPF", "Breadth of a taste", "An HPF slider", (0.4, 0.45, 0.5)),
+    ]
+    for panel, label, name, shares in sliders:
+        toggle_panel(page, panel)
+        for share in shares:
+            timed(
+                f"{name}, to the new list",
+                fresh_list(panel.lower()),
+                lambda: slide(page, label, share),
+            )  # noqa: B023
+        timed(
+            "A setting seen before",
+            fresh_list(panel.lower()),
+            lambda: slide(page, label, shares[1]),
+        )  # noqa: B023
+        toggle_panel(page, panel)
+    pages = {
+        "Evaluate": ("Evaluate, with its MAP chart", CHART),
+        "Scores": ("Scores, with a chart", ".vega-embed .mark-area"),
+        "Compare": ("Compare", fresh_list("hpf")),
+    }
+    for round_ in range(4):
+        for title, (name, selector) in pages.items():
+            timed(
+                f"Another page: {name}" if round_ else "first visit",
+                selector,
+                lambda: go_to(page, title),
+            )  # noqa: B023
+    go_to(page, "Evaluate")
+    toggle_panel(settle(page), "Split and scoring")
+    for share in (0.3, 0.6, 0.9):
+        timed("Another k", CHART, lambda: slide(page, "Depth scored", share))  # noqa: B023
+    toggle_panel(page, "Split and scoring")
+    for panel, label, name, shares in sliders[:2]:
+        toggle_panel(page, panel)
+        bar = f"{CHART} text[aria-label*='{panel}']:not([aria-label*='out of date'])"
+        for share in shares:
+            timed(f"{name}, to a first MAP", bar, lambda: slide(page, label, share - 0.15))  # noqa: B023
+        toggle_panel(page, panel)
+
+
+def main():
+    plays, songs = files(arguments(__doc__).parse_args())
+    times = defaultdict(list)
+    with drive.chromium() as browser, tempfile.TemporaryDirectory() as cache:
+        for name in list(BUDGETS)[:2]:
+            page, started = drive.new_page(browser), time.perf_counter()
+            with drive.Server(
+                plays, *(["--songs", songs] if songs else []), SONGLAB_CACHE_DIR=cache
+            ) as server:
+                page.goto(server.url)
+                page.wait_for_function("document.querySelector('.sl-list li')")
+                times[name].append(time.perf_counter() - started)
+                settle(page)
+                if "before" in name:
+                    clicks(page, times)
+            page.close()
+    header("Action", "Median", "Slowest", "Budget")
+    for name, budget in BUDGETS.items():
+        row(
+            name,
+            f"{statistics.median(times[name]):.2f} s",
+            f"{max(times[name]):.2f} s",
+            f"{budget} s",
+        )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,176 @@
+"""The main paths in real Chromium."""
+
+import os
+import sys
+from pathlib import Path
+
+import pytest
+
+import recsys
+from recsys import export
+from tests import browser as drive
+from tests.browser import choose, go_to, settle, slide, titles, toggle_panel, type_in, visit
+from tests.support import MARKUP, PLAYS, ROOT, markup_names, triplets
+
+pytestmark = pytest.mark.xdist_group("browser")
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not drive.find_chromium():
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not installed.")
+    with drive.chromium() as browser:
+        yield browser
+
+
+@pytest.fixture(autouse=True)
+def close_pages(browser):
+    yield
+    for context in browser.contexts:
+        context.close()
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory, data):
+    folder = tmp_path_factory.mktemp("app")
+    (folder / "plays.txt").write_bytes(export.triplets(data))
+    with (folder / "names.txt").open("wb") as stream:
+        export.write_names(data, stream)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def server(folder):
+    arguments = [folder / "plays.txt", "--songs", folder / "names.txt"]
+    with drive.Server(*arguments, SONGLAB_CACHE_DIR=folder / "cache") as server:
+        yield server
+        assert "Traceback" not in server.log
+
+
+def upload(page, label, name, text):
+    uploader = page.get_by_test_id("stFileUploader").filter(has_text=label)
+    uploader.locator("input").set_input_files(
+        {"name": name, "mimeType": "text/plain", "buffer": text.encode()}
+    )
+    page.wait_for_timeout(300)
+    settle(page)
+
+
+def download(page, button):
+    with page.expect_download() as pending:
+        button.click()
+    return Path(pending.value.path()).read_bytes()
+
+
+def test_streamlit_run_serves_a_deep_link_as_its_first_page(browser, tmp_path):
+    command = [
+        sys.executable,
+        "-m",
+        "streamlit",
+        "run",
+        "app.py",
+        "--server.port={port}",
+        "--server.headless=true",
+    ]
+    with drive.Server(command=command, cwd=ROOT) as server:
+        page = visit(browser, server.url + "evaluate?methods=popularity,user-user")
+        assert "User-user wins" in page.locator(".sl-lead").inner_text()
+        assert page.get_by_text("This is made-up demo data").is_visible()
+        assert page.get_by_test_id("stTopNavLink").count() == 7
+        assert "127.0.0.1" in server.log and "External" not in server.log
+
+
+def test_pick_a_listener_move_a_slider_and_share_the_link(browser, server, split):
+    page = visit(browser, server.url)
+    assert page.locator(".sl-hit").count() > 0
+    assert page.evaluate(
+        "[...document.querySelectorAll('.sl-list')].every(e => e.getBoundingClientRect().right < 1280)"
+    )
+    type_in(page, "Listener ID, or its start", "demo-12")
+    settle(page)
+    expected = recsys.UserUser().fit(split.train).recommend("demo-120")["title"].tolist()
+    assert titles(page, "user-user") == expected
+
+    untouched = titles(page, "item-item")
+    toggle_panel(page, "User-user")
+    slide(settle(page), "Neighbours", 0)
+    settle(page)
+    expected = (
+        recsys.UserUser(neighbours=1).fit(split.train).recommend("demo-120")["title"].tolist()
+    )
+    assert (titles(page, "user-user"), titles(page, "item-item")) == (expected, untouched)
+    assert page.locator("[data-method=user-user] .sl-new").count() > 0
+    assert page.locator("[data-method=item-item] .sl-new").count() == 0
+    assert titles(visit(browser, page.url), "user-user") == expected
+
+    go_to(page, "Evaluate")
+    assert settle(page).get_by_text("exploratory").is_visible()
+    assert "/evaluate?" in page.url and "user-user.neighbours=1" in page.url
+    assert download(page, page.get_by_role("button", name="PNG").first).startswith(b"\x89PNG")
+    page.get_by_role("button", name="Reset all settings").click()
+    assert settle(page).get_by_text("exploratory").count() == 0
+
+
+def test_ask_why_and_edit_the_history(browser, server):
+    page = visit(browser, server.url + "?user=demo-007")
+    first, played = titles(page, "item-item")[0], page.locator(".sl-chips li").count()
+    page.locator("[data-method=item-item] .sl-why").first.click()
+    page.get_by_role("dialog").get_by_text("The played songs that point to it").wait_for()
+    page.get_by_role("button", name="Add it to the history").click()
+    assert first in settle(page).locator(".sl-chips").inner_text()
+    page.locator("[data-action=remove]").first.click()
+    assert settle(page).locator(".sl-chips li").count() == played
+
+    page.get_by_text("What if?").click()
+    page.get_by_role("button", name="Start from an empty history").click()
+    assert titles(settle(page), "item-item") == titles(page, "popularity")
+    type_in(page, "Add a song", first.upper())
+    settle(page).locator("[data-action=add]").first.click()
+    assert titles(settle(page), "item-item") != titles(page, "popularity")
+
+
+def test_tune_apply_and_download_the_report(browser, server):
+    page = visit(browser, server.url + "tune")
+    slide(page, "Similar songs kept", 0)
+    assert "from the starting point" in settle(page).locator(".sl-lead").inner_text()
+    assert "neighbours" not in page.url
+    page.get_by_role("button", name="Apply").click()
+    go_to(settle(page), "Report")
+    report = download(settle(page), page.get_by_role("button", name="Download the report")).decode()
+    assert "--set item-item.neighbours=1" in report
+
+
+def test_an_upload_stays_text_in_its_own_tab_and_off_the_disk(browser, server, folder):
+    visit(browser, server.url + "?holdout=0.4").close()
+    cached = set((folder / "cache").iterdir())
+    page = drive.new_page(browser)
+    requests = []
+    page.on("request", lambda request: requests.append(request.url))
+    page.goto(server.url + "data?view=upload&holdout=0.4")
+    plays = triplets(PLAYS).replace("u1", "![u](pic.png)")
+    upload(settle(page), "Plays", "*my* <b>file.txt", "Wer\tWas\tAnzahl\n" + plays)
+    assert page.get_by_text("Say which column is which").is_visible()
+    for label, column in (("Listener", "Wer"), ("Song ID", "Was"), ("Play count", "Anzahl")):
+        choose(page, label, column)
+    page.get_by_role("button", name="Use these").click()
+    upload(settle(page), "Song names", "names.txt", markup_names())
+    assert "*my* <b>file.txt has 3 listeners" in page.locator(".sl-lead").inner_text()
+    for artist, title in MARKUP:
+        assert f"{title} · {artist}" in page.locator("body").inner_text()
+    upload(
+        page, "Lists made elsewhere", "![l](pic).csv", "user,rank,song\nu2,1,a\nu2,2,b\nu2,3,c\n"
+    )
+    for title in ("Evaluate", "Scores", "Tune", "Explore", "Report", "Compare"):
+        go_to(page, title)
+        assert settle(page).get_by_role("alert").count() == 0, title
+    type_in(page, "Listener ID, or its start", "![u")
+    text = settle(page).locator("body").inner_text()
+    assert all(name in text for names in MARKUP for name in names) and "![l](pic)" in text
+    assert [
+        url
+        for url in requests
+        if "pic" in url or not url.startswith((server.url, "data:", "blob:"))
+    ] == []
+    assert set((folder / "cache").iterdir()) == cached
+    other = visit(browser, page.url).locator("body").inner_text()
+    assert "stays in its own browser tab" in other and MARKUP[1][0] not in other

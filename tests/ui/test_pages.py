@@ -1,0 +1,272 @@
+"""The pages, run without a browser."""
+
+import html
+import json
+import re
+import time
+
+import pytest
+from streamlit.testing.v1 import AppTest
+
+import recsys
+from recsys import launch, settings
+from recsys.methods.registry import METHODS, load_plugin
+from recsys.sources import Sources
+from tests.support import ODD_DATA, PLAYS, ROOT, example_plugin, quick, triplets
+
+VIEWS = {
+    "compare": [""],
+    "evaluate": ["metrics", "sure", "whom", "beyond", "textbook", "example"],
+    "scores": [""],
+    "tune": ["list", "sweep", "auto", "pins", "file"],
+    "explore": ["songs", "neighbours", "groups"],
+    "data": ["given", "folder", "download", "upload"],
+    "report": [""],
+}
+
+
+class Visit:
+    def __init__(self, page="compare", **url):
+        self.app = AppTest.from_file(ROOT / "app.py", default_timeout=60)
+        self.app.query_params.update(url)
+        self.go_to(page)
+
+    def go_to(self, page):
+        self.app.switch_page(f"pages/{page}.py")
+        return self.settle()
+
+    def settle(self):
+        deadline = time.monotonic() + 40
+        while 'class="sl-progress"' in self.run_once():
+            assert time.monotonic() < deadline
+            time.sleep(0.03)
+        return self
+
+    def run_once(self):
+        self.app.run()
+        assert not self.app.exception, self.app.exception[0].stack_trace
+        parts = [element.proto.body for element in self.app.get("html")]
+        parts += [json.loads(element.proto.json) for element in self.app.get("bidi_component")]
+        self.html = "\n".join(part for part in parts if not part.startswith("<style>"))
+        return self.html
+
+    @property
+    def text(self):
+        return " ".join(html.unescape(re.sub(r"<[^>]+>", " ", self.html)).split())
+
+    @property
+    def errors(self):
+        return [html.unescape(text) for text in re.findall(r'role="alert">(.*?)</p>', self.html)]
+
+    @property
+    def tab(self):
+        return self.app.session_state["tab"]
+
+    def widget(self, kind, label):
+        return next(widget for widget in getattr(self.app, kind) if widget.label == label)
+
+    def set(self, kind, label, value):
+        self.widget(kind, label).set_value(value)
+        return self.settle()
+
+    def click(self, label):
+        self.widget("button", label).click()
+        return self.settle()
+
+    def open_panel(self, key):
+        self.app.session_state[key] = True
+        return self.settle()
+
+    def view(self, name):
+        self.tab.section = name
+        return self.settle()
+
+
+def start(plays, songs=None, **more):
+    chosen = settings.preset() | {name: quick(METHODS[name]) for name in ("als", "bpr", "blend")}
+    launch.configure(launch.Launch(given=Sources(plays, songs), settings=chosen, **more))
+
+
+@pytest.fixture
+def started(files):
+    start(files[0], files[2])
+
+
+@pytest.mark.parametrize("page", VIEWS)
+def test_every_view_works_as_the_first_link_with_every_method_and_a_plugin(files, write, page):
+    load_plugin(write("mine.py", example_plugin()))
+    start(files[0], files[2], shown=tuple(METHODS))
+    visit = Visit(page)
+    for view in VIEWS[page]:
+        assert not visit.view(view).errors
+        assert "sl-lead" in visit.html and "Failed" not in visit.text
+    if page in ("compare", "scores"):
+        assert "Two steps" in visit.text
+    if page == "tune":
+        visit.set("selectbox", "Method to tune", "two-steps")
+    else:
+        visit.open_panel("panel-two-steps")
+    assert visit.widget("select_slider", "Damping of hits").value == 0.2
+
+
+@pytest.mark.parametrize(
+    "name", ["one user", "one song", "one song each", "everything played", "nothing shared"]
+)
+def test_odd_data_on_every_page(write, name):
+    start(write("plays.txt", triplets(ODD_DATA[name])), shown=tuple(METHODS))
+    visit = Visit(k="1000", n="500")
+    assert visit.html.count("<section") == len(METHODS) and "Failed" not in visit.text
+    for page, views in VIEWS.items():
+        visit.go_to(page)
+        for view in views[:3] if page in ("tune", "data") else views:
+            errors = visit.view(view).errors
+            assert all(re.match("There is nothing to evaluate|No held-out song", e) for e in errors)
+
+
+def test_with_no_method_chosen_every_page_still_draws(started):
+    for page in VIEWS:
+        assert not Visit(page, methods="none").errors
+
+
+def test_choosing_a_listener(started, data):
+    visit = Visit()
+    assert visit.set("number_input", "Row", 17).tab.user == data.users[17]
+    assert visit.set("text_input", "Listener ID, or its start", "demo-29").tab.user == "demo-290"
+    assert visit.set("selectbox", "10 IDs start that way", "demo-295").tab.user == "demo-295"
+    assert "No listener's ID" in visit.set("text_input", "Listener ID, or its start", "x").errors[0]
+    assert "0 to 299" in visit.set("number_input", "Row", 300).errors[0]
+    assert len({visit.click("Random").tab.user for _ in range(4)}) > 1
+
+
+def test_browsing_by_artist_and_by_history(started, split):
+    artist = split.train.artists[0]
+    visit = Visit().set("toggle", "Browse", True).set("selectbox", "Sort by", "Longest history")
+    table = visit.set("text_input", "Plays the artist", artist.upper()).app.dataframe[0].value
+    fans = [
+        user for user in split.train.users if artist in set(split.train.history(user)["artist"])
+    ]
+    assert sorted(table["Listener"]) == fans
+    assert table["History"].is_monotonic_decreasing
+
+
+def test_a_slow_refit_holds_nothing_up_and_keeps_the_old_list_marked(started, monkeypatch):
+    visit, learn, go = Visit().open_panel("panel-hpf"), recsys.HPF.learn, []
+
+    def slow(self, data, seed, progress):
+        while not go:
+            time.sleep(0.01)
+            progress(0)
+        return learn(self, data, seed, progress)
+
+    monkeypatch.setattr(recsys.HPF, "learn", slow)
+    monkeypatch.setattr(recsys.ItemItem, "learn", None)
+    visit.widget("select_slider", "Taste groups").set_value(3)
+    waiting = visit.run_once()
+    assert (waiting.count("sl-stale"), waiting.count('"sl-rank"')) == (1, 80)
+    assert "Out of date" in waiting
+    go.append(True)
+    assert "sl-stale" not in visit.settle().html
+
+
+def test_evaluate_shows_the_librarys_figures_and_jumps_to_examples(started, split):
+    visit = Visit("evaluate", methods="popularity,item-item", k="10")
+    expected = recsys.evaluate(split, [recsys.Popularity(), recsys.ItemItem()], k=10)
+    assert f"Item-item wins, with a MAP of {expected.ap('item-item').mean():.4f}" in visit.text
+    assert (
+        f"{expected.difference('item-item', 'popularity').wins} listeners do better"
+        in visit.view("sure").text
+    )
+    visit.tab.scratch["seeds"] = 3
+    assert "highest MAP with 3 of 3 seeds" in visit.settle().text
+    visit.app.button(key="example-1-1").click()
+    gap = expected.ap("item-item") - expected.ap("popularity")
+    assert visit.settle().tab.user == split.test.users[gap.argmax()]
+
+
+def test_presets_and_reset(started):
+    visit = Visit("evaluate").set("selectbox", "Settings", "textbook")
+    assert visit.tab.settings == settings.preset("textbook")
+    assert "exploratory" not in visit.text
+    assert visit.click("Reset all settings").tab.settings == settings.preset()
+
+
+def test_tuning_is_a_draft_until_applied_and_pins_join_the_comparison(started):
+    visit = Visit("tune").set("select_slider", "Similar songs kept", 1)
+    assert "clearly worse" in visit.text
+    assert visit.tab.settings["item-item"].neighbours == 200
+    visit.click("Pin").set("toggle", "On Compare and Evaluate", True).click("Undo")
+    assert visit.widget("select_slider", "Similar songs kept").value == 200
+    visit.click("Go back to it").view("sweep").set("selectbox", "Parameter to sweep", "asymmetry")
+    assert len(visit.app.get("vega_lite_chart")) == 1
+    assert visit.click("Apply").tab.settings["item-item"].neighbours == 1
+    assert "Item-item, pin 1" in Visit(**visit.app.query_params).text
+
+
+def test_auto_tune_can_be_stopped_and_its_best_applied(started):
+    visit = Visit("tune", view="auto", **{"item-item.neighbours": "1"})
+    visit.widget("button", "Start").click()
+    while visit.run_once() and len(visit.tab.scratch["search"].trials) < 3:
+        time.sleep(0.05)
+    visit.click("Stop").click("Apply the best")
+    assert visit.tab.settings["item-item"].neighbours > 1
+    assert not visit.tab.errands
+
+
+def test_a_link_restores_everything(started):
+    url = {
+        "data": "given",
+        "user": "demo-042",
+        "methods": "hpf,als",
+        "n": "5",
+        "seed": "3",
+        "min_songs": "2",
+    }
+    url |= {"hpf.factors": "7", "user-user.combine": "walk", "view": "whom"}
+    visit = Visit("evaluate", **url)
+    assert (visit.tab.settings["hpf"].factors, visit.tab.protocol.seed, visit.tab.display.n) == (
+        7,
+        3,
+        5,
+    )
+    assert url.items() <= visit.app.query_params.items()
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        {"hpf.factors": "-1", "n": "1e99", "k": "999999", "seed": "x", "holdout": "nan"},
+        {"methods": "<b>,", "pin1": "hpf,:", "x.y": "z", ".": "", "pin²": "hpf"},
+        {"user": "\x00nobody", "view": "?"},
+        {"data": "folder", "plays": "../plays.txt"},
+        {"data": "upload"},
+    ],
+    ids=lambda url: next(iter(url.values())),
+)
+def test_nonsense_in_a_link_is_named_and_the_page_works(started, write, url):
+    write("data/other.txt", triplets(PLAYS))
+    visit = Visit(**url)
+    assert visit.errors
+    assert visit.html.count('"sl-rank"') == 80
+
+
+def test_the_data_folder_and_filters(started, write):
+    write("data/sub/mine.txt", triplets(PLAYS))
+    visit = Visit("data", view="folder").set("selectbox", "Plays", "sub/mine.txt")
+    assert "mine.txt has 3 listeners, 5 songs and 1,518 plays" in visit.text
+    assert (
+        "removed 0 users, 2 songs and 2 rows"
+        in visit.set("select_slider", "Listeners per song", 2).text
+    )
+    assert "remove every row" in visit.set("select_slider", "Listeners per song", 5).errors[0]
+    assert not visit.set("select_slider", "Listeners per song", 1).errors
+
+
+def test_a_file_that_changes_breaks_or_vanishes_under_the_app(tiny_file):
+    start(tiny_file)
+    visit = Visit("data")
+    tiny_file.write_text(triplets([*PLAYS, ("u4", "a", 1)]))
+    assert "has 4 listeners" in visit.settle().text
+    tiny_file.write_text(triplets([*PLAYS, ("u4", "a", -1)]))
+    assert "line 9" in visit.go_to("compare").errors[0]
+    tiny_file.unlink()
+    assert "There is no file" in visit.settle().errors[0]
