@@ -94,12 +94,12 @@ def clicks(page, times):
                 f"{name}, to the new list",
                 fresh_list(panel.lower()),
                 lambda: slide(page, label, share),
-            )  # noqa: B023
+            )
         timed(
             "A setting seen before",
             fresh_list(panel.lower()),
             lambda: slide(page, label, shares[1]),
-        )  # noqa: B023
+        )
         toggle_panel(page, panel)
     pages = {
         "Evaluate": ("Evaluate, with its MAP chart", CHART),
@@ -112,7 +112,7 @@ def clicks(page, times):
                 f"Another page: {name}" if round_ else "first visit",
                 selector,
                 lambda: go_to(page, title),
-            )  # noqa: B023
+            )
     go_to(page, "Evaluate")
     toggle_panel(settle(page), "Split and scoring")
     for share in (0.3, 0.6, 0.9):

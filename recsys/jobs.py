@@ -6,7 +6,7 @@ import os
 import sys
 import threading
 import time
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any, Generic, TypeVar
 
 from recsys.cache import Task
@@ -36,7 +36,7 @@ class Jobs:
     def __init__(self, is_present: Callable[[Any], bool] = lambda owner: True) -> None:
         self._is_present = is_present
         self._jobs: dict[Hashable, Job[Any]] = {}
-        self._lock = threading.Lock()
+        self._lock = threading.Condition()
 
     def want(self, task: Task[T], owner: Hashable, niceness: int = 5) -> Job[T]:
         """The job for a task, which is started if need be. It holds its result while wanted."""
@@ -62,6 +62,10 @@ class Jobs:
                     job.owners.discard(owner)
                 if job.finished.is_set():
                     self._drop_if_unwanted(job)
+
+    def wait_for_any(self, jobs: Sequence[Job[Any]], seconds: float) -> bool:
+        with self._lock:
+            return self._lock.wait_for(lambda: any(job.finished.is_set() for job in jobs), seconds)
 
     def _drop_if_unwanted(self, job: Job[Any]) -> bool:
         job.owners = set(filter(self._is_present, job.owners))
@@ -94,4 +98,6 @@ class Jobs:
             logging.getLogger(__name__).exception("%s failed", job.label)
             job.error = SonglabError(f"{job.label} failed: {type(error).__name__}: {error}")
         finally:
-            job.finished.set()
+            with self._lock:
+                job.finished.set()
+                self._lock.notify_all()

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from recsys.cache import Disk, Memory
 from recsys.errors import SonglabError
-from recsys.experiment import Store
+from recsys.experiment import Experiment, Store
 from recsys.methods.base import Method
 from recsys.methods.registry import CORE
-from recsys.ranking import warm_up
+from recsys.present.listener import opening_user
 from recsys.settings import Protocol, Settings, preset
 from recsys.sources import Sources
 
@@ -34,8 +34,9 @@ class Launch:
         with suppress(SonglabError, OSError):
             whole = self.store.open(self.sources).run()
             loaded = self.store.filtered(whole, self.protocol).run()
-            self.store.split(loaded, self.protocol).run()
-        warm_up()
+            split = self.store.split(loaded, self.protocol).run()
+            experiment = Experiment(split, self.protocol.seed, self.protocol.k, store=self.store)
+            opening_user(experiment).run()
 
 
 _current: Launch | None = None

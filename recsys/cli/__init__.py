@@ -1,5 +1,6 @@
 """The `songlab` command. Nothing heavy is imported until the arguments have been read."""
 
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -10,8 +11,11 @@ from recsys.errors import SonglabError
 
 def main(argv: Sequence[str] | None = None) -> int:
     args = parse(list(sys.argv[1:] if argv is None else argv))
+    gc.disable()  # Collecting during the imports would take a fifth of the start-up.
     from recsys.cli import commands
 
+    gc.freeze()
+    gc.enable()
     try:
         commands.run(args)
     except SonglabError as error:

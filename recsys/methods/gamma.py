@@ -1,12 +1,133 @@
-"""The special functions that HPF needs, as float32 array arithmetic.
+"""The Gamma distributions of one side of HPF, users or songs, updated in cache-sized blocks.
 
-SciPy's digamma and log-gamma would take several times as long as all the rest of a sweep.
+The special functions are float32 array arithmetic: SciPy's digamma and log-gamma would take
+several times as long as all the rest of a sweep.
 """
 
-import numpy as np
+from dataclasses import dataclass
+from itertools import pairwise
 
+import numpy as np
+from scipy.sparse import csr_matrix
+from scipy.special import gammaln
+
+NOISE = 0.01
+"""Of the start. More leaves each rare song stuck in a random factor."""
+BLOCK_CELLS = 2**18
+"""Numbers per temporary array, so that a block's work stays in the processor's cache."""
 SMALLEST_EXPONENT = -25.0
 """Keeps the product of two results, each divided by a rate, a normal float32."""
+
+
+@dataclass(frozen=True)
+class Block:
+    """Some consecutive rows of a side, and their played pairs."""
+
+    rows: slice
+    entries: slice
+    lengths: np.ndarray
+    others: np.ndarray
+    """Per pair, its row on the other side."""
+    adder: csr_matrix
+    """Rows by pairs: a weighted sum over each row's pairs."""
+
+    def gather(self, values: np.ndarray) -> np.ndarray:
+        """The other side's values per pair. One plain copy hides the memory's latency best."""
+        return values.take(self.others, axis=0, mode="clip")
+
+
+class Side:
+    """The variational Gamma distributions of theta and xi, or of beta and eta.
+
+    Comments use the users' symbols.
+    """
+
+    def __init__(
+        self, pattern: csr_matrix, factors: int, prior: float, level_prior: float, level_mean: float
+    ) -> None:
+        count = pattern.shape[0]
+        self.prior = prior  # a
+        self.level_prior, self.level_prior_rate = level_prior, level_prior / level_mean  # a', a'/b'
+        self.level_shape = level_prior + factors * prior
+        self.level = np.full(count, level_mean, dtype=np.float32)  # E[xi]
+        self.shape = np.ones((count, factors), dtype=np.float32)
+        # The rate of theta is a column plus a row, so it is kept as those two.
+        self.rate_column = np.ones(count, dtype=np.float32)
+        self.rate_row = np.zeros(factors, dtype=np.float32)
+        # T, with each row divided by exp(log_scale) against underflow. The scale cancels in R.
+        self.geometric = np.ones((count, factors), dtype=np.float32)
+        self.log_scale = np.zeros(count, dtype=np.float32)
+        self.previous = np.empty_like(self.geometric)
+        self.total = np.zeros(factors)  # The sum of E[theta] over all users.
+        self.blocks = _blocks(pattern, factors)
+
+    def start(self, rng: np.random.Generator) -> None:
+        """Begin near the prior, with a little noise to tell the factors apart."""
+        self.geometric += rng.random(self.geometric.shape, dtype=np.float32) * np.float32(NOISE)
+        self.total += len(self.level) * self.prior / self.level[0]
+
+    def expected(self, block: Block, theirs: np.ndarray) -> np.ndarray:
+        """T . B on a block's played pairs."""
+        own = self.geometric[block.rows].repeat(block.lengths, axis=0)
+        return np.einsum("nk,nk->n", own, theirs)
+
+    def update(
+        self, block: Block, ratio: np.ndarray, theirs: np.ndarray, other_total: np.ndarray
+    ) -> np.ndarray:
+        """Update theta and then xi for a block. Returns the block's sum of E[theta]."""
+        rows = block.rows
+        block.adder.data = ratio
+        shape = np.multiply(block.adder @ theirs, self.geometric[rows], out=self.shape[rows])
+        shape += self.prior
+        self.rate_column[rows], self.rate_row = self.level[rows], other_total.astype(np.float32)
+        rate = self._rate(rows)
+        geometric, self.log_scale[rows] = exp_digamma(shape, self.prior)
+        np.divide(geometric, rate, out=self.previous[rows])
+        mean = np.divide(shape, rate, out=rate)
+        self.level[rows] = self.level_shape / (self.level_prior_rate + np.einsum("nk->n", mean))
+        return np.einsum("nk->k", mean)
+
+    def advance(self, totals: list[np.ndarray]) -> None:
+        """End a half-sweep. The T that R was computed from stays on hand as `previous`."""
+        self.geometric, self.previous = self.previous, self.geometric
+        self.total = np.sum(totals, axis=0, dtype=np.float64)
+
+    def _rate(self, rows: slice) -> np.ndarray:
+        return self.rate_column[rows, None] + self.rate_row
+
+    def mean(self) -> np.ndarray:
+        return self.shape / self._rate(slice(None))
+
+    def prior_terms(self, block: Block) -> float:
+        """E[ln p] - E[ln q] of theta and xi, simplified for a xi that has just been updated."""
+        shape, level = self.shape[block.rows], self.level[block.rows].astype(np.float64)
+        theta = shape_terms(shape, self.prior) - self.prior * np.log(self._rate(block.rows))
+        per_user = (
+            self.level_prior * np.log(self.level_prior_rate)
+            - gammaln(self.level_prior)
+            + gammaln(self.level_shape)
+            - shape.shape[1] * gammaln(self.prior)
+        )
+        xi = per_user - self.level_shape * np.log(self.level_shape / level)
+        return float(theta.sum(dtype=np.float64) + xi.sum())
+
+
+def _blocks(pattern: csr_matrix, factors: int) -> list[Block]:
+    """Cut by work and not by thread count, so that sums, and the fit, are the same anywhere."""
+    starts, count = pattern.indptr, pattern.shape[0]
+    work = (starts / 4 + np.arange(count + 1)) * factors // BLOCK_CELLS
+    edges = np.unique([0, *np.flatnonzero(np.diff(work)) + 1, count])
+    counting = np.arange(np.diff(starts[edges]).max(), dtype=np.int32)
+    blocks = []
+    for first, end in pairwise(edges):
+        own, entries = starts[first : end + 1] - starts[first], slice(starts[first], starts[end])
+        adder = csr_matrix(
+            (pattern.data[entries], counting[: own[-1]], own), (end - first, own[-1])
+        )
+        blocks.append(
+            Block(slice(first, end), entries, np.diff(own), pattern.indices[entries], adder)
+        )
+    return blocks
 
 
 def exp_digamma(x: np.ndarray, least: float) -> tuple[np.ndarray, np.ndarray | float]:

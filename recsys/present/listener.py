@@ -6,14 +6,19 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from recsys.cache import Task
 from recsys.data.arrays import positions
 from recsys.data.dataset import Dataset, Split
 from recsys.data.history import Histories
 from recsys.evaluation.comparison import Contender
 from recsys.evaluation.measure import TOP
 from recsys.evaluation.result import Result
+from recsys.experiment import Experiment
 from recsys.methods.base import Model
+from recsys.methods.popularity import Popularity
+from recsys.methods.user_user import UserUser
 from recsys.present.findings import count
+from recsys.work import Progress
 
 
 @dataclass(frozen=True)
@@ -172,3 +177,18 @@ def worth_a_look(split: Split, result: Result, charts: Result) -> str:
     hits = np.minimum(result.hits(TOP), 2) - 0.6 * (charts.hits(100) > 0)
     merit = hits + 0.5 * ((lengths >= 6) & (lengths <= 16)) + 2 * named
     return str(split.test.users[result.users[np.argmax(merit)]])
+
+
+def opening_user(experiment: Experiment) -> Task[str]:
+    """Judged on a few users by methods that need no fit, so that the first lists do not wait."""
+    split = experiment.split
+    trial = replace(experiment, sample=1000 if split.train.plays.nnz < 5e6 else 200, k=1)
+
+    def choose(progress: Progress) -> str:
+        if not len(split.test.users):
+            return str(split.train.users[split.train.in_file_order[0]])
+        return worth_a_look(
+            split, *(trial.result(m).run(progress) for m in (UserUser(), Popularity()))
+        )
+
+    return trial.store.task("Choosing a listener", ("opening", trial.key), choose)

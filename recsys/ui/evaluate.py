@@ -14,7 +14,8 @@ from recsys.methods.registry import METHODS
 from recsys.present import charts, findings, tables
 from recsys.settings import PRESETS
 from recsys.ui.lab import Lab, NotReadyError
-from recsys.ui.widgets import bound, chart, remembered, show, table
+from recsys.ui.plot import chart
+from recsys.ui.widgets import bound, remembered, show, table
 
 
 def results(lab: Lab) -> Comparison:

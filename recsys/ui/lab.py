@@ -15,12 +15,9 @@ from recsys.evaluation.comparison import Comparison, Contender
 from recsys.experiment import Experiment, Store
 from recsys.jobs import Job, Jobs
 from recsys.methods.base import Method, Model
-from recsys.methods.popularity import Popularity
-from recsys.methods.user_user import UserUser
-from recsys.present.listener import Listener, worth_a_look
+from recsys.present.listener import Listener, opening_user
 from recsys.sources import Loaded, Sources
 from recsys.ui.tab import Tab
-from recsys.work import Progress
 
 T = TypeVar("T")
 
@@ -53,7 +50,7 @@ class Lab:
 
     def job(self, task: Task[T], urgent: bool = True) -> Job[T]:
         """Start a task, or keep it going, without waiting for it."""
-        self._wanted[task.key] = JOBS.want(task, self._owner, 3 if urgent else 12)
+        self._wanted[task.key] = JOBS.want(task, self._owner, 5 if urgent else 15)
         return self._wanted[task.key]
 
     def get(self, task: Task[T], urgent: bool = True, patience: float = PATIENCE) -> T | None:
@@ -167,16 +164,5 @@ class Lab:
             tab.messages.append(f"There is no listener '{tab.user[:80]}' here, so this is another.")
             tab.look_at(None)
         if tab.user is None and tab.edits is None:
-            key = ("opening", self.experiment.key)
-            tab.user = self.need(self.store.task("Choosing a listener", key, self._opening_user))
+            tab.user = self.need(opening_user(self.experiment))
         return Listener.of(split, tab.user or "", tab.edits)
-
-    def _opening_user(self, progress: Progress) -> str:
-        """Judged by a method that needs no fit, so that the first lists do not wait."""
-        split = self.experiment.split
-        if not len(split.test.users):
-            return str(split.train.users[split.train.in_file_order[0]])
-        trial = replace(self.experiment, sample=200 if self.is_large else 1000)
-        return worth_a_look(
-            split, *(trial.result(m).run(progress) for m in (UserUser(), Popularity()))
-        )

@@ -9,7 +9,8 @@ from recsys.errors import SonglabError
 from recsys.present import charts
 from recsys.present.findings import count, listing
 from recsys.ui.lab import Lab, NotReadyError
-from recsys.ui.widgets import chart, controls, show, table
+from recsys.ui.plot import chart
+from recsys.ui.widgets import controls, show, table
 
 
 def answer(lab: Lab) -> None:

@@ -8,7 +8,8 @@ from recsys.evaluation.measure import require_held_out
 from recsys.methods.hpf import HPF
 from recsys.present import charts, findings, tables
 from recsys.ui.lab import Lab, NotReadyError
-from recsys.ui.widgets import chart, remembered, save_table, show, table
+from recsys.ui.plot import chart
+from recsys.ui.widgets import remembered, save_table, show, table
 
 RIVALS = {False: "Any random songs", True: "Random songs that are as popular"}
 

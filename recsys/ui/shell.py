@@ -1,7 +1,9 @@
 """What every page shares: navigation, the sidebar, the URL, and the wait for jobs."""
 
+import sys
 import threading
 from contextlib import suppress
+from importlib import import_module
 from pathlib import Path
 
 import streamlit as st
@@ -11,7 +13,7 @@ from recsys.data.demo import NOTE
 from recsys.errors import SonglabError
 from recsys.present import markup
 from recsys.ui import link, sidebar
-from recsys.ui.lab import Lab, NotReadyError
+from recsys.ui.lab import JOBS, Lab, NotReadyError
 from recsys.ui.tab import Tab
 from recsys.ui.widgets import bound, show
 
@@ -24,7 +26,8 @@ PAGES = {
     "data": ":material/database:",
     "report": ":material/description:",
 }
-POLL_SECONDS = 0.15
+POLL_SECONDS = 0.3
+"""Between polls, and also how long each waits: a result shows at once, for few redraws."""
 _run = threading.local()
 
 
@@ -62,6 +65,10 @@ def run(folder: Path) -> None:
     if (url := link.to_url(tab)) != st.query_params.to_dict():
         st.query_params.from_dict(url)
     _wait(lab)
+    if (
+        not lab.waiting and "altair" not in sys.modules
+    ):  # Compare has no chart, but the next page will.
+        threading.Timer(0.5, import_module, ["altair"]).start()
 
 
 def _tab(page: str) -> Tab:
@@ -111,7 +118,7 @@ def _wait(lab: Lab) -> None:
     @st.fragment(run_every=POLL_SECONDS)
     def poll() -> None:
         # The page's own run must end normally, or what it replaced would stay on screen.
-        if not (first_draw and first_draw.pop()) and any(job.finished.is_set() for job in jobs):
+        if not (first_draw and first_draw.pop()) and JOBS.wait_for_any(jobs, POLL_SECONDS):
             st.rerun()
         show("progress", list({job.label: job.progress for job in jobs[::-1]}.items())[::-1][:6])
 

@@ -10,7 +10,8 @@ from recsys.evaluation.comparison import Comparison
 from recsys.evaluation.measure import TOP
 from recsys.present import charts, findings
 from recsys.ui.lab import Lab
-from recsys.ui.widgets import chart, remembered, show, table
+from recsys.ui.plot import chart
+from recsys.ui.widgets import remembered, show, table
 from recsys.work import Progress
 
 EXAMPLES = 3

@@ -21,8 +21,9 @@ from recsys.present import charts, findings, tables
 from recsys.present.listener import Listener, worth_a_look
 from recsys.ui import compare
 from recsys.ui.lab import Lab
+from recsys.ui.plot import chart
 from recsys.ui.tab import MOST_PINS
-from recsys.ui.widgets import bound, chart, controls, remembered, show
+from recsys.ui.widgets import bound, controls, remembered, show
 from recsys.work import Progress
 
 SWEEP_POINTS = 7

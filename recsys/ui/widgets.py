@@ -15,7 +15,7 @@ import streamlit as st
 from recsys import export
 from recsys.errors import SonglabError
 from recsys.params import Configurable
-from recsys.present import charts, markup
+from recsys.present import markup
 
 T = TypeVar("T")
 C = TypeVar("C", bound=Configurable)
@@ -150,15 +150,9 @@ def controls(
         )
 
 
-def _saves(
-    name: str, table: Callable[[], pd.DataFrame], spec: dict[str, Any] | None = None
-) -> None:
-    files = {"csv": lambda: export.to_bytes([table()], "csv")}
-    if spec is not None:
-        files |= {
-            "png": lambda: charts.image(spec, "png"),
-            "svg": lambda: charts.image(spec, "svg"),
-        }
+def saves(name: str, table: Callable[[], pd.DataFrame], **more: Callable[[], bytes]) -> None:
+    """Buttons that download a table as CSV, and further files by their ending."""
+    files = {"csv": lambda: export.to_bytes([table()], "csv"), **more}
     with st.container(horizontal=True, horizontal_alignment="right", key=f"save-{name}"):
         for ending, make in files.items():
             st.download_button(
@@ -173,7 +167,7 @@ def _saves(
 
 
 def save_table(name: str, table: pd.DataFrame | Callable[[], pd.DataFrame]) -> None:
-    _saves(name, table if callable(table) else lambda: table)
+    saves(name, table if callable(table) else lambda: table)
 
 
 def table(
@@ -183,17 +177,3 @@ def table(
     with st.container(gap="xsmall"):
         show("table", shown, text_columns)
         save_table(name, shown if raw is None else raw)
-
-
-def chart(name: str, draw: Callable[..., charts.Chart], data: pd.DataFrame, *args: object) -> None:
-    """`draw(data, *args)`, with its downloads. Building a chart is slow enough to remember."""
-    drawn, wanted = (
-        st.session_state.setdefault("charts", {}),
-        (data.to_json(double_precision=15), args),
-    )
-    if name not in drawn or drawn[name][0] != wanted:
-        drawn[name] = (wanted, charts.spec(draw(data, *args)))
-    spec = drawn[name][1]
-    with st.container(gap=None):
-        st.vega_lite_chart(spec=dict(spec), width="stretch", key=f"chart-{name}")
-        _saves(name, lambda: data, spec)

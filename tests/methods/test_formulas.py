@@ -125,7 +125,7 @@ def test_user_user_walk_takes_each_neighbours_songs_by_play_count(data):
         nearest = method.nearest(model, Histories.of(data, np.array([user])))
         expected = []
         for neighbour in nearest.songs[nearest.present]:
-            theirs = sorted(data.by_popularity, key=lambda song: -plays[neighbour, song])  # noqa: B023
+            theirs = sorted(data.by_popularity, key=lambda song: -plays[neighbour, song])
             expected += [s for s in theirs if plays[neighbour, s] and not plays[user, s]]
         expected = data.songs[list(dict.fromkeys(expected))].tolist()
         assert model.recommend(data.users[user], len(expected))["song"].tolist() == expected

@@ -3,7 +3,7 @@ import pytest
 from scipy.special import digamma, gammaln
 
 import recsys
-from recsys.methods import hpf
+from recsys.methods import gamma, hpf
 from recsys.methods.gamma import exp_digamma, shape_terms
 from tests.support import dataset, dense_scores
 
@@ -30,7 +30,7 @@ def papers_fit(y, factors, sweeps, seed):
     a, c, a1, b1, c1, d1 = PRIORS.values()
     rng = np.random.default_rng(seed)
     log_theta, log_beta = (
-        np.log1p(hpf.NOISE * rng.random((n, factors), np.float32)) for n in y.shape
+        np.log1p(gamma.NOISE * rng.random((n, factors), np.float32)) for n in y.shape
     )
     xi, eta = np.full((len(y), 1), float(b1)), np.full((y.shape[1], 1), d1)
     beta = np.full((y.shape[1], factors), c / d1)
@@ -55,7 +55,7 @@ def papers_fit(y, factors, sweeps, seed):
 
 
 def test_equals_the_papers_updates_and_elbo(data, monkeypatch):
-    monkeypatch.setattr(hpf, "BLOCK_CELLS", 1000)
+    monkeypatch.setattr(gamma, "BLOCK_CELLS", 1000)
     model = recsys.HPF(factors=4, iterations=8, weighting="raw", **PRIORS).fit(data, seed=5)
     scores, elbo = papers_fit(data.plays.toarray(), 4, 8, seed=5)
     np.testing.assert_allclose(dense_scores(model), scores, rtol=0.01)
