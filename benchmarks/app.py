@@ -1,6 +1,7 @@
 """From the click to the new content, in Chromium."""
 
 import statistics
+import sys
 import tempfile
 import time
 from collections import defaultdict
@@ -39,7 +40,7 @@ BUDGETS = {
     "An explanation": 0.3,
     "An edited history": 1,
 }
-CHART = ".vega-embed .mark-text"
+CHART = ".vega-embed .mark-text.role-mark"
 
 
 def fresh_list(method):
@@ -50,8 +51,9 @@ def measure(page, times, name, selector, action, must_change=True):
     settle(page).evaluate(WATCH, [selector, must_change])
     action()
     times[name].append(
-        page.evaluate("Promise.race([waited, new Promise(r => setTimeout(r, 60000, Infinity))])")
+        page.evaluate("Promise.race([waited, new Promise(r => setTimeout(r, 15000, Infinity))])")
     )
+    print(f"{name}: {times[name][-1]:.2f} s", file=sys.stderr)
     settle(page)
 
 
@@ -103,7 +105,7 @@ def clicks(page, times):
         toggle_panel(page, panel)
     pages = {
         "Evaluate": ("Evaluate, with its MAP chart", CHART),
-        "Scores": ("Scores, with a chart", ".vega-embed .mark-area"),
+        "Scores": ("Scores, with a chart", ".vega-embed:has(.mark-area)"),
         "Compare": ("Compare", fresh_list("hpf")),
     }
     for round_ in range(4):

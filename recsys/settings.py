@@ -109,7 +109,7 @@ def from_toml(file: File, base: Mapping[str, Method]) -> Settings:
         raise SonglabError(f"{file.name} is not a settings file: {error}.") from error
     version = tables.pop("version", None)
     if version != FILE_VERSION:
-        found = "has no version" if version is None else f"is of version {version}"
+        found = "has no version" if version is None else f"is of version {version!r}"
         raise SonglabError(f"{file.name} {found}; this Songlab reads version = {FILE_VERSION}.")
     settings = {}
     try:

@@ -24,6 +24,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except OSError as error:
         return _fail(f"{error.filename or 'Output failed'}: {error.strerror or error}.")
+    except UnicodeError:
+        return _fail("An argument is not valid text.")
     except MemoryError:
         return _fail("Out of memory. Lower the settings, or filter the data.")
     except KeyboardInterrupt:

@@ -17,6 +17,7 @@ from recsys.data import limits
 from recsys.errors import SonglabError
 
 HEAD_ROWS = 200
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 UNIT = "\x1f"
 """Stands in for the MSD's <SEP>, since parsers take a single character."""
 SEPARATORS = (UNIT, "\t", ";", ",", "|")
@@ -26,15 +27,13 @@ CODED = pa.dictionary(pa.int32(), pa.string())
 def as_utf8(name: str, content: bytes) -> bytes:
     if content.isascii():
         return content
-    text = charset_normalizer.from_bytes(
-        content,
-        cp_isolation=["utf_8", "utf_16", "cp1252"],
-        threshold=10,
-        preemptive_behaviour=False,
-    ).best()
-    if text is None:
+    readings = charset_normalizer.from_bytes(
+        content, cp_isolation=ENCODINGS, threshold=10, preemptive_behaviour=False
+    )
+    if not readings:
         raise SonglabError(f"{name} is not text in UTF-8, UTF-16 or Windows-1252.")
-    return str(text).encode()
+    # Its own ranking judges by how much like prose the text is, and misreads short UTF-8.
+    return str(min(readings, key=lambda reading: ENCODINGS.index(reading.encoding))).encode()
 
 
 class TextGrid:
@@ -115,7 +114,7 @@ class TextGrid:
         cut_off = len(cells) < width and self._text.endswith(b"\n" + text.encode())
         if len(cells) <= max(wanted) or "".join(cells[width:]).strip() or cut_off:
             raise SonglabError(
-                f"{self.where(row)} has {len(cells)} fields where {width} are expected: "
+                f"{self.where(row)} should have {width} fields but has {len(cells)}: "
                 f"{text[:80].replace(UNIT, '<SEP>')!r}." + " The file seems cut off." * cut_off
             )
         return [cells[column] for column in wanted]
@@ -168,7 +167,9 @@ class TextGrid:
             return False
         tabs, mark = self._separator == "\t", re.escape(self._separator.encode())
         opens, closes = rb"(?<![^%b\n])" % mark, rb"(?![^%b\r\n])" % mark
-        field = rb'"(?:[^"\n]++|"")*+"' if tabs else rb'"(?:[^"]++|"")*+"'
+        field = rb'"(?:[^"]++|"")*+"'
+        if tabs:  # Between two stray quotes there would be both tabs and line ends.
+            field = rb'(?:"(?:[^"\n]++|"")*+"|"(?:[^"\t]++|"")*+")'
         text = self._text
         if re.search(rb'%b +"|" +[%b\r\n]' % (mark, mark), text[: limits.MAX_LINE_BYTES]):
             text = re.sub(rb"%b *(%b) *%b" % (opens, field, closes), rb"\1", text)

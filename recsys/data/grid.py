@@ -5,7 +5,8 @@ import io
 import json
 import os
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, TypeAlias
 
 import pandas as pd
@@ -92,17 +93,27 @@ def _frame_grid(name: str, frame: pd.DataFrame) -> TableGrid:
 def _parquet_grid(name: str, content: bytes) -> TableGrid:
     from pyarrow import parquet
 
-    try:
+    @contextmanager
+    def reading() -> Iterator[None]:
+        try:
+            yield
+        except (pa.ArrowException, OSError, ValueError) as error:
+            raise SonglabError(f"{name} is a damaged or cut-off Parquet file ({error}).") from error
+
+    with reading():
         file = parquet.ParquetFile(pa.BufferReader(content))
         names, rows = file.schema_arrow.names, file.metadata.num_rows
         top = next(file.iter_batches(HEAD_ROWS), None)
-    except (pa.ArrowException, OSError) as error:
-        raise SonglabError(f"{name} is a damaged or cut-off Parquet file ({error}).") from error
     if top is None:
         raise SonglabError(f"{name} is empty.")
 
     def column(i: int, n: int) -> pa.Array:
-        return top.column(i) if n <= len(top) else file.read([names[i]]).column(0)
+        with reading():
+            values = top.column(i) if n <= HEAD_ROWS else file.read([names[i]]).column(0)
+            values.validate(full=True)
+            if len(values) < min(n, rows):
+                raise ValueError("a column is short")
+        return values
 
     return TableGrid(name, names, rows, column)
 
@@ -112,8 +123,8 @@ def _workbook_grid(name: str, content: bytes) -> TextGrid:
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
-        book = CalamineWorkbook.from_filelike(io.BytesIO(content), load_merged_cells=False)
-        sheets = [book.get_sheet_by_name(title) for title in book.sheet_names]
+        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+        sheets = [book.get_sheet_by_name(title, load_merged_cells=False) for title in book.sheet_names]
     except CalamineError as error:
         raise SonglabError(f"{name} cannot be read as a spreadsheet ({error}).") from error
     tables = [sheet for sheet in sheets if sheet.width > 1 and sheet.height > 1]
@@ -149,7 +160,10 @@ def _json_frame(name: str, text: bytes) -> pd.DataFrame:
         raise SonglabError(f"{name}, line {line_number} is not valid JSON.") from error
     if not all(isinstance(record, dict) for record in records):
         raise SonglabError(f"{name} is JSON, but not a list of plays.")
-    return pd.DataFrame(records)
+    try:
+        return pd.DataFrame(records)
+    except UnicodeError as error:
+        raise SonglabError(f"{name} has an escape that is half of a character.") from error
 
 
 def _trim(record: dict[str, Any]) -> dict[str, Any]:

@@ -6,7 +6,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy.sparse import csr_matrix
 
-from recsys.data.arrays import index, joined
+from recsys.data.arrays import index, joined, positions
 from recsys.data.cells import Cells, Coded
 from recsys.data.dataset import Dataset
 from recsys.data.limits import MAX_COUNT
@@ -22,12 +22,14 @@ def to_dataset(cells: Cells, file: str) -> Dataset:
     blank = Coded.constant("", length)
     artists, titles = columns.get("artist", blank), columns.get("title", blank)
     users = columns.get("user", Coded.constant(ONLY_USER, length))
-    songs = _song_ids(columns.get("song", blank), artists, titles, "title" in columns)
+    songs = _song_ids(cells, columns.get("song", blank), artists, titles)
     if "mbid" in columns:  # Last.fm's ids are often empty, so they stand in only for a lost name.
         ids = columns["mbid"]
         codes = np.where(songs.equals(""), len(songs.values) + ids.codes, songs.codes)
         songs = Coded(codes, pa.concat_arrays([songs.values, ids.values]))
     cells.require(users, "user")
+    if "user" not in columns:
+        cells.notes.append(f"There is no user column, so all rows are one listener's: {ONLY_USER}.")
     cells.require(songs, "song")
     if "plays" in columns:
         counts = cells.whole_numbers("plays", "play count")
@@ -73,7 +75,7 @@ def _first_places(codes: np.ndarray, count: int) -> np.ndarray:
     return first
 
 
-def _song_ids(ids: Coded, artists: Coded, titles: Coded, has_titles: bool) -> Coded:
+def _song_ids(cells: Cells, ids: Coded, artists: Coded, titles: Coded) -> Coded:
     """The ids, with "artist — title" standing in wherever there is none."""
     rows = np.flatnonzero(ids.equals(""))
     pairs, distinct = pd.factorize(
@@ -82,10 +84,27 @@ def _song_ids(ids: Coded, artists: Coded, titles: Coded, has_titles: bool) -> Co
     artist = tidy(artists.values).take(distinct // len(titles.values))
     title = tidy(titles.values).take(distinct % len(titles.values))
     stand_ins = artist
-    if has_titles:
+    if "title" in cells.columns:
         # Doubling an artist's dashes keeps ("A — B", "C") apart from ("A", "B — C").
         both = joined(pc.replace_substring(artist, "—", "——"), " — ", title)
         stand_ins = pc.if_else(pc.or_(pc.equal(artist, ""), pc.equal(title, "")), title, both)
+    stand_ins, merged = _one_spelling(stand_ins)
+    cells.note(merged, "Merged {} of a name.", "other spelling")
     codes = ids.codes.copy()
     codes[rows] = len(ids.values) + pairs
     return Coded(codes, pa.concat_arrays([ids.values, stand_ins]))
+
+
+def _one_spelling(names: pa.Array) -> tuple[pa.Array, int]:
+    """Names that differ only in case, spacing or typography all become the first in sorted order."""
+    keys = pc.utf8_lower(names)
+    foreign = pc.invert(pc.string_is_ascii(keys))
+    plain = pc.utf8_normalize(keys.filter(foreign), "NFKD")
+    for curly, straight in ("\u2018'", "\u2019'", '\u201c"', '\u201d"'):
+        plain = pc.replace_substring(plain, curly, straight)
+    keys = pc.replace_substring(pc.replace_with_mask(keys, foreign, plain), "  ", " ")
+    if pc.count_distinct(keys).as_py() == len(keys):
+        return names, 0
+    order = pc.sort_indices(names)
+    chosen = names.take(order).take(positions(keys, keys.take(order)))
+    return chosen, pc.count_distinct(names).as_py() - pc.count_distinct(chosen).as_py()

@@ -14,7 +14,7 @@ from recsys.data import limits
 from recsys.errors import SonglabError
 
 _NOT_DATA = re.compile(r"(^|/)(__MACOSX/|\.|read ?me|licen[sc]e)|/$|\.(pdf|md)$", re.IGNORECASE)
-_ZIP_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, gzip.BadGzipFile, RuntimeError)
+_ZIP_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError)
 
 
 @dataclass(frozen=True)
@@ -45,6 +45,8 @@ def unpack(source: str | os.PathLike[str] | File, usual: str) -> list[File]:
                 return [File(source.name, _inflate(source, stream))]
         if source.content.startswith(b"PK\x03\x04"):
             return _unzip(source, usual)
+    except SonglabError:
+        raise
     except _ZIP_DAMAGE as error:
         raise SonglabError(
             f"{source.name} cannot be unpacked: it is damaged, cut off or locked ({error})."

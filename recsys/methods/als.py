@@ -3,11 +3,11 @@
 import numpy as np
 from implicit.cpu.als import AlternatingLeastSquares
 from scipy.sparse import csr_matrix
-from threadpoolctl import threadpool_limits
 
 from recsys.data.arrays import with_values
 from recsys.data.dataset import Dataset
 from recsys.methods.base import Model, State
+from recsys.methods.blas import one_blas_thread
 from recsys.methods.factors import FactorMethod
 from recsys.methods.weighting import weigh, weighting
 from recsys.params import slider
@@ -66,7 +66,7 @@ class ALS(FactorMethod):
         return with_values(weights, 1 + np.float32(self.confidence) * weights.data)
 
     def learn(self, data: Dataset, seed: int, progress: Progress) -> State:
-        with threadpool_limits(1, "blas"):  # implicit has its own threads.
+        with one_blas_thread():
             solver = AlternatingLeastSquares(
                 factors=self.factors,
                 regularization=self.regularization,

@@ -121,7 +121,7 @@ REFUSED = {
     "missing user": (CSV.replace("u1,c", ",c"), "line 5 has no user"),
     "missing song": (CSV + "Total,,1518\n", "line 10 has no song"),
     "cut off": (CLEAN + "u2\tf", "line 9.*cut off"),
-    "a field too many": (CSV.replace("1500", "1,500"), "line 3 has 4 fields"),
+    "a field too many": (CSV.replace("1500", "1,500"), "line 3 should have 3 fields but has 4"),
     "after a ragged row": (CSV.replace("u3,b,2", "u3,b,2,").replace(",4", ",x"), "line 5"),
     "after a quoted line end": ('user,song,plays\nu,"a\nb",1\nu,c,x\n', "line 4"),
     "unclosed quote": ('user,song,plays\n"u","a",1\nu,"b,1\nu,c,1\n', "line 3.*quote"),
@@ -136,6 +136,8 @@ REFUSED = {
     "cut-off zip": (zipped(a=CLEAN)[:-30], "damaged"),
     "cut-off parquet": (FRAME.to_parquet()[:-30], "damaged"),
     "cut-off json": ('[{"user": "u",\n"song"', "line 2 is not valid JSON"),
+    "half a character": ('[{"user": "\\ud800", "song": "a"}]', "half of a character"),
+    "zip with a hole": (zipped(a=CLEAN)[:40] + zipped(a=CLEAN)[41:], "damaged"),
     "two files in a zip": (zipped(one=CLEAN, two=CLEAN), "one, two"),
     "two sheets": (workbook(May=FRAME, June=FRAME), "May, June"),
 }
@@ -255,6 +257,27 @@ def test_lastfm_360k_has_artists_for_items():
         ("v", MBID, 5),
         ("v", "band one", 1),
     ]
+
+
+def test_spellings_of_one_name_are_one_song_whatever_their_order():
+    spellings = ["Café,It's On", "CAFÉ,it\u2019s\u00a0on", "Cafe\u0301,It's  On"]
+    one, two = (
+        load("user,artist,title\n" + "".join(f"u,{s}\n" for s in rows))
+        for rows in (spellings, spellings[::-1])
+    )
+    assert rows_of(one) == rows_of(two)
+    assert (one.plays.data.tolist(), one.notes[0]) == ([3], "Merged 2 other spellings of a name.")
+
+
+@given(st.text(st.characters(categories=["Lo", "Ll", "So"]), min_size=1, max_size=5))
+def test_utf8_is_never_taken_for_windows_1252(name):
+    assert (
+        f"zoé{name}" in load(f"user_id,song_id,play_count\nzoé{name},SA1,1200\nmax,SB2,3\n").users
+    )
+
+
+def test_a_quoted_line_end_in_a_tab_separated_file():
+    assert load('"a\nb"\ts\t1\nc\ts\t2\n').users.tolist() == ["a\nb", "c"]
 
 
 def test_a_dash_in_a_name_does_not_merge_two_songs():

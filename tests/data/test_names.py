@@ -49,7 +49,7 @@ def test_a_names_file_that_fits_nothing_or_is_no_names_file():
     assert "No song id in names" in named("T<SEP>q<SEP>A<SEP>B\n").notes[0]
     with pytest.raises(recsys.SonglabError, match="does not look like song names"):
         named(triplets(PLAYS))
-    with pytest.raises(recsys.SonglabError, match="line 3 has 2 fields"):
+    with pytest.raises(recsys.SonglabError, match="line 3 should have 4 fields"):
         named("T<SEP>a<SEP>A<SEP>B\nT<SEP>b<SEP>A<SEP>B\nT<SEP>c")
 
 

@@ -8,6 +8,7 @@ from scipy.sparse import csr_matrix
 from recsys.data.dataset import Dataset, Split
 from recsys.data.history import Histories
 from recsys.methods.base import Method, Model, State, Terms
+from recsys.methods.blas import one_blas_thread
 from recsys.methods.blend import network
 from recsys.methods.blend.parts import Parts, learn_parts
 from recsys.methods.blend.signals import GROUPS, Signals, gather
@@ -68,6 +69,7 @@ class Blend(Method):
     def identity(self, fit_only: bool = False) -> tuple[object, ...]:
         return (*super().identity(fit_only), self.without)
 
+    @one_blas_thread()
     def learn(self, data: Dataset, seed: int, progress: Progress) -> State:
         rng = np.random.default_rng(seed)
         rounds = int(np.clip(MOST_USERS // len(data.users), 2, self.splits))
@@ -132,12 +134,14 @@ class Blend(Method):
             _rescale(table, model.state["scaling"])
         return candidates, signals, table
 
+    @one_blas_thread()
     def score(self, model: Model, histories: Histories) -> csr_matrix:
         candidates, _, table = self._inputs(model, histories)
         if not (weights := _weights(model)):  # Too little data to learn from: the merged list.
             return candidates.matrix(len(model.data.songs))
-        # One user at a time: a list must not depend on who else is in the block.
-        logs = np.vstack([network.activations(weights, inputs)[-1] for inputs in table])
+        # A product per user, so that no list depends on who else is in the block.
+        few = blocks(len(table), 8)
+        logs = np.vstack([network.activations(weights, table[rows])[-1][:, 0] for rows in few])
         return candidates.matrix(len(model.data.songs), np.exp(np.clip(logs, -80, 80)))
 
     def explain(self, model: Model, history: Histories, song: int) -> Terms:

@@ -1,6 +1,6 @@
 """A small neural network that turns a candidate's signals into one score.
 
-Applying it is two matrix products, many times quicker than boosted trees of the same accuracy.
+Applying it is three matrix products, many times quicker than boosted trees.
 """
 
 from dataclasses import dataclass
