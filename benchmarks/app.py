@@ -5,6 +5,7 @@ import sys
 import tempfile
 import time
 from collections import defaultdict
+from functools import partial
 
 from benchmarks.common import arguments, files, header, row
 from tests import browser as drive
@@ -15,7 +16,8 @@ WATCH = """([selector, mustChange]) => {
     const read = () => document.querySelector(selector)?.textContent;
     const before = read();
     let clicked;
-    addEventListener("pointerup", () => { clicked = performance.now(); }, {capture: true, once: true});
+    const note = () => { clicked = performance.now(); };
+    addEventListener("pointerup", note, {capture: true, once: true});
     window.waited = new Promise((done) => {
         const look = () => clicked && read() && !(mustChange && read() == before)
             ? done((performance.now() - clicked) / 1000) : requestAnimationFrame(look);
@@ -95,12 +97,12 @@ def clicks(page, times):
             timed(
                 f"{name}, to the new list",
                 fresh_list(panel.lower()),
-                lambda: slide(page, label, share),
+                partial(slide, page, label, share),
             )
         timed(
             "A setting seen before",
             fresh_list(panel.lower()),
-            lambda: slide(page, label, shares[1]),
+            partial(slide, page, label, shares[1]),
         )
         toggle_panel(page, panel)
     pages = {
@@ -113,18 +115,18 @@ def clicks(page, times):
             timed(
                 f"Another page: {name}" if round_ else "first visit",
                 selector,
-                lambda: go_to(page, title),
+                partial(go_to, page, title),
             )
     go_to(page, "Evaluate")
     toggle_panel(settle(page), "Split and scoring")
     for share in (0.3, 0.6, 0.9):
-        timed("Another k", CHART, lambda: slide(page, "Depth scored", share))  # noqa: B023
+        timed("Another k", CHART, partial(slide, page, "Depth scored", share))
     toggle_panel(page, "Split and scoring")
     for panel, label, name, shares in sliders[:2]:
         toggle_panel(page, panel)
         bar = f"{CHART} text[aria-label*='{panel}']:not([aria-label*='out of date'])"
         for share in shares:
-            timed(f"{name}, to a first MAP", bar, lambda: slide(page, label, share - 0.15))  # noqa: B023
+            timed(f"{name}, to a first MAP", bar, partial(slide, page, label, share - 0.15))
         toggle_panel(page, panel)
 
 

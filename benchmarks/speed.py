@@ -1,4 +1,4 @@
-"""Songlab beside each step's peer: same data, settings and threads, each in a process of its own."""
+"""Songlab beside each step's peer: same data, settings and threads, each in its own process."""
 
 import csv
 import io

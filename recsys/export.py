@@ -121,7 +121,7 @@ def to_bytes(parts: Iterable[pd.DataFrame], format: str) -> bytes:
 
 
 def write_triplets(data: Dataset, stream: IO[bytes]) -> None:
-    """User, song and plays with tabs between, for programs: ids are exact, and quoted if need be."""
+    """User, song and plays with tabs between, for programs: ids are exact, or else quoted."""
     users, songs = (_quoted_if_needed(arrow(ids)) for ids in (data.users, data.songs))
     owners = row_of_entries(data.plays)
     for rows in blocks(data.plays.nnz, 2**18):

@@ -83,7 +83,10 @@ def render(study: Study, brief: Brief, progress: Progress = silent) -> str:
         brief=brief,
         style=markup.stylesheet("parts.css") + markup.stylesheet("report.css"),
         made_up=NOTE if train.made_up else "",
-        subtitle=f"{findings.count(len(methods), 'method')} compared on {scored} of {study.sources.title}",
+        subtitle=(
+            f"{findings.count(len(methods), 'method')} compared "
+            f"on {scored} of {study.sources.title}"
+        ),
         headline=findings.headline(comparison),
         verdict=findings.verdict(comparison),
         exploratory=findings.EXPLORATORY if findings.is_exploratory(methods) else "",

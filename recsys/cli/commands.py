@@ -178,7 +178,8 @@ def split(request: Request) -> None:
         if request.loaded.data.named.any():
             export.write_names(request.loaded.data, files.enter_context(replacing(names)))
     say(
-        f"Wrote {halves.train.plays.nnz:,} training and {halves.test.plays.nnz:,} test rows to {folder}."
+        f"Wrote {halves.train.plays.nnz:,} training and "
+        f"{halves.test.plays.nnz:,} test rows to {folder}."
     )
 
 
@@ -191,5 +192,6 @@ def download(name: str, folder: Path) -> None:
     say(f"Done. Open it with:\n  {shlex.join(words)}")
     if wanted.test:
         say(
-            f"For the challenge's own test set, add: --test {shlex.quote(str(folder / wanted.test))}"
+            "For the challenge's own test set, add: --test "
+            f"{shlex.quote(str(folder / wanted.test))}"
         )

@@ -36,7 +36,8 @@ GENRES = (
         "Blue,Velvet,Uptown,Smoky,Late,Mellow,Indigo,Amber,Cool,Satin",
         "Lantern,Cellar,Avenue,Trombone,Brushes,Parlour,Saxophone,Terrace,Martini",
         "Quartet,Jazz Trio,Quintet,Big Band,Sextet",
-        "Bebop for,Blues for,Swingin' at,Ballad for,Bossa at,Take Two at,Stomp at,Riffin' on,Vamp for",
+        "Bebop for,Blues for,Swingin' at,Ballad for,Bossa at,"
+        "Take Two at,Stomp at,Riffin' on,Vamp for",
         "Pier Nine,Closing Time,the Mezzanine,Table Six,Half Past Two,the Night Tram,Fifth Floor,"
         "the Cloakroom,Last Orders,a Wet Tuesday",
     ),
@@ -44,8 +45,10 @@ GENRES = (
         "Dusty,Lonesome,Whiskey,Prairie,Tin,Cactus,Rodeo,Muddy,Copper,Sagebrush",
         "Creek,Saddle,County,Boot,Barn,Gulch,Spur,Wagon,Porch",
         "Ramblers,Cowboys,Pickers,Wranglers,Ranch Hands",
-        "My Old,Mama's,Back to the,Cryin' in the,Daddy's,One More,Goodbye,That Rusty,Two-Step by the",
-        "Pickup Truck,Honky-Tonk,Hayloft,Gravel Road,Banjo,Cornfield,Tailgate,Saloon,Tractor,Fiddle",
+        "My Old,Mama's,Back to the,Cryin' in the,Daddy's,"
+        "One More,Goodbye,That Rusty,Two-Step by the",
+        "Pickup Truck,Honky-Tonk,Hayloft,Gravel Road,Banjo,"
+        "Cornfield,Tailgate,Saloon,Tractor,Fiddle",
     ),
     Genre(  # Techno
         "Neon,Modular,Acid,Binary,Chrome,Vector,Analog,Laser,Quantum,Strobe",
@@ -58,7 +61,8 @@ GENRES = (
         "Royal,Northern,Alpine,Baroque,Imperial,Old,Grand,Lakeside,Ducal,Winter",
         "Abbey,Court,Chapel,Academy,Palace,Festival,Garden,Harbour,Castle",
         "Philharmonic,Orchestra,Sinfonia,Strings,Consort",
-        "Sonata in,Nocturne in,Symphony in,Prelude in,Concerto in,Fugue in,Adagio in,Étude in,Rondo in",
+        "Sonata in,Nocturne in,Symphony in,Prelude in,Concerto in,"
+        "Fugue in,Adagio in,Étude in,Rondo in",
         "C major,D minor,E-flat,F minor,G major,A minor,B-flat,C-sharp minor,E minor,A major",
     ),
     Genre(  # Hip-hop

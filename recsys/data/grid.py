@@ -124,7 +124,9 @@ def _workbook_grid(name: str, content: bytes) -> TextGrid:
 
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
-        sheets = [book.get_sheet_by_name(title, load_merged_cells=False) for title in book.sheet_names]
+        sheets = [
+            book.get_sheet_by_name(title, load_merged_cells=False) for title in book.sheet_names
+        ]
     except CalamineError as error:
         raise SonglabError(f"{name} cannot be read as a spreadsheet ({error}).") from error
     tables = [sheet for sheet in sheets if sheet.width > 1 and sheet.height > 1]

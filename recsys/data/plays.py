@@ -96,7 +96,7 @@ def _song_ids(cells: Cells, ids: Coded, artists: Coded, titles: Coded) -> Coded:
 
 
 def _one_spelling(names: pa.Array) -> tuple[pa.Array, int]:
-    """Names that differ only in case, spacing or typography all become the first in sorted order."""
+    """Names that differ only in case, spacing or typography become the first in sorted order."""
     keys = pc.utf8_lower(names)
     foreign = pc.invert(pc.string_is_ascii(keys))
     plain = pc.utf8_normalize(keys.filter(foreign), "NFKD")

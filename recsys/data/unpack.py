@@ -34,7 +34,7 @@ def check_readable(path: Path) -> None:
 
 
 def unpack(source: str | os.PathLike[str] | File, usual: str) -> list[File]:
-    """The file itself, or what it holds. In a zip of several, names that match `usual` are taken."""
+    """The file itself, or what it holds. Of a zip with several, the names that match `usual`."""
     if not isinstance(source, File):
         path = Path(source).expanduser()
         check_readable(path)

@@ -136,7 +136,7 @@ class Comparison:
         return {"coverage": float(np.mean(shown > 0)), "novelty": float(novelty)}
 
     def list_contents(self) -> pd.DataFrame:
-        """The shares of each method's top 20s that are hits, fill, or by an artist already played."""
+        """The shares of each method's top 20s that are hits, fill, or by a played artist."""
         train, rows = self.split.train, []
         fans = take_rows(train.plays, self.split.train_users[self.users]).sign()
         fans = fans @ membership(train.artist_codes)

@@ -109,7 +109,9 @@ class UserUser(Method):
             theirs = data.plays.indices[data.plays.indptr[user] : data.plays.indptr[user + 1]]
             shared = np.intersect1d(own, theirs, assume_unique=True)
             more = f" and {len(shared) - 1} more" if len(shared) > 1 else ""
-            return f"Listener {data.users[user]}, who shares {data.song_label(shared[0])}{more}"
+            name = data.users[user]
+            name = name if len(name) <= 20 else f"{name[:10]}…"
+            return f"Listener {name}, who shares “{data.song_label(shared[0])}”{more}"
 
         return product_terms(self.score(model, history), song, neighbour)
 

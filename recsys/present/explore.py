@@ -59,7 +59,7 @@ def taste_groups(model: Model) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "group": np.arange(1, len(artists) + 1),
-            "name": [" & ".join(names[:2]) for names in artists],
+            "name": [", ".join(names[:2]) for names in artists],
             "top_artists": [", ".join(names) for names in artists],
             "share": volume / volume.sum(),
         }

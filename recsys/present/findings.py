@@ -18,8 +18,12 @@ GLOSSARY = {
     "stand near the top of the lists, and is 1 for perfect lists.",
     "AP": "Average precision: at each hit, hits so far over its rank; summed, and divided by the "
     "number of held-out songs (or by k, if that is smaller).",
-    "Held-out": "Songs that a listener really played, hidden from the methods to see if they find them.",
-    "95% interval": "The range in which the figure would likely fall with other listeners like these.",
+    "Held-out": (
+        "Songs that a listener really played, hidden from the methods to see if they find them."
+    ),
+    "95% interval": (
+        "The range in which the figure would likely fall with other listeners like these."
+    ),
     "Fill": "Popular songs that top up a list when the method has nothing more to suggest.",
     "Doubtful": "The Million Song Dataset lists this name as a possible mismatch.",
     "Hit in top 10": "The share of listeners with at least one held-out song in their top 10.",
@@ -62,7 +66,10 @@ def verdict(comparison: Comparison) -> str:
         return f"{label} has {figure}."
     level = [comparison.label(o) for o in others if not comparison.difference(best, o).is_clear]
     if level:
-        return f"{label} scores highest, with {figure}, but with no clear difference from {listing(level)}."
+        return (
+            f"{label} scores highest, with {figure}, but with no "
+            f"clear difference from {listing(level)}."
+        )
     return f"{label} wins, with {figure}, clearly ahead of {comparison.label(others[0])}."
 
 
@@ -96,7 +103,10 @@ def separation(win_chances: Mapping[str, float], matched: bool) -> str:
     """`win_chances` is by label."""
     order = sorted(win_chances, key=lambda label: -win_chances[label])
     rival = "an equally popular random song" if matched else "a random song"
-    best = f"A held-out song outscores {rival} {win_chances[order[0]]:.0%} of the time under {order[0]}"
+    best = (
+        f"A held-out song outscores {rival} {win_chances[order[0]]:.0%} "
+        f"of the time under {order[0]}"
+    )
     worst = f", and {win_chances[order[-1]]:.0%} under {order[-1]}" if len(order) > 1 else ""
     return f"{best}{worst}. Guessing would give 50%."
 

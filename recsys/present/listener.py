@@ -174,7 +174,7 @@ def worth_a_look(split: Split, result: Result, charts: Result) -> str:
     train, rows = split.train, split.train_users[result.users]
     lengths = np.where(rows >= 0, train.history_lengths[rows], 0)
     named = (train.plays[rows].sign() @ train.named.astype(int)) / np.maximum(lengths, 1)
-    hits = np.minimum(result.hits(TOP), 2) - 0.6 * (charts.hits(100) > 0)
+    hits = np.minimum(result.hits(TOP), 2) - 0.7 * np.minimum(charts.hits(100), 2)
     merit = hits + 0.5 * ((lengths >= 6) & (lengths <= 16)) + 2 * named
     return str(split.test.users[result.users[np.argmax(merit)]])
 

@@ -68,7 +68,8 @@ def _from_folder(tab: Tab) -> None:
     if not names:
         return show(
             "note",
-            "The folder data/, where the app was started, has no data files yet. Put some there, or download a set.",
+            "The folder data/, where the app was started, has no data "
+            "files yet. Put some there, or download a set.",
         )
 
     def choose(role: str, name: str | None) -> None:
@@ -163,7 +164,8 @@ def _uploads(tab: Tab) -> None:
 
     show(
         "note",
-        f"Text, CSV, Excel, Parquet or JSON, plain or packed, up to {MAX_UPLOAD_MB} MB each. An upload stays in memory, for this browser tab alone.",
+        f"Text, CSV, Excel, Parquet or JSON, plain or packed, up to {MAX_UPLOAD_MB} "
+        "MB each. An upload stays in memory, for this browser tab alone.",
     )
     with st.grid(2, min_column_width=300):
         for role, label in FILES.items():
@@ -253,7 +255,10 @@ def own_lists(lab: Lab) -> None:
                 return tab.messages.append(str(error))
             tab.lists = [*(other for other in tab.lists if other.name != lists.name), lists]
 
-    about = "Make lists from the training file with any tool. Uploaded as user, rank and song, they join every comparison."
+    about = (
+        "Make lists from the training file with any tool. Uploaded as "
+        "user, rank and song, they join every comparison."
+    )
     show("heading", "Your own model's lists", about)
     with st.container(horizontal=True):
         for name, half in (("train", split.train), ("test", split.test)):

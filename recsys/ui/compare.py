@@ -18,7 +18,7 @@ from recsys.ui.lab import Lab
 from recsys.ui.widgets import clickable, literal, save_table, show, table
 
 MOST_HELD_OUT = 100
-MOST_REASONS = 12
+MOST_REASONS = 8
 
 
 @dataclass(frozen=True)
@@ -78,7 +78,10 @@ def answer(lab: Lab, listener: Listener, lists: list[Column]) -> None:
             verb = "finds" if len(best) == 1 else "each find"
             sentence = f"{findings.listing(best)} {verb} {most} of {songs} in the top {n}."
         else:
-            sentence = f"No method{' so far' * (len(ready) < len(lists))} has any of {songs} in its top {n}."
+            sentence = (
+                f"No method{' so far' * (len(ready) < len(lists))} "
+                f"has any of {songs} in its top {n}."
+            )
     with st.container(gap="xxsmall"):
         show("lead", sentence)
         show(
@@ -95,7 +98,10 @@ def _how_typical(lab: Lab, hits: int) -> str:
     if not hits:
         return f"So it is for about {none} in 100 listeners."
     as_well = findings.in_hundred(np.mean(best >= hits))
-    return f"About {as_well} in 100 listeners do this well with some method; {none} in 100 have no hit at all."
+    return (
+        f"About {as_well} in 100 listeners do this well with "
+        f"some method; {none} in 100 have no hit at all."
+    )
 
 
 def side_by_side(lab: Lab, listener: Listener, lists: list[Column]) -> None:

@@ -220,7 +220,9 @@ def worked_example(lab: Lab, comparison: Comparison) -> None:
     )
     show(
         "paragraph",
-        f"Together they earn {ap * divisor:.4f}. Divided by {divisor}, the most hits possible, that is an AP of "
-        f"{ap:.4f}. MAP is the mean of this over all listeners, and {np.mean(comparison.ap(name) == 0):.0%} "
+        f"Together they earn {ap * divisor:.4f}. Divided by {divisor}, "
+        "the most hits possible, that is an AP of "
+        f"{ap:.4f}. MAP is the mean of this over all listeners, "
+        f"and {np.mean(comparison.ap(name) == 0):.0%} "
         "of them have an AP of 0.",
     )

@@ -82,7 +82,8 @@ def similar_songs(lab: Lab, answer: DeltaGenerator) -> None:
             show("lead", f"Songs like {train.song_label(song)}.")
     show(
         "note",
-        "Cosine counts the listeners that two songs share, with item-item's caution about rare songs. HPF compares their mixes of taste groups. Both run from 0 to 1.",
+        "Cosine counts the listeners that two songs share, with item-item's caution about rare "
+        "songs. HPF compares their mixes of taste groups. Both run from 0 to 1.",
     )
     show("lists", columns)
     save_table("similar-songs", lambda: lists_table(columns).drop(columns=["source", "hit"]))
@@ -98,7 +99,8 @@ def neighbours(lab: Lab, answer: DeltaGenerator) -> None:
         shared, others = nearest.loc[0, ["shared_songs", "other_songs"]]
         show(
             "lead",
-            f"This listener's nearest neighbour shares {count(shared, 'song')} with them, and could pass on {others:,} more.",
+            f"This listener's nearest neighbour shares {count(shared, 'song')} "
+            f"with them, and could pass on {others:,} more.",
         )
     users = nearest["user"][:SHOWN_NEIGHBOURS].tolist()
     other = remembered(
@@ -139,7 +141,8 @@ def taste_groups(lab: Lab, answer: DeltaGenerator) -> None:
         top = strongest[0]
         show(
             "lead",
-            f"This listener leans most to the taste group of {groups['name'][top]}, at {mix[top]:.0%} of their expected plays.",
+            f"This listener leans most to the taste group “{groups['name'][top]}”, "
+            f"at {mix[top]:.0%} of their expected plays.",
         )
     show(
         "heading",

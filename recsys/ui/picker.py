@@ -134,7 +134,8 @@ def _browse(lab: Lab) -> None:
 
     show(
         "note",
-        f"{count(len(places), 'listener')}. Hits are in the top {n}. Click one of the first {len(first)}.",
+        f"{count(len(places), 'listener')}. Hits are in the top "
+        f"{n}. Click one of the first {len(first)}.",
     )
     st.dataframe(
         first, hide_index=True, height=250, key=key, on_select=pick, selection_mode="single-cell"

@@ -122,7 +122,8 @@ def all_lists(lab: Lab) -> None:
     if len(data.users) * min(n, len(data.songs)) > MOST_ROWS:
         return show(
             "note",
-            f"That is over {MOST_ROWS:,} rows. Shorten the lists, or stream them with: songlab recommend --all",
+            f"That is over {MOST_ROWS:,} rows. Shorten the lists, "
+            "or stream them with: songlab recommend --all",
         )
     with st.container(horizontal=True, vertical_alignment="bottom"):
         name = remembered(

@@ -30,7 +30,8 @@ def checks(lab: Lab) -> dict[str, Checks]:
             show("lead", findings.separation(chances, matched))
             show(
                 "note",
-                f"On {len(first.scores):,} held-out songs of {first.listeners:,} listeners. Another "
+                f"On {len(first.scores):,} held-out songs of "
+                f"{first.listeners:,} listeners. Another "
                 f"{first.left_out:,} are left out: nobody played them in training, so they have no "
                 "score, or no unplayed song is there to compare them with.",
             )
@@ -43,7 +44,10 @@ def checks(lab: Lab) -> dict[str, Checks]:
         default=False,
         format_func=RIVALS.__getitem__,
         required=True,
-        help="Most songs are obscure, so even popularity beats random ones. Matching takes that away.",
+        help=(
+            "Most songs are obscure, so even popularity beats "
+            "random ones. Matching takes that away."
+        ),
     )
     if not found:
         raise NotReadyError(
@@ -87,8 +91,10 @@ def convergence(lab: Lab) -> None:
             )
             about = (
                 "The ELBO, a lower bound on how well the model explains the data, can only rise. "
-                "HPF's scores are expected play counts. They are far below 1 because the fit counts "
-                "every unplayed song as a zero. A fit to the played songs alone gives far larger ones."
+                "HPF's scores are expected play counts. They "
+                "are far below 1 because the fit counts "
+                "every unplayed song as a zero. A fit to the "
+                "played songs alone gives far larger ones."
             )
             show("heading", f"{contender.label} {state}", about, contender.colour)
             chart(f"convergence-{number + 1}", charts.convergence, trace, contender.colour)

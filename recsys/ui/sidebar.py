@@ -73,7 +73,10 @@ def _presets(tab: Tab) -> None:
         format_func=PRESETS.__getitem__,
         placeholder="Your own",
         filter_mode=None,
-        help="Recommended is what works on real data. Textbook is how these methods are usually taught.",
+        help=(
+            "Recommended is what works on real data. Textbook "
+            "is how these methods are usually taught."
+        ),
     )
 
 

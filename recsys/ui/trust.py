@@ -106,7 +106,8 @@ def over_seeds(lab: Lab) -> None:
         label = next(c.label for c in contenders if c.name == wins.index[0])
         show(
             "paragraph",
-            f"{label} has the highest MAP with {wins.iloc[0]} of {findings.count(len(tables), 'seed')}.",
+            f"{label} has the highest MAP with {wins.iloc[0]} "
+            f"of {findings.count(len(tables), 'seed')}.",
         )
         chart("seeds", charts.seeds, runs, contenders, protocol.k)
 

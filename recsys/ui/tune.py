@@ -295,7 +295,8 @@ def settings_file(bench: Bench) -> None:
     text = settings.to_toml(chosen.values())
     show(
         "note",
-        "The shown methods' settings, and this one as its sliders stand. The command line reads it with --settings.",
+        "The shown methods' settings, and this one as its sliders "
+        "stand. The command line reads it with --settings.",
     )
     st.download_button(
         "Download settings", text, "settings.toml", icon=":material/download:", on_click="ignore"

@@ -170,7 +170,8 @@ def test_a_history_file(songlab, tiny_file, write):
     names = write("names.csv", "song,artist,title\na,Band,One\nb,Band,Two\nc,Other,Three\n")
     history = write(
         "mine.json",
-        '[{"artistName": "BAND", "trackName": "one", "msPlayed": 9}, {"artistName": "X", "trackName": "Y", "msPlayed": 9}]',
+        '[{"artistName": "BAND", "trackName": "one", "msPlayed": 9}, '
+        '{"artistName": "X", "trackName": "Y", "msPlayed": 9}]',
     )
     outcome = songlab(
         "recommend",
@@ -313,7 +314,8 @@ def test_the_documented_plugin_works_on_every_command(songlab, files, write):
         ("import recsys\nclass A(recsys.Method):\n name = 'hpf'", "is taken"),
         ("import recsys\nclass A(recsys.Method):\n name = 'a'", "must define learn"),
         (
-            "import recsys\nclass A(recsys.Popularity):\n name = 'a'\n def score(*_):\n  return {}[1]",
+            "import recsys\nclass A(recsys.Popularity):\n name "
+            "= 'a'\n def score(*_):\n  return {}[1]",
             "at line 5: KeyError",
         ),
     ],
@@ -325,7 +327,10 @@ def test_a_broken_plugin_is_a_message(songlab, files, write, code, message):
 
 
 def test_help_and_import_load_nothing_heavy():
-    code = "import sys, recsys.cli as c; c.parse(['inspect']); print({'numpy', 'streamlit'} & set(sys.modules))"
+    code = (
+        "import sys, recsys.cli as c; c.parse(['inspect']); "
+        "print({'numpy', 'streamlit'} & set(sys.modules))"
+    )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 
 

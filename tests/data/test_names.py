@@ -110,5 +110,8 @@ def test_search_by_id_and_by_artist():
 
 
 def test_a_history_is_matched_by_name_or_by_another_version():
-    text = "time,artist,title\n1,los,GO (Remix)\n2,Beyond Cafe,Cma - 2009 Remaster\n3,Beyond Cafe,Cma\n4,Nobody,Go\n"
+    text = (
+        "time,artist,title\n1,los,GO (Remix)\n2,Beyond Cafe,Cma - "
+        "2009 Remaster\n3,Beyond Cafe,Cma\n4,Nobody,Go\n"
+    )
     assert match(named(CATALOGUE), recsys.load(File("mine", text.encode()))) == ({0: 2, 3: 1}, 3)

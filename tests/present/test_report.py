@@ -38,9 +38,9 @@ def test_its_figures_are_those_of_evaluate(songlab, files):
         assert f"{row['map']:.4f}" in pictures(page)[0]
     best = max(rows[1:], key=lambda row: row["map"])
     assert (
-        f"for {100 * best['hit_rate_at_10']:.0f} in 100 listeners, against {100 * rows[0]['hit_rate_at_10']:.0f}"
-        in words
-    )
+        f"for {100 * best['hit_rate_at_10']:.0f} in 100 listeners, "
+        f"against {100 * rows[0]['hit_rate_at_10']:.0f}"
+    ) in words
     assert (page.count('class="listener"'), len(pictures(page))) == (3, 7)
 
 

@@ -84,7 +84,8 @@ def test_pick_a_listener_move_a_slider_and_share_the_link(browser, server, split
     page = visit(browser, server.url)
     assert page.locator(".sl-hit").count() > 0
     assert page.evaluate(
-        "[...document.querySelectorAll('.sl-list')].every(e => e.getBoundingClientRect().right < 1280)"
+        "[...document.querySelectorAll('.sl-list')].every(e "
+        "=> e.getBoundingClientRect().right < 1280)"
     )
     type_in(page, "Listener ID, or its start", "demo-12")
     settle(page)

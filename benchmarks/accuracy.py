@@ -1,0 +1,162 @@
+"""MAP@500 beside tuned irspack and implicit, with and without artists.
+
+Peers are tuned on a split of the training data, and ranked and scored by Songlab's own rules.
+"""
+
+import itertools
+import warnings
+from dataclasses import field, replace
+from pathlib import Path
+
+import numpy as np
+from scipy.sparse import csr_matrix, vstack
+
+import recsys
+from benchmarks.common import arguments, header, row
+from recsys.data.arrays import index
+from recsys.methods.blend.signals import GROUPS
+from recsys.methods.registry import BUILT_IN
+from recsys.methods.same_artist import membership
+
+
+class Peer(recsys.Method):
+    name = "peer"
+    block_users = 1024
+
+    options: tuple = field(default=())
+
+    def identity(self, fit_only=False):
+        return (type(self).__name__, self.options)
+
+    def score(self, model, histories):
+        left, right = model.state["left"][histories.users], model.state["right"]
+        known = (histories.users >= 0)[:, None]
+        if isinstance(left, np.ndarray):
+            return recsys.DenseProduct(left * known, right)
+        return recsys.SparseProduct(csr_matrix(left.multiply(known)), right)
+
+
+class ItemKNN(Peer):
+    title = "irspack item kNN"
+    grid = {"top_k": [100, 500], "shrinkage": [0, 10, 50], "alpha": [0.3, 0.5, 0.7]}
+
+    def learn(self, data, seed, progress):
+        from irspack import AsymmetricCosineKNNRecommender
+
+        options, played = dict(self.options), data.plays.sign().astype(float)
+        rows = played
+        if weight := options.pop("artists", 0):
+            rows = vstack([played, weight * membership(data.artist_codes).T], format="csr")
+        similar = AsymmetricCosineKNNRecommender(rows, **options).learn().W
+        return {"left": played, "right": csr_matrix(similar)}
+
+
+class ArtistKNN(ItemKNN):
+    title = "irspack item kNN, a row per artist"
+    grid = {
+        "top_k": [500],
+        "shrinkage": [10, 50],
+        "alpha": [0.3, 0.5, 0.7],
+        "artists": [0.7, 1, 1.5],
+    }
+
+
+class UserKNN(Peer):
+    title = "irspack user kNN"
+    grid = {"top_k": [30, 100, 300], "shrinkage": [0, 10], "alpha": [0.3, 0.5, 0.7]}
+
+    def learn(self, data, seed, progress):
+        from irspack import AsymmetricCosineUserKNNRecommender
+
+        played = data.plays.sign().astype(float)
+        similar = AsymmetricCosineUserKNNRecommender(played, **dict(self.options)).learn().U
+        return {"left": csr_matrix(similar), "right": played}
+
+
+class ImplicitALS(Peer):
+    title = "implicit ALS"
+    grid = {"factors": [64, 256], "alpha": [10, 30, 100], "regularization": [50, 100, 250]}
+
+    def learn(self, data, seed, progress):
+        from implicit.cpu.als import AlternatingLeastSquares
+        from threadpoolctl import threadpool_limits
+
+        with threadpool_limits(1, "blas"):
+            model = AlternatingLeastSquares(iterations=10, random_state=seed, **dict(self.options))
+            model.fit(data.plays.sign().astype(np.float32), show_progress=False)
+        return {"left": model.user_factors, "right": model.item_factors}
+
+
+def map_of(method, split, seed=0):
+    return recsys.evaluate(split, [method], seed=seed).maps()["map"][0]
+
+
+def tuned(peer, train):
+    validation = train.split(seed=1)
+    grid = [tuple(zip(peer.grid, v, strict=True)) for v in itertools.product(*peer.grid.values())]
+    return max((peer(options=options) for options in grid), key=lambda m: map_of(m, validation))
+
+
+def with_names(split, artists, titles):
+    return replace(split, train=replace(split.train, artists=index(artists), titles=index(titles)))
+
+
+def against_peers(split):
+    train = split.train
+    blank = [""] * len(train.songs)
+    unnamed = with_names(split, blank, blank)
+    header("Method", "With artists", "Without")
+    for peer in (ItemKNN, UserKNN, ImplicitALS):
+        row(f"{peer.title}, tuned", "", f"{map_of(tuned(peer, train), unnamed):.4f}")
+    if train.has_artists:
+        row(f"{ArtistKNN.title}, tuned", f"{map_of(tuned(ArtistKNN, train), split):.4f}", "")
+    for method in BUILT_IN:
+        named = train.has_artists and method in (recsys.SameArtist, recsys.Blend)
+        row(
+            method.name,
+            f"{map_of(method(), split):.4f}" if named else "",
+            f"{map_of(method(), unnamed):.4f}",
+        )
+    if train.has_artists:
+        # A control: these names still tell which songs have one, and nothing else.
+        order = np.arange(len(train.songs))
+        order[train.named] = np.random.default_rng(0).permutation(order[train.named])
+        shuffled = with_names(split, train.artists[order], train.titles[order])
+        row(
+            "blend, names shuffled among the named songs",
+            f"{map_of(recsys.Blend(), shuffled):.4f}",
+            "",
+        )
+
+
+def signals(train, seed):
+    """On a split of the training data. The candidates stay the same throughout."""
+    split = train.split(seed=seed + 1)
+
+    def ap(without):
+        return recsys.evaluate(split, [recsys.Blend(without=without)]).ap("blend").mean()
+
+    whole, base = ap(()), ("popularity", "history")
+    header("Signals", "Alone, with popularity and history", "All the others")
+    row("all", f"{whole:.4f}", "")
+    for group in GROUPS:
+        alone = ap(tuple(other for other in GROUPS if other not in (group, *base)))
+        row(group, f"{alone:.4f}", f"{ap((group,)) / whole - 1:+.1%}")
+
+
+def main():
+    parser = arguments(__doc__)
+    parser.add_argument("--test", type=Path, help="default: a random split of PLAYS")
+    parser.add_argument("--signals", action="store_true", help="what each of the blend's is worth")
+    args = parser.parse_args()
+    warnings.simplefilter("ignore")
+    data = recsys.load(args.plays, args.songs) if args.plays else recsys.demo(5000, 15_000)
+    split = data.split(seed=args.seed, test=args.test and recsys.load(args.test))
+    if args.signals:
+        signals(split.train, args.seed)
+    else:
+        against_peers(split)
+
+
+if __name__ == "__main__":
+    main()
