@@ -57,13 +57,3 @@ def test_the_network_learns_which_signal_matters_and_attributes_to_it():
     assert np.mean(scores.argmax(axis=1) == hits.argmax(axis=1)) > 0.9
     shares = network.attribute(weights, np.ones(3), np.zeros(3))
     assert shares[1] > 5 * np.abs(shares[[0, 2]]).max()
-
-
-def test_averaged_networks_give_the_mean_score():
-    rng = np.random.default_rng(0)
-    networks = [[rng.normal(size=shape) for shape in ((4, 4), (2, 5), (1, 3))] for _ in range(3)]
-    signals = rng.normal(size=(3, 9))
-    expected = np.mean([network.activations(own, signals)[-1] for own in networks], axis=0)
-    np.testing.assert_allclose(
-        network.activations(network.average(networks), signals)[-1], expected
-    )

@@ -1,7 +1,6 @@
 """A learned mix of the other methods' scores and of further signals."""
 
 from dataclasses import field
-from itertools import pairwise
 
 import numpy as np
 from scipy.sparse import csr_matrix
@@ -21,8 +20,6 @@ INNER_SHARE = 0.15
 """Of each history, hidden in an inner split."""
 MOST_USERS = 60_000
 """To learn from, over all inner splits. Large data reaches it with two splits."""
-FEW_LISTS = 25_000
-"""With fewer training lists, a network owes much to its random start, so three are averaged."""
 TOP, SAMPLE = 32, 80
 """A training list has the TOP likeliest candidates, the hits, and random others up to SAMPLE."""
 
@@ -94,11 +91,7 @@ class Blend(Method):
         state["scaling"] = _learn_scaling(signals[:: len(signals) // 2000 + 1])
         _rescale(signals, state["scaling"])
         lists = network.Examples(signals, hits, stands_for)
-        count = 3 if len(hits) < FEW_LISTS else 1
-        steps = pairwise(np.linspace(1 - share, 1, count + 1))
-        weights = network.average(
-            [network.train(lists, self.width, self.epochs, rng, stage(progress, *s)) for s in steps]
-        )
+        weights = network.train(lists, self.width, self.epochs, rng, stage(progress, 1 - share, 1))
         return state | {f"layer{depth}": layer for depth, layer in enumerate(weights)}
 
     def _examples(
