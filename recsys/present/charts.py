@@ -226,7 +226,7 @@ def search_progress(table: pd.DataFrame, colour: str) -> Chart:
 
 def counts(table: pd.DataFrame, across: str, up: str) -> Chart:
     """Columns: range, count."""
-    axis = alt.Axis(labelAngle=-45)
+    axis = alt.Axis(labelAngle=-45, labelOverlap=False)
     return (
         _chart(table, 270)
         .mark_bar(color=ACCENT, cornerRadiusEnd=2)

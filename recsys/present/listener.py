@@ -175,7 +175,7 @@ def worth_a_look(split: Split, result: Result, charts: Result) -> str:
     lengths = np.where(rows >= 0, train.history_lengths[rows], 0)
     named = (train.plays[rows].sign() @ train.named.astype(int)) / np.maximum(lengths, 1)
     hits = np.minimum(result.hits(TOP), 2) - 0.7 * np.minimum(charts.hits(100), 2)
-    merit = hits + 0.5 * ((lengths >= 6) & (lengths <= 16)) + 2 * named
+    merit = hits + 1.2 * ((lengths >= 6) & (lengths <= 12)) + 2 * named
     return str(split.test.users[result.users[np.argmax(merit)]])
 
 

@@ -15,7 +15,7 @@ from recsys.present.listener import Listener, songs_of
 from recsys.ui.lab import Lab
 from recsys.ui.widgets import clickable, remembered, show
 
-FEW, MANY = 30, 1000
+FEW, MANY = 16, 1000
 """Songs of a history shown at first, and on request."""
 
 

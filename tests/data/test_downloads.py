@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import os
 import threading
 import zipfile
 from dataclasses import replace
@@ -111,3 +112,12 @@ def test_msd_becomes_the_kaggle_file_and_its_hidden_halves(
     assert (folder / mismatches.name).read_text() == "\n"
     summary = songlab("inspect", "--format", "json").json
     assert (summary["users"], summary["named_songs"]) == (2, 1)
+
+
+def test_what_a_killed_download_left_is_never_used_and_is_cleared_away(served, tmp_path, write):
+    half = write(".old.partial/plays.txt", BODY[:4])
+    for path in (half, half.parent):
+        os.utime(path, (0, 0))
+    served["plays.txt"] = (200, BODY, 0)
+    download(wanted(**SUM), tmp_path)
+    assert [path.read_bytes() for path in tmp_path.iterdir()] == [BODY]

@@ -138,3 +138,13 @@ def test_unusable_scores_are_refused(data, scores, message):
 
     with pytest.raises(recsys.SonglabError, match=message):
         Broken().fit(data).recommend(data.users[0])
+
+
+@pytest.mark.parametrize("method", [recsys.Popularity, recsys.UserUser, recsys.HPF, recsys.ALS])
+def test_one_user_with_50_000_songs(method):
+    data = dataset(
+        [*(("fan", f"s{song}", 1) for song in range(50_000)), ("u", "s1", 1), ("u", "x", 1)]
+    )
+    model = quick(method).fit(data)
+    assert model.recommend("fan")["song"].tolist() == ["x"]
+    assert len(model.recommend("u", 500)) == 500

@@ -1,0 +1,51 @@
+"""A killed process or a full disk never damages a file, and the next run recovers."""
+
+import os
+import signal
+import subprocess
+import sys
+
+import pytest
+
+from tests.support import ROOT
+
+pytestmark = pytest.mark.skipif(os.name != "posix", reason="Needs POSIX signals and limits.")
+
+KILL_AT_REPLACE = "os.replace = lambda *_: os.kill(os.getpid(), 9)"
+KILL_IN_FIT = "recsys.HPF._converged = lambda *_: os.kill(os.getpid(), 9)"
+DISK_FULL = "resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000))"
+
+
+def run_with(fault, *arguments):
+    code = "import os, resource, sys, recsys.cli, recsys.ranking; recsys.ranking.warm_up()\n"
+    code += f"{fault}\nsys.exit(recsys.cli.main(sys.argv[1:]))"
+    command = [sys.executable, "-B", "-c", code, *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True, cwd=ROOT)
+
+
+@pytest.mark.parametrize(
+    ("fault", "cached"),
+    [(KILL_IN_FIT, False), (KILL_AT_REPLACE, False), (KILL_AT_REPLACE, True)],
+    ids=["in a fit", "in a cache write", "in an export"],
+)
+def test_killed(songlab, files, write, fault, cached, monkeypatch, tmp_path):
+    arguments = ["recommend", *files, "--all", "--method", "hpf", "--format", "csv"]
+    with monkeypatch.context() as patch:
+        if not cached:
+            patch.setenv("SONGLAB_CACHE_DIR", str(tmp_path / "elsewhere"))
+        expected = songlab(*arguments).out
+    output = write("lists.csv", "old")
+
+    assert run_with(fault, *arguments, "-o", output).returncode == -signal.SIGKILL
+    assert output.read_text() == "old"
+    assert songlab(*arguments, "-o", output).code == 0
+    assert output.read_text("utf-8") == expected
+
+
+def test_a_full_disk_costs_only_the_cache_and_is_named_for_an_export(files, write, tmp_path):
+    output = write("lists.csv", "old")
+    outcome = run_with(DISK_FULL, "recommend", *files, "--all", "-o", output)
+    assert (outcome.returncode, outcome.stderr) == (1, f"songlab: {output}: File too large.\n")
+    assert output.read_text() == "old"
+    assert not list(tmp_path.rglob("*.partial"))
+    assert run_with(DISK_FULL, "evaluate", *files).stdout.count("\n") == 5
