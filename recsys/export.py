@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
-from recsys.data.arrays import arrow, joined, row_of_entries
+from recsys.data.arrays import arrow, as_one_text, joined, row_of_entries
 from recsys.data.dataset import Dataset
 from recsys.work import blocks
 
@@ -58,7 +58,7 @@ def write_json(parts: Iterable[pd.DataFrame], stream: IO[bytes]) -> None:
             pieces: list[pa.Array | str] = []
             for name, column in zip(part, _arrow_table(part).columns, strict=True):
                 pieces += [f"{', ' if pieces else '{'}{json.dumps(name)}: ", _json_values(column)]
-            stream.write(opening + _lines(joined(*pieces, "}"), ",\n"))
+            stream.write(opening + as_one_text(joined(*pieces, "}"), ",\n"))
             opening = b",\n"
     stream.write(b"\n]\n" if opening == b",\n" else b"[]\n")
 
@@ -101,12 +101,7 @@ def write_text(parts: Iterable[pd.DataFrame], stream: IO[bytes]) -> None:
             pad = pc.utf8_rpad if _is_text(column) else pc.utf8_lpad
             pieces += [pad(texts, min(pc.max(pc.utf8_length(texts)).as_py(), 48)), "  "]
         lines = pc.utf8_rtrim_whitespace(joined(*pieces))
-        stream.write(b"\n" * bool(number) + _lines(lines, "\n") + b"\n")
-
-
-def _lines(lines: pa.Array, separator: str) -> bytes:
-    whole = pa.LargeListArray.from_arrays([0, len(lines)], lines)
-    return pc.binary_join(whole, pa.scalar(separator, lines.type))[0].as_buffer().to_pybytes()
+        stream.write(b"\n" * bool(number) + as_one_text(lines, "\n") + b"\n")
 
 
 WRITERS = {"table": write_text, "csv": write_csv, "json": write_json, "parquet": write_parquet}
@@ -127,7 +122,7 @@ def write_triplets(data: Dataset, stream: IO[bytes]) -> None:
     for rows in blocks(data.plays.nnz, 2**18):
         user, song = users.take(owners[rows]), songs.take(data.plays.indices[rows])
         plays = arrow(pa.array(data.plays.data[rows]))
-        stream.write(_lines(joined(user, "\t", song, "\t", plays), "\n") + b"\n")
+        stream.write(as_one_text(joined(user, "\t", song, "\t", plays), "\n") + b"\n")
 
 
 def triplets(data: Dataset) -> bytes:
@@ -139,7 +134,7 @@ def triplets(data: Dataset) -> bytes:
 def write_names(data: Dataset, stream: IO[bytes]) -> None:
     """The named songs, in the layout of unique_tracks.txt."""
     song, artist, title = (arrow(t[data.named]) for t in (data.songs, data.artists, data.titles))
-    stream.write(_lines(joined("<SEP>", song, "<SEP>", artist, "<SEP>", title), "\n") + b"\n")
+    stream.write(as_one_text(joined("<SEP>", song, "<SEP>", artist, "<SEP>", title), "\n") + b"\n")
 
 
 def _quoted_if_needed(ids: pa.Array) -> pa.Array:

@@ -111,7 +111,10 @@ def slide(page, label, share):
 
 
 def choose(page, label, option):
-    page.get_by_test_id("stSelectbox").filter(has_text=label).first.get_by_role("combobox").click()
+    box = page.get_by_test_id("stSelectbox").filter(has_text=label).first
+    box.scroll_into_view_if_needed()
+    page.wait_for_timeout(100)  # Scrolling closes an open list.
+    box.get_by_role("combobox").click()
     page.get_by_role("option", name=option).first.click()
 
 

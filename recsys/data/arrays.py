@@ -37,6 +37,18 @@ def joined(*parts: pa.Array | str) -> pa.Array:
     return pc.binary_join_element_wise(*columns)
 
 
+def as_one_text(texts: pa.Array, separator: str) -> bytes:
+    whole = pa.LargeListArray.from_arrays([0, len(texts)], texts)
+    return pc.binary_join(whole, pa.scalar(separator, texts.type))[0].as_buffer().to_pybytes()
+
+
+def first_places(codes: np.ndarray, count: int) -> np.ndarray:
+    """Where each of `count` codes first occurs, or one past the end."""
+    first = np.full(count, len(codes))
+    np.minimum.at(first, codes, np.arange(len(codes)))
+    return first
+
+
 def row_of_entries(matrix: csr_matrix) -> np.ndarray:
     """The row of every stored entry."""
     return np.repeat(np.arange(matrix.shape[0], dtype=np.int32), np.diff(matrix.indptr))

@@ -33,9 +33,6 @@ class Coded:
     def equals(self, text: str) -> np.ndarray:
         return np.asarray(pc.equal(self.values, text))[self.codes]
 
-    def at(self, rows: np.ndarray) -> pa.Array:
-        return self.values.take(self.codes[rows])
-
     def sorted(self, rows: np.ndarray | slice) -> "Coded":
         """Only these rows, coded by their values' sorted order, with each value once."""
         codes = self.codes[rows]

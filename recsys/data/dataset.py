@@ -14,7 +14,15 @@ import pyarrow.compute as pc
 from scipy.sparse import csr_matrix
 
 from recsys.data import holdout as holdouts
-from recsys.data.arrays import arrow, contains, keep_entries, positions, row_of_entries, take_rows
+from recsys.data.arrays import (
+    arrow,
+    as_one_text,
+    contains,
+    keep_entries,
+    positions,
+    row_of_entries,
+    take_rows,
+)
 from recsys.errors import SonglabError
 
 
@@ -84,8 +92,7 @@ class Dataset:
             digest.update(np.ascontiguousarray(array).data)
         for texts in map(arrow, (self.users, self.songs, self.artists, self.titles)):
             digest.update(pc.binary_length(texts).to_numpy().data)
-            whole = pa.LargeListArray.from_arrays([0, len(texts)], texts)
-            digest.update(pc.binary_join(whole, pa.scalar("", texts.type))[0].as_buffer())
+            digest.update(as_one_text(texts, ""))
         return digest.hexdigest()
 
     def summary(self) -> dict[str, Any]:
@@ -184,6 +191,8 @@ class Dataset:
         if test is None:
             hidden = holdouts.choose(self.plays, holdout, seed, by)
             train, test = self.keep(~hidden), self.keep(hidden)
+        elif not isinstance(test, Dataset):
+            raise SonglabError("Load the test file first: test=recsys.load(path).")
         else:
             train = self
             users = positions(test.users, self.users)[row_of_entries(test.plays)]

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from recsys.data.arrays import arrow, index, positions
+from recsys.data.arrays import arrow, first_places, index, positions
 from recsys.data.columns import names_layout
 from recsys.data.dataset import Dataset
 from recsys.data.delimited import as_utf8
@@ -52,9 +52,8 @@ class Names:
         rows = np.flatnonzero(song_of_row >= 0)
         if not len(rows):
             return replace(data, notes=(*data.notes, f"No song id in {self.file} is in this data."))
-        first = np.full(len(data.songs), len(song_of_row))
-        np.minimum.at(first, song_of_row[rows], rows)
-        listed = first < len(song_of_row)
+        first = np.append(rows, -1)[first_places(song_of_row[rows], len(data.songs))]
+        listed = first >= 0
         taken = pa.array(first, mask=~listed)
         artists, titles = self._take("artist", taken), self._take("title", taken)
         notes = []

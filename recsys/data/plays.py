@@ -6,7 +6,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy.sparse import csr_matrix
 
-from recsys.data.arrays import index, joined, positions
+from recsys.data.arrays import first_places, index, joined, positions
 from recsys.data.cells import Cells, Coded
 from recsys.data.dataset import Dataset
 from recsys.data.limits import MAX_COUNT
@@ -53,7 +53,7 @@ def to_dataset(cells: Cells, file: str) -> Dataset:
     def names(column: Coded) -> pd.Index:
         """Each song's first name that is not empty."""
         named = np.flatnonzero(~column.equals("")[rows])
-        first = _first_places(songs.codes[named], shape[1])
+        first = first_places(songs.codes[named], shape[1])
         codes = np.append(column.codes[rows[named]], len(column.values))[first]
         return index(pa.concat_arrays([tidy(column.values), blank.values]).take(codes))
 
@@ -63,16 +63,9 @@ def to_dataset(cells: Cells, file: str) -> Dataset:
         songs=index(songs.values),
         artists=names(artists),
         titles=names(titles),
-        first_seen=_first_places(users.codes, shape[0]),
+        first_seen=first_places(users.codes, shape[0]),
         notes=tuple(cells.notes),
     )
-
-
-def _first_places(codes: np.ndarray, count: int) -> np.ndarray:
-    """Where each code first occurs, or one past the end."""
-    first = np.full(count, len(codes))
-    np.minimum.at(first, codes, np.arange(len(codes)))
-    return first
 
 
 def _song_ids(cells: Cells, ids: Coded, artists: Coded, titles: Coded) -> Coded:

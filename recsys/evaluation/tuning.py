@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from recsys.errors import SonglabError
-from recsys.evaluation.result import Estimate, estimate
+from recsys.evaluation.result import Estimate, estimate, paired
 from recsys.methods.base import Method
 from recsys.params import Value
 from recsys.work import Progress, silent
@@ -87,11 +87,10 @@ def _place(stops: Sequence[Value], value: Value) -> Value:
 
 
 def best(trials: Sequence[Trial]) -> Trial:
-    """The top trial, unless one of the first two is within a standard error of it.
+    """The top trial if it is clearly better than the first two, or else the better of those.
 
-    The best of many trials is partly luck, and a lead that small rarely holds on new data.
+    The best of many trials is partly luck, and a lead within the noise rarely holds on new data.
     """
     top = max(trials, key=lambda trial: trial.ap.mean())
     anchor = max(trials[:2], key=lambda trial: trial.ap.mean())
-    lead = top.ap - anchor.ap
-    return top if lead.mean() > lead.std() / np.sqrt(len(lead)) else anchor
+    return top if paired(top.ap, anchor.ap).is_clear else anchor

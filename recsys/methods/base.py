@@ -93,6 +93,8 @@ class Method(Configurable):
             )
         started = time.perf_counter()
         state = self.learn(data, seed, progress)
+        if not isinstance(state, dict):
+            raise SonglabError(f"The learn of {self.name} must return a dict.")
         return Model(self, data, state, time.perf_counter() - started)
 
 

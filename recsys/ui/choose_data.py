@@ -182,11 +182,11 @@ def _uploads(tab: Tab) -> None:
             st.button("Forget them", type="tertiary", on_click=forget)
 
 
-def columns(lab: Lab) -> None:
-    """How the columns were understood, with a way to say otherwise."""
+def columns(lab: Lab) -> bool:
+    """How the columns were understood, with a way to say otherwise. False if they are unclear."""
     sources, tab = lab.sources, lab.tab
     if (plays := sources.plays) is None:
-        return
+        return True
     task = lab.store.task(
         "Looking at the columns",
         ("columns", lab.store.open(sources).key),
@@ -197,7 +197,7 @@ def columns(lab: Lab) -> None:
     except UnclearColumnsError as error:
         layout, problem = error.layout, error.problem
     if layout is None:
-        return
+        return True
     with st.expander(
         "How the columns were understood", expanded=bool(problem) or tab.data.origin == "upload"
     ):
@@ -215,6 +215,7 @@ def columns(lab: Lab) -> None:
             len(headings),
         )
         _choose_columns(tab, layout, str(hash(task.key)))
+    return not problem
 
 
 def _choose_columns(tab: Tab, layout: Layout, key: str) -> None:

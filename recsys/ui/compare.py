@@ -75,8 +75,9 @@ def answer(lab: Lab, listener: Listener, lists: list[Column]) -> None:
         best = [c.label for c in ready if c.hits == most]
         songs = f"this listener's {findings.count(held, 'held-out song')}"
         if most:
-            verb = "finds" if len(best) == 1 else "each find"
-            sentence = f"{findings.listing(best)} {verb} {most} of {songs} in the top {n}."
+            who = f"{findings.listing(best)} {'each find' if best[1:] else 'finds'}"
+            who = "Every method finds" if len(best) == len(lists) > 2 else who
+            sentence = f"{who} {most} of {songs} in the top {n}."
         else:
             sentence = (
                 f"No method{' so far' * (len(ready) < len(lists))} "

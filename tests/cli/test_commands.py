@@ -311,6 +311,7 @@ def test_the_documented_plugin_works_on_every_command(songlab, files, write):
         ("x = 1", "defines no subclass"),
         ("\n1 / 0", "failed at line 2: ZeroDivisionError"),
         ("def (", "SyntaxError"),
+        ("import recsys\nclass A(recsys.HPF):\n name = 'a'\n learn = print", "must return a dict"),
         ("import recsys\nclass A(recsys.Method):\n name = 'hpf'", "is taken"),
         ("import recsys\nclass A(recsys.Method):\n name = 'a'", "must define learn"),
         (

@@ -270,3 +270,16 @@ def test_a_file_that_changes_breaks_or_vanishes_under_the_app(tiny_file):
     assert "line 9" in visit.go_to("compare").errors[0]
     tiny_file.unlink()
     assert "There is no file" in visit.settle().errors[0]
+
+
+def test_an_unclear_test_file_is_named_on_the_data_page(tiny_file, write):
+    launch.configure(launch.Launch(given=Sources(tiny_file, test=write("t.txt", "1\tu\ta\n"))))
+    assert "t.txt: it is not clear" in Visit("data").errors[0]
+
+
+def test_a_failed_download_says_what_to_fetch(started, monkeypatch):
+    def refuse(*_):
+        raise OSError("No route")
+
+    monkeypatch.setattr("recsys.data.downloads._prepare", refuse)
+    assert "by hand" in Visit("data", view="download").click("Download").errors[0]
