@@ -48,7 +48,8 @@ class ItemItem(Method):
         200,
         1,
         1000,
-        log=True,
+        # implicit takes 16 bytes per song and neighbour, so the slider stops at 500.
+        offers=(1, 2, 3, 5, 7, 10, 15, 20, 30, 50, 70, 100, 150, 200, 300, 400, 500),
         label="Similar songs kept",
         help="How many of its most similar songs each song can vote for.",
     )
