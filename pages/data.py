@@ -1,6 +1,6 @@
 """What is loaded, what was dropped, and how do I load my own?"""
 
-from recsys.ui import choose_data, profile, shell
+from recsys.ui import choose_data, columns, own_lists, profile, shell
 from recsys.ui.widgets import errors_shown
 
 lab = shell.lab(__file__)
@@ -8,7 +8,7 @@ profile.answer(lab)
 choose_data.origin(lab)
 
 with errors_shown():
-    if choose_data.columns(lab):
+    if columns.understood(lab):
         profile.filters(lab)
         profile.overview(lab)
-        choose_data.own_lists(lab)
+        own_lists.exchange(lab)

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from recsys.ui import shell, tune
+from recsys.ui import auto_tune, shell, tune
 from recsys.ui.widgets import errors_shown
 
 SECTIONS = {
@@ -15,7 +15,7 @@ SECTIONS = {
 PARTS = {
     "list": tune.one_list,
     "sweep": tune.sweep,
-    "auto": tune.auto_tune,
+    "auto": auto_tune.panel,
     "pins": tune.pins,
     "file": tune.settings_file,
 }

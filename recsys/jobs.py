@@ -95,7 +95,8 @@ class Jobs:
         except OSError as error:
             job.error = SonglabError(f"{job.label} failed: {error.strerror or error}.")
         except Exception as error:
-            logging.getLogger(__name__).exception("%s failed", job.label)
+            if threading.main_thread().is_alive():  # On exit, thread pools refuse further work.
+                logging.getLogger(__name__).exception("%s failed", job.label)
             job.error = SonglabError(f"{job.label} failed: {type(error).__name__}: {error}")
         finally:
             with self._lock:

@@ -2,7 +2,6 @@
 
 import json
 import shlex
-import traceback
 from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import ExitStack, nullcontext
@@ -25,7 +24,7 @@ from recsys.evaluation.comparison import Comparison, line_up
 from recsys.evaluation.measure import require_held_out
 from recsys.experiment import Validation
 from recsys.files import replacing
-from recsys.methods.registry import fault_in
+from recsys.methods.registry import lines_in, plugin_fault
 from recsys.present import findings, tables
 from recsys.work import silent
 
@@ -40,14 +39,9 @@ def run(args: Namespace) -> None:
     try:
         commands[args.command](request)
     except Exception as error:
-        files = {
-            Path(frame.filename).resolve() for frame in traceback.extract_tb(error.__traceback__)
-        }
         for plugin in request.plugins:
-            if plugin.resolve() in files:
-                raise SonglabError(
-                    f"The plug-in {plugin.name} failed{fault_in(plugin, error)}"
-                ) from error
+            if lines_in(plugin, error):
+                raise plugin_fault(plugin, error) from error
         raise
 
 

@@ -49,7 +49,7 @@ def load_plugin(path: Path) -> list[str]:
     try:
         spec.loader.exec_module(module)
     except Exception as error:
-        raise SonglabError(f"The plug-in {path.name} failed{fault_in(path, error)}") from error
+        raise plugin_fault(path, error) from error
     found = [
         value
         for value in vars(module).values()
@@ -70,8 +70,12 @@ def load_plugin(path: Path) -> list[str]:
     return [method.name for method in found]
 
 
-def fault_in(path: Path, error: Exception) -> str:
-    """The end of a sentence about an error, with the line of `path` that raised it."""
+def lines_in(path: Path, error: Exception) -> list[int | None]:
+    """The lines of a file that an error passed through."""
     frames = traceback.extract_tb(error.__traceback__)
-    lines = [frame.lineno for frame in frames if Path(frame.filename).name == path.name]
-    return f"{f' at line {lines[-1]}' if lines else ''}: {type(error).__name__}: {error}"
+    return [frame.lineno for frame in frames if Path(frame.filename).resolve() == path.resolve()]
+
+
+def plugin_fault(path: Path, error: Exception) -> SonglabError:
+    where = "".join(f" at line {line}" for line in lines_in(path, error)[-1:])
+    return SonglabError(f"The plug-in {path.name} failed{where}: {type(error).__name__}: {error}")

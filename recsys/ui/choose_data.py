@@ -1,22 +1,15 @@
 """The Data page: choosing, downloading and uploading data."""
 
 import secrets
-from dataclasses import replace
 from functools import partial
 
-import pandas as pd
 import streamlit as st
 
-from recsys import export
 from recsys.data import folder
-from recsys.data.columns import NONE, ROLES, Layout, UnclearColumnsError
 from recsys.data.downloads import DOWNLOADS, Download, download
 from recsys.data.limits import MAX_UPLOAD_MB
-from recsys.data.load import preview
 from recsys.data.unpack import File
-from recsys.errors import SonglabError
 from recsys.experiment import Store
-from recsys.methods.given_lists import read_lists
 from recsys.ui.lab import Lab
 from recsys.ui.tab import ORIGINS, DataChoice, Tab
 from recsys.ui.widgets import bound, errors_shown, show
@@ -28,9 +21,6 @@ FILES = {
     "test": "Test file (optional)",
     "mismatches": "The MSD's sid_mismatches.txt (optional)",
 }
-ROLE_LABELS = dict(
-    zip(ROLES, ["Listener", "Song ID", "Artist", "Title", "Play count"], strict=True)
-)
 
 
 def origin(lab: Lab) -> None:
@@ -180,104 +170,3 @@ def _uploads(tab: Tab) -> None:
                     args=(DataChoice("upload", uploads=dict(waiting)),),
                 )
             st.button("Forget them", type="tertiary", on_click=forget)
-
-
-def columns(lab: Lab) -> bool:
-    """How the columns were understood, with a way to say otherwise. False if they are unclear."""
-    sources, tab = lab.sources, lab.tab
-    if (plays := sources.plays) is None:
-        return True
-    task = lab.store.task(
-        "Looking at the columns",
-        ("columns", lab.store.open(sources).key),
-        lambda _: preview(plays, sources.columns),
-    )
-    try:
-        layout, problem = lab.get(task), ""
-    except UnclearColumnsError as error:
-        layout, problem = error.layout, error.problem
-    if layout is None:
-        return True
-    with st.expander(
-        "How the columns were understood", expanded=bool(problem) or tab.data.origin == "upload"
-    ):
-        if problem:
-            show("notice", f"{problem} Say which column is which.", "caution")
-        role_at = {
-            column: ROLE_LABELS.get(role, "Spare ID") for role, column in layout.roles.items()
-        }
-        headings = [
-            f"{name} → {role_at.get(at, 'not used')}" for at, name in enumerate(layout.names)
-        ]
-        show(
-            "table",
-            pd.DataFrame(layout.sample[:4], columns=headings).map(lambda cell: cell[:60]),
-            len(headings),
-        )
-        _choose_columns(tab, layout, str(hash(task.key)))
-    return not problem
-
-
-def _choose_columns(tab: Tab, layout: Layout, key: str) -> None:
-    options = [NONE, *map(str, range(1, len(layout.names) + 1))]
-
-    def label(option: str) -> str:
-        return (
-            "None"
-            if option == NONE
-            else f"{layout.names[int(option) - 1]} (column {option})"
-            if layout.has_header
-            else f"Column {option}"
-        )
-
-    def confirm() -> None:
-        chosen = {role: st.session_state[f"column-{role}-{key}"] for role in ROLES}
-        tab.open(replace(tab.data, columns=chosen))
-
-    with (
-        st.form(f"columns-{key}", border=False),
-        st.container(horizontal=True, vertical_alignment="bottom"),
-    ):
-        for role, title in ROLE_LABELS.items():
-            st.selectbox(
-                title, options, layout.roles.get(role, -1) + 1, label, key=f"column-{role}-{key}"
-            )
-        st.form_submit_button("Use these", on_click=confirm)
-
-
-def own_lists(lab: Lab) -> None:
-    tab, split = lab.tab, lab.experiment.split
-
-    def add() -> None:
-        if upload := st.session_state.lists_file:
-            try:
-                lists = read_lists(File(upload.name, upload.getvalue()))
-            except SonglabError as error:
-                return tab.messages.append(str(error))
-            tab.lists = [*(other for other in tab.lists if other.name != lists.name), lists]
-
-    about = (
-        "Make lists from the training file with any tool. Uploaded as "
-        "user, rank and song, they join every comparison."
-    )
-    show("heading", "Your own model's lists", about)
-    with st.container(horizontal=True):
-        for name, half in (("train", split.train), ("test", split.test)):
-            st.download_button(
-                f"{name}.txt",
-                partial(export.triplets, half),
-                f"{name}.txt",
-                icon=":material/download:",
-                on_click="ignore",
-            )
-    st.file_uploader("Lists made elsewhere", key="lists_file", on_change=add)
-    for number, lists in enumerate(tab.lists):
-        with st.container(horizontal=True, vertical_alignment="center"):
-            show("note", f"In the comparison: {lists.label}")
-            st.button(
-                "Remove",
-                key=f"remove-lists-{number}",
-                type="tertiary",
-                on_click=tab.lists.remove,
-                args=(lists,),
-            )

@@ -1,6 +1,7 @@
 """The Evaluate page: the answer, its context, and the metrics behind it."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,7 @@ from recsys import export
 from recsys.evaluation import segments
 from recsys.evaluation.comparison import Comparison
 from recsys.evaluation.measure import require_held_out
+from recsys.evaluation.result import Result
 from recsys.methods.registry import METHODS
 from recsys.present import charts, findings, tables
 from recsys.settings import PRESETS
@@ -19,61 +21,53 @@ from recsys.ui.widgets import bound, remembered, show, table
 
 
 def results(lab: Lab) -> Comparison:
-    """The answer and the MAP chart. Returns the fullest comparison that is ready.
-
-    A bar is an estimate on a sample first. Until then, the last figure stays, marked out of date.
-    """
+    """The answer and the MAP chart. Returns the fullest comparison that is ready."""
     require_held_out(lab.experiment.split)
-    quick, failures = lab.gather(lab.estimate.result, lab.contenders)
-    whole, _ = lab.gather(
-        lab.experiment.result, [c for c in lab.contenders if c.name in quick], False
-    )
-    experiment, ready = (
-        (lab.experiment, whole) if len(whole) == len(quick) else (lab.estimate, quick)
-    )
-    for failure in failures:
-        lab.tab.messages.append(failure)
-    bars, k = lab.tab.scratch.setdefault("bars", {}), lab.experiment.k
-    rows = []
-    for name in (contender.name for contender in lab.contenders):
-        if name in quick:
-            bars[name] = (name, *whole.get(name, quick[name]).map(k))
-            rows.append((*bars[name], "" if name in whole else "estimate on a sample"))
-        elif name in bars and not failures:
-            rows.append((*bars[name], "out of date"))
-    comparison = Comparison(
-        experiment.split, [c for c in lab.contenders if c.name in ready], ready, k
-    )
+    estimates, failures = lab.gather(lab.estimate.result, lab.contenders)
+    estimated = [contender for contender in lab.contenders if contender.name in estimates]
+    finals, later_failures = lab.gather(lab.experiment.result, estimated, urgent=False)
+    lab.tab.messages += [*failures, *later_failures]
+    ready = finals if len(finals) == len(estimates) else estimates
+    comparison = Comparison(lab.experiment.split, estimated, ready, lab.experiment.k)
 
-    is_final = len(whole) + len(failures) == len(lab.contenders)
+    _answer(lab, comparison, is_final=len(finals) + len(failures) == len(lab.contenders))
+    if len(bars := _bars(lab, estimates, finals, keep_old=not failures)):
+        chart("map", charts.map_bars, bars, lab.contenders, comparison.k)
+    if not ready:
+        raise NotReadyError("The details follow")
+    return comparison
+
+
+def _answer(lab: Lab, comparison: Comparison, is_final: bool) -> None:
+    sentence = "Scoring the methods…" if lab.contenders else "Choose a method in the sidebar."
+    detail = "\u00a0"
+    if comparison.results:
+        sentence = ("" if is_final else "So far: ") + findings.verdict(comparison)
+        detail = _scope(lab, comparison)
     with st.container(gap="xxsmall"):
-        show(
-            "lead",
-            "So far: " * (not is_final) + findings.verdict(comparison)
-            if ready
-            else "Scoring the methods…"
-            if lab.contenders
-            else "Choose a method in the sidebar.",
-        )
-        show("note", _scope(lab, comparison) if ready else "\u00a0")
+        show("lead", sentence)
+        show("note", detail)
     with st.container():
         if findings.is_exploratory(contender.method for contender in lab.contenders):
             show("notice", findings.EXPLORATORY, "caution")
         if lab.is_large:
-            label = f"Score all {len(experiment.split.test.users):,} listeners (slow)"
-            bound(
-                st.toggle,
-                label,
-                key="score_all",
-                value=lab.tab.score_all,
-                on_change=lambda on: setattr(lab.tab, "score_all", on),
-            )
-    if rows:
-        maps = pd.DataFrame(rows, columns=["method", "map", "map_low", "map_high", "remark"])
-        chart("map", charts.map_bars, maps, lab.contenders, k)
-    if not ready:
-        raise NotReadyError("The details follow")
-    return comparison
+            label = f"Score all {len(comparison.split.test.users):,} listeners (slow)"
+            change = partial(setattr, lab.tab, "score_all")
+            bound(st.toggle, label, key="score_all", value=lab.tab.score_all, on_change=change)
+
+
+def _bars(
+    lab: Lab, estimates: dict[str, Result], finals: dict[str, Result], keep_old: bool
+) -> pd.DataFrame:
+    """Each bar is the last figure, marked out of date; then an estimate; then the final one."""
+    last, rows = lab.tab.scratch.setdefault("bars", {}), []
+    for name in (contender.name for contender in lab.contenders):
+        if name in estimates:
+            last[name] = finals.get(name, estimates[name]).map(lab.experiment.k)
+            rows.append((name, *last[name], "" if name in finals else "estimate on a sample"))
+        elif name in last and keep_old:
+            rows.append((name, *last[name], "out of date"))
+    return pd.DataFrame(rows, columns=["method", "map", "map_low", "map_high", "remark"])
 
 
 def _scope(lab: Lab, comparison: Comparison) -> str:

@@ -10,7 +10,7 @@ import recsys
 from recsys import export
 from tests import browser as drive
 from tests.browser import choose, go_to, settle, slide, titles, toggle_panel, type_in, visit
-from tests.support import MARKUP, PLAYS, ROOT, markup_names, triplets
+from tests.support import MARKUP, ROOT, markup_names, triplets
 
 pytestmark = pytest.mark.xdist_group("browser")
 
@@ -148,14 +148,15 @@ def test_an_upload_stays_text_in_its_own_tab_and_off_the_disk(browser, server, f
     requests = []
     page.on("request", lambda request: requests.append(request.url))
     page.goto(server.url + "data?view=upload&holdout=0.4")
-    plays = triplets(PLAYS).replace("u1", "![u](pic.png)")
+    rows = [(f"u{u}", "abcde"[(u + s) % 5], 1 + s) for u in range(9) for s in range(3)]
+    plays = triplets(rows).replace("u1", "![u](pic.png)")
     upload(settle(page), "Plays", "*my* <b>file.txt", "Wer\tWas\tAnzahl\n" + plays)
     assert page.get_by_text("Say which column is which").is_visible()
     for label, column in (("Listener", "Wer"), ("Song ID", "Was"), ("Play count", "Anzahl")):
         choose(page, label, column)
     page.get_by_role("button", name="Use these").click()
     upload(settle(page), "Song names", "names.txt", markup_names())
-    assert "*my* <b>file.txt has 3 listeners" in page.locator(".sl-lead").inner_text()
+    assert "*my* <b>file.txt has 9 listeners" in page.locator(".sl-lead").inner_text()
     for artist, title in MARKUP:
         assert f"{title} · {artist}" in page.locator("body").inner_text()
     upload(
