@@ -148,7 +148,7 @@ def test_an_upload_stays_text_in_its_own_tab_and_off_the_disk(browser, server, f
     requests = []
     page.on("request", lambda request: requests.append(request.url))
     page.goto(server.url + "data?view=upload&holdout=0.4")
-    rows = [(f"u{u}", "abcde"[(u + s) % 5], 1 + s) for u in range(9) for s in range(3)]
+    rows = [(f"u{u}", "abcdefgh"[(u + s) % 8], 1 + s) for u in range(9) for s in range(5)]
     plays = triplets(rows).replace("u1", "![u](pic.png)")
     upload(settle(page), "Plays", "*my* <b>file.txt", "Wer\tWas\tAnzahl\n" + plays)
     assert page.get_by_text("Say which column is which").is_visible()
