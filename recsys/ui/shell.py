@@ -43,7 +43,8 @@ def lab(page_file: str) -> Lab:
 
 
 def run(folder: Path) -> None:
-    st.set_page_config(page_icon=":material/graphic_eq:", layout="wide", initial_sidebar_state=300)
+    # The browser would fetch a Material page icon from Google; an emoji is drawn locally.
+    st.set_page_config(page_icon="🎧", layout="wide", initial_sidebar_state=300)
     pages = [
         st.Page(
             folder / f"{name}.py", title=name.capitalize(), icon=icon, default=name == "compare"
