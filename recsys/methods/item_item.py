@@ -2,16 +2,16 @@
 
 import numpy as np
 from implicit.nearest_neighbours import all_pairs_knn
-from scipy.sparse import csr_matrix
+from scipy.sparse import csr_matrix, vstack
 
-from recsys.data.arrays import keep_entries, scale_rows, with_values
+from recsys.data.arrays import scale_rows, with_values
 from recsys.data.dataset import Dataset
 from recsys.data.history import Histories
 from recsys.methods.base import Method, Model, State, Terms, product_terms
 from recsys.methods.weighting import weigh, weighting
 from recsys.params import choice, slider
 from recsys.ranking import SparseProduct
-from recsys.work import Progress, threads
+from recsys.work import Progress, blocks, in_parallel, threads
 
 
 class ItemItem(Method):
@@ -106,16 +106,24 @@ class ItemItem(Method):
             with_values(weights, values), slots, num_threads=threads(), show_progress=False
         )
         # Each song has `slots` places in turn. Unused ones hold zeros, at position (0, 0).
-        scores = found.data.reshape(count, slots)
-        table = csr_matrix((count, count))
-        table.data, table.indices = found.data, found.col
-        table.indptr = np.arange(count + 1) * slots
-        keep = (scores > 0) & (found.col.reshape(count, slots) != np.arange(count)[:, None])
-        # Where a song was pushed out of its own row, that row has one neighbour too many.
-        crowded = np.flatnonzero(keep[:, -1])
-        crowded = crowded[keep[crowded].all(axis=1)]
-        keep[crowded, scores[crowded].argmin(axis=1)] = False
-        return scale_rows(keep_entries(table, keep.ravel()), rescale)
+        scores, others = found.data.reshape(count, slots), found.col.reshape(count, slots)
+
+        def neighbours(rows: slice) -> csr_matrix:
+            """In blocks, since arrays of the whole table's size would double the time."""
+            own, songs = scores[rows], others[rows]
+            keep = (own > 0) & (songs != np.arange(rows.start, rows.stop, dtype=np.int32)[:, None])
+            # Where a song was pushed out of its own row, that row has one neighbour too many.
+            crowded = np.flatnonzero(keep[:, -1])
+            crowded = crowded[keep[crowded].all(axis=1)]
+            keep[crowded, own[crowded].argmin(axis=1)] = False
+            kept = np.flatnonzero(keep)
+            starts = np.searchsorted(kept, np.arange(len(own) + 1) * slots)
+            table = csr_matrix((own.take(kept), songs.take(kept), starts), (len(own), count))
+            return scale_rows(table, rescale[rows])
+
+        pieces = list(in_parallel(neighbours, blocks(count, 2**19 // slots)))
+        del found, scores, others
+        return vstack(pieces, format="csr")
 
     def score(self, model: Model, histories: Histories) -> SparseProduct:
         return SparseProduct(weigh(histories.plays, "binary"), model.state["similar"], self.combine)
