@@ -1,5 +1,6 @@
 """From the click to the new content, in Chromium."""
 
+import itertools
 import statistics
 import sys
 import tempfile
@@ -42,6 +43,7 @@ BUDGETS = {
     "An explanation": 0.3,
     "An edited history": 1,
 }
+STARTS = 3
 CHART = ".vega-embed .mark-text.role-mark"
 
 
@@ -133,17 +135,16 @@ def clicks(page, times):
 def main():
     plays, songs = files(arguments(__doc__).parse_args())
     times = defaultdict(list)
-    with drive.chromium() as browser, tempfile.TemporaryDirectory() as cache:
-        for name in list(BUDGETS)[:2]:
+    data = [plays, *(["--songs", songs] if songs else [])]
+    with drive.chromium() as browser, tempfile.TemporaryDirectory() as caches:
+        for round_, name in itertools.product(range(STARTS), list(BUDGETS)[:2]):
             page, started = drive.new_page(browser), time.perf_counter()
-            with drive.Server(
-                plays, *(["--songs", songs] if songs else []), SONGLAB_CACHE_DIR=cache
-            ) as server:
+            with drive.Server(*data, SONGLAB_CACHE_DIR=f"{caches}/{round_}") as server:
                 page.goto(server.url)
                 page.wait_for_function("document.querySelector('.sl-list li')")
                 times[name].append(time.perf_counter() - started)
                 settle(page)
-                if "before" in name:
+                if "before" in name and round_ == STARTS - 1:
                     clicks(page, times)
             page.close()
     header("Action", "Median", "Slowest", "Budget")
