@@ -3,6 +3,8 @@
 import hashlib
 import io
 import os
+import subprocess
+import sys
 import threading
 import zipfile
 from dataclasses import replace
@@ -114,8 +116,19 @@ def test_msd_becomes_the_kaggle_file_and_its_hidden_halves(
     assert (summary["users"], summary["named_songs"]) == (2, 1)
 
 
-def test_what_a_killed_download_left_is_never_used_and_is_cleared_away(served, tmp_path, write):
-    half = write(".old.partial/plays.txt", BODY[:4])
+KILLED_MIDWAY = """import os, pathlib, sys
+from recsys.data.downloads import Download, Remote, download
+wanted = Download("", "", "", (Remote("http://127.0.0.1/plays.txt"),), "", "")
+download(wanted, pathlib.Path(sys.argv[1]), lambda done: done > 0.5 and os.kill(os.getpid(), 9))
+"""
+
+
+def test_what_a_killed_download_left_is_never_used_and_is_cleared_away(served, tmp_path):
+    served["plays.txt"] = (200, BODY * 100_000, 0)
+    assert subprocess.run([sys.executable, "-c", KILLED_MIDWAY, tmp_path]).returncode
+    [half] = tmp_path.glob("*/plays.txt")
+    assert 0 < half.stat().st_size < len(BODY) * 100_000
+    assert not wanted().is_in(tmp_path)
     for path in (half, half.parent):
         os.utime(path, (0, 0))
     served["plays.txt"] = (200, BODY, 0)
