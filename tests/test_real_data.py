@@ -14,7 +14,7 @@ FLOORS = {
     "hpf": (0.0148, 0.0132, 0.118),
     "same-artist": (0.034, 0.030, 0.052),
     "als": (0.028, 0.022, 0.170),
-    "blend": (0.046, 0.039, 0.178),  # Its training magnifies rounding, by some 0.001.
+    "blend": (0.046, 0.041, 0.178),
 }
 SETS = ("msd-10k", "msd-counts", "lastfm-2k")
 

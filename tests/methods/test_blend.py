@@ -48,6 +48,15 @@ def test_no_signal_tells_a_song_without_a_name_from_the_only_song_of_an_artist(d
             np.testing.assert_allclose(unnamed[name], named[name], rtol=1e-5, err_msg=str(name))
 
 
+def test_averaged_networks_score_the_mean_of_their_scores():
+    rng = np.random.default_rng(0)
+    networks = [[rng.normal(size=shape) for shape in ((4, 4), (2, 5), (1, 3))] for _ in range(3)]
+    signals = rng.normal(size=(3, 20))
+    scores = [network.activations(weights, signals)[-1] for weights in networks]
+    merged = network.activations(network.average(networks), signals)[-1]
+    np.testing.assert_allclose(merged, np.mean(scores, axis=0))
+
+
 def test_the_network_learns_which_signal_matters_and_attributes_to_it():
     rng = np.random.default_rng(0)
     signals = rng.normal(size=(2000, 3, 10)).astype(np.float32)

@@ -1,6 +1,7 @@
 """A learned mix of the other methods' scores and of further signals."""
 
 from dataclasses import field
+from itertools import pairwise
 
 import numpy as np
 from scipy.sparse import csr_matrix
@@ -20,6 +21,8 @@ INNER_SHARE = 0.15
 """Of each history, hidden in an inner split."""
 MOST_USERS = 60_000
 """To learn from, over all inner splits. Large data reaches it with two splits."""
+MOST_NETWORKS, NETWORK_USERS = 4, 40_000
+"""Small data has the time, and the need, to average out the luck of training over several."""
 TOP, SAMPLE = 32, 80
 """A training list has the TOP likeliest candidates, the hits, and random others up to SAMPLE."""
 
@@ -48,7 +51,7 @@ class Blend(Method):
         help="How many songs are weighed for each listener. Any beyond them are fill.",
     )
     splits: int = slider(
-        6,
+        12,
         2,
         20,
         label="Practice rounds",
@@ -91,7 +94,12 @@ class Blend(Method):
         state["scaling"] = _learn_scaling(signals[:: len(signals) // 2000 + 1])
         _rescale(signals, state["scaling"])
         lists = network.Examples(signals, hits, stands_for)
-        weights = network.train(lists, self.width, self.epochs, rng, stage(progress, 1 - share, 1))
+        count = int(np.clip(NETWORK_USERS // len(data.users), 1, MOST_NETWORKS))
+        marks = np.linspace(1 - share, 1, count + 1)
+        steps = [stage(progress, start, end) for start, end in pairwise(marks)]
+        weights = network.average(
+            [network.train(lists, self.width, self.epochs, rng, step) for step in steps]
+        )
         return state | {f"layer{depth}": layer for depth, layer in enumerate(weights)}
 
     def _examples(

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
+from scipy.linalg import block_diag
 
 from recsys.work import Progress, blocks
 
@@ -79,6 +80,16 @@ def train(
             spread = np.sqrt(squares[at] / (1 - 0.99 ** (step + 1))) + 1e-8
             weights[at] -= rate * (momenta[at] / spread + DECAY * weights[at])
     return weights
+
+
+def average(networks: list[Weights]) -> Weights:
+    """One wide network whose score is the mean of theirs."""
+    merged = []
+    for depth, layers in enumerate(zip(*networks, strict=True)):
+        matrices = [layer[:, :-1] for layer in layers]
+        matrix = block_diag(*matrices) if depth else np.vstack(matrices)
+        merged.append(np.column_stack([matrix, np.concatenate([layer[:, -1] for layer in layers])]))
+    return [*merged[:-1], merged[-1].mean(axis=0, keepdims=True)]
 
 
 def attribute(weights: Weights, signals: np.ndarray, baseline: np.ndarray) -> np.ndarray:
