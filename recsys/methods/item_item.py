@@ -1,8 +1,10 @@
 """Songs that share listeners with the songs in a history."""
 
+from functools import partial
+
 import numpy as np
 from implicit.nearest_neighbours import all_pairs_knn
-from scipy.sparse import csr_matrix, vstack
+from scipy.sparse import coo_matrix, csr_matrix, vstack
 
 from recsys.data.arrays import scale_rows, with_values
 from recsys.data.dataset import Dataset
@@ -105,24 +107,10 @@ class ItemItem(Method):
         found = all_pairs_knn(
             with_values(weights, values), slots, num_threads=threads(), show_progress=False
         )
-        # Each song has `slots` places in turn. Unused ones hold zeros, at position (0, 0).
-        scores, others = found.data.reshape(count, slots), found.col.reshape(count, slots)
-
-        def neighbours(rows: slice) -> csr_matrix:
-            """In blocks, since arrays of the whole table's size would double the time."""
-            own, songs = scores[rows], others[rows]
-            keep = (own > 0) & (songs != np.arange(rows.start, rows.stop, dtype=np.int32)[:, None])
-            # Where a song was pushed out of its own row, that row has one neighbour too many.
-            crowded = np.flatnonzero(keep[:, -1])
-            crowded = crowded[keep[crowded].all(axis=1)]
-            keep[crowded, own[crowded].argmin(axis=1)] = False
-            kept = np.flatnonzero(keep)
-            starts = np.searchsorted(kept, np.arange(len(own) + 1) * slots)
-            table = csr_matrix((own.take(kept), songs.take(kept), starts), (len(own), count))
-            return scale_rows(table, rescale[rows])
-
-        pieces = list(in_parallel(neighbours, blocks(count, 2**19 // slots)))
-        del found, scores, others
+        # In blocks, since temporaries of the whole table's size would double the time.
+        trim = partial(_neighbours, found, slots, rescale)
+        pieces = list(in_parallel(trim, blocks(count, 2**19 // slots)))
+        del found, trim
         return vstack(pieces, format="csr")
 
     def score(self, model: Model, histories: Histories) -> SparseProduct:
@@ -134,3 +122,17 @@ class ItemItem(Method):
     def memory(self, data: Dataset) -> int:
         songs = len(data.songs)
         return 26 * songs * min(self.neighbours + 1, songs) + 40 * data.plays.nnz
+
+
+def _neighbours(found: coo_matrix, slots: int, rescale: np.ndarray, rows: slice) -> csr_matrix:
+    """Some rows of implicit's table, in which each song has `slots` places. Unused ones hold 0."""
+    scores, songs = (values.reshape(-1, slots)[rows] for values in (found.data, found.col))
+    keep = (scores > 0) & (songs != np.arange(rows.start, rows.stop, dtype=np.int32)[:, None])
+    # Where a song was pushed out of its own row, that row has one neighbour too many.
+    crowded = np.flatnonzero(keep[:, -1])
+    crowded = crowded[keep[crowded].all(axis=1)]
+    keep[crowded, scores[crowded].argmin(axis=1)] = False
+    kept = np.flatnonzero(keep)
+    starts = np.searchsorted(kept, np.arange(len(scores) + 1) * slots)
+    table = csr_matrix((scores.take(kept), songs.take(kept), starts), (len(scores), found.shape[1]))
+    return scale_rows(table, rescale[rows])

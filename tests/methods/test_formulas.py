@@ -62,6 +62,13 @@ def test_item_item(data, weighting, settings):
     np.testing.assert_allclose(dense_scores(method.fit(data)), expected, rtol=1e-4)
 
 
+def test_item_item_with_a_table_of_several_blocks():
+    data, method = recsys.demo(users=400, catalogue=5000), recsys.ItemItem(neighbours=1000)
+    assert len(data.songs) > 1500
+    kept = method.fit(data).state["similar"].toarray()
+    np.testing.assert_allclose(kept, item_similarity(data, method), rtol=1e-4)
+
+
 @pytest.mark.parametrize("neighbours", [1, 5])
 @pytest.mark.parametrize("settings", [{}, {"asymmetry": 1}, {"similarity": "dot"}], ids=str)
 def test_item_item_keeps_the_best_neighbours_not_counting_the_song_itself(
