@@ -42,6 +42,7 @@ BUDGETS = {
     "An item-item slider, to a first MAP": 3,
     "An explanation": 0.3,
     "An edited history": 1,
+    "The report, once results exist": 5,
 }
 STARTS = 3
 CHART = ".vega-embed .mark-text.role-mark"
@@ -119,6 +120,11 @@ def clicks(page, times):
                 selector,
                 partial(go_to, page, title),
             )
+    timed(
+        "The report, once results exist",
+        ".st-key-page-Report [data-testid=stDownloadButton] button:enabled",
+        partial(go_to, page, "Report"),
+    )
     go_to(page, "Evaluate")
     toggle_panel(settle(page), "Split and scoring")
     for share in (0.3, 0.6, 0.9):
