@@ -73,15 +73,16 @@ def answer(lab: Lab, listener: Listener, lists: list[Column]) -> None:
     else:
         most = max(c.hits for c in ready)
         best = [c.label for c in ready if c.hits == most]
-        songs = f"this listener's {findings.count(held, 'held-out song')}"
+        songs = "this listener's one held-out song"
+        if held > 1:
+            songs = f"{most or 'any'} of this listener's {held:,} held-out songs"
         if most:
             who = f"{findings.listing(best)} {'each find' if best[1:] else 'finds'}"
             who = "Every method finds" if len(best) == len(lists) > 2 else who
-            sentence = f"{who} {most} of {songs} in the top {n}."
+            sentence = f"{who} {songs} in the top {n}."
         else:
             sentence = (
-                f"No method{' so far' * (len(ready) < len(lists))} "
-                f"has any of {songs} in its top {n}."
+                f"No method{' so far' * (len(ready) < len(lists))} has {songs} in its top {n}."
             )
     with st.container(gap="xxsmall"):
         show("lead", sentence)
