@@ -1,6 +1,5 @@
 """Artists and titles, from a names file and the MSD's list of mismatches."""
 
-import re
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -17,7 +16,10 @@ from recsys.errors import SonglabError
 
 USUAL_FILES = r"^(unique_tracks\.txt|artists\.dat|song_data\.csv)$"
 DOUBTFUL = " (name doubtful)"
-_MISMATCH = re.compile(r"ERROR: <(\S+) (\S+)> (.*?)  -  (.*?)  !=  (.*?)  - ?(.*)")
+_MISMATCH = (
+    r"^ERROR: <(?P<song>\S+) (?P<track>\S+)> (?P<artist>.*?)  -  (?P<title>.*?)"
+    r"  !=  (?P<suspect_artist>.*?)  -(?P<suspect_title>.*)"
+)
 
 Name = tuple[str, str]
 
@@ -44,7 +46,7 @@ class Names:
     file: str
     columns: dict[str, pa.Array]
     """By role: song, and some of artist, title and track."""
-    mismatches: dict[str, list[Mismatch]]
+    mismatches: pa.Table | None
 
     def attach(self, data: Dataset) -> Dataset:
         """Name the songs. A song that is listed twice keeps its first name."""
@@ -86,10 +88,13 @@ class Names:
 
     def _corrections(self, data: Dataset, song_of_row: np.ndarray) -> dict[int, Name]:
         """For songs whose first name is suspect: their own, another track's, or a marked one."""
-        flagged = dict(
-            zip(positions(list(self.mismatches), data.songs), self.mismatches.values(), strict=True)
-        )
-        flagged.pop(-1, None)
+        if not self.mismatches:
+            return {}
+        songs = positions(self.mismatches["song"], data.songs)
+        parts = list(self.mismatches.filter(songs >= 0).to_pydict().values())[1:]
+        flagged: dict[int, list[Mismatch]] = {}
+        for song, track, *both in zip(songs[songs >= 0].tolist(), *parts, strict=True):
+            flagged.setdefault(song, []).append(Mismatch(track, tuple(both[:2]), tuple(both[2:])))
         rows = np.flatnonzero(np.isin(song_of_row, list(flagged)))
         cells = [self._take(role, rows).to_pylist() for role in ("track", "artist", "title")]
         listed: dict[int, list[tuple[Name, Mismatch | None]]] = {}
@@ -118,16 +123,13 @@ def read_names(source: Source, mismatches: File | None = None) -> Names:
     cells = grid.columns(layout.first, len(layout.names), list(roles.values()), coded=False)
     columns = dict(zip(roles, cells, strict=True))
     columns["song"] = pc.utf8_trim_whitespace(columns["song"])
-    return Names(grid.name, columns, _read_mismatches(mismatches) if mismatches else {})
+    return Names(grid.name, columns, _read_mismatches(mismatches) if mismatches else None)
 
 
-def _read_mismatches(file: File) -> dict[str, list[Mismatch]]:
-    found: dict[str, list[Mismatch]] = {}
-    for number, line in enumerate(as_utf8(file.name, file.content).splitlines(), start=1):
-        if match := _MISMATCH.match(line.decode().lstrip()):
-            song, track, *names = (part.strip() for part in match.groups())
-            mismatch = Mismatch(track, (names[0], names[1]), (names[2], names[3]))
-            found.setdefault(song, []).append(mismatch)
-        elif line.strip():
-            raise SonglabError(f"{file.name}, line {number} is not a line of the mismatch list.")
-    return found
+def _read_mismatches(file: File) -> pa.Table:
+    lines = pc.utf8_trim_whitespace(arrow(as_utf8(file.name, file.content).splitlines()))
+    found = pc.extract_regex(lines, _MISMATCH)
+    if (broken := pc.index(pc.and_(found.is_null(), pc.not_equal(lines, "")), True).as_py()) >= 0:
+        raise SonglabError(f"{file.name}, line {broken + 1} is not a line of the mismatch list.")
+    parts = found.drop_null().flatten()
+    return pa.table([pc.utf8_trim_whitespace(part) for part in parts], found.type.names)

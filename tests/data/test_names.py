@@ -79,6 +79,20 @@ def test_the_mismatch_list_beside_the_names_file(write, tiny_file):
     }
 
 
+@pytest.mark.parametrize("text", ["", "\n \r\n", "ERROR: <zz T1> A  -  B  !=  C  -  \r\n"])
+def test_a_mismatch_list_with_nothing_about_the_data_changes_nothing(write, tiny_file, text):
+    names = write("n.txt", "T1<SEP>a<SEP>Band<SEP>Tune\n")
+    write("sid_mismatches.txt", text)
+    assert names_of(recsys.load(tiny_file, names))["a"] == ("Band", "Tune")
+
+
+def test_a_broken_line_of_the_mismatch_list_is_named(write, tiny_file):
+    names = write("n.txt", "T1<SEP>a<SEP>Band<SEP>Tune\n")
+    write("sid_mismatches.txt", "ERROR: <a T1> A  -  B  !=  C  -  D\n\nERROR: <a T1> A")
+    with pytest.raises(recsys.SonglabError, match=r"sid_mismatches\.txt, line 3"):
+        recsys.load(tiny_file, names)
+
+
 CATALOGUE = (
     "song,artist,title\na,Beyønd Café,Ćma (Live)\nb,!!!,Don't Go\nc,Łoś,Go\nd,Łoś,Go (Remix)\n"
 )
