@@ -82,20 +82,20 @@ def clicks(page, times):
             fresh_list("hpf"),
             page.get_by_role("button", name="Add it to the history").click,
         )
-    toggle_panel(page, "Popularity")
+    toggle_panel(settle(page), "Popularity")
     timed(
         "Popularity, to the new list",
         fresh_list("popularity"),
         page.get_by_text("Plays", exact=True).click,
     )
-    toggle_panel(page, "Popularity")
+    toggle_panel(settle(page), "Popularity")
     sliders = [
         ("User-user", "Neighbours", "A user-user slider", (0.4, 0.5, 0.8)),
         ("Item-item", "Lean to popular songs", "An item-item slider", (0.2, 0.4, 0.8)),
         ("HPF", "Breadth of a taste", "An HPF slider", (0.4, 0.45, 0.5)),
     ]
     for panel, label, name, shares in sliders:
-        toggle_panel(page, panel)
+        toggle_panel(settle(page), panel)
         for share in shares:
             timed(
                 f"{name}, to the new list",
@@ -107,7 +107,7 @@ def clicks(page, times):
             fresh_list(panel.lower()),
             partial(slide, page, label, shares[1]),
         )
-        toggle_panel(page, panel)
+        toggle_panel(settle(page), panel)
     pages = {
         "Evaluate": ("Evaluate, with its MAP chart", CHART),
         "Scores": ("Scores, with a chart", ".vega-embed:has(.mark-area)"),
@@ -129,13 +129,13 @@ def clicks(page, times):
     toggle_panel(settle(page), "Split and scoring")
     for share in (0.3, 0.6, 0.9):
         timed("Another k", CHART, partial(slide, page, "Depth scored", share))
-    toggle_panel(page, "Split and scoring")
+    toggle_panel(settle(page), "Split and scoring")
     for panel, label, name, shares in sliders[:2]:
-        toggle_panel(page, panel)
+        toggle_panel(settle(page), panel)
         bar = f"{CHART} text[aria-label*='{panel}']:not([aria-label*='out of date'])"
         for share in shares:
             timed(f"{name}, to a first MAP", bar, partial(slide, page, label, share - 0.15))
-        toggle_panel(page, panel)
+        toggle_panel(settle(page), panel)
 
 
 def main():
