@@ -13,18 +13,21 @@ from tests import browser as drive
 from tests.browser import go_to, settle, slide, toggle_panel
 
 # Timed inside the page: from the release of the button to the first frame with the new content.
-WATCH = """([selector, mustChange]) => {
+WATCH = """(selector) => {
     const read = () => document.querySelector(selector)?.textContent;
     const before = read();
     let clicked;
     const note = () => { clicked = performance.now(); };
     addEventListener("pointerup", note, {capture: true, once: true});
+    cancelAnimationFrame(window.nextLook);
     window.waited = new Promise((done) => {
-        const look = () => clicked && read() && !(mustChange && read() == before)
-            ? done((performance.now() - clicked) / 1000) : requestAnimationFrame(look);
+        const look = () => clicked && read() && read() != before
+            ? done((performance.now() - clicked) / 1000)
+            : window.nextLook = requestAnimationFrame(look);
         look();
     });
 }"""
+WAITED = "(ms) => Promise.race([waited, new Promise((done) => setTimeout(done, ms, null))])"
 BUDGETS = {
     "Start to the first lists, new data": 5,
     "Start to the first lists, data opened before": 3,
@@ -52,20 +55,19 @@ def fresh_list(method):
     return f".sl-list[data-method='{method}']:not(.sl-stale) ol"
 
 
-def measure(page, times, name, selector, action, must_change=True):
-    settle(page).evaluate(WATCH, [selector, must_change])
+def measure(page, times, name, selector, action):
+    """Note the wait, or None if the page comes to rest as it was: on small data, a list may."""
+    settle(page).evaluate(WATCH, selector)
     action()
-    times[name].append(
-        page.evaluate("Promise.race([waited, new Promise(r => setTimeout(r, 15000, Infinity))])")
-    )
-    print(f"{name}: {times[name][-1]:.2f} s", file=sys.stderr)
-    settle(page)
+    page.evaluate(WAITED, 8000)  # Asking whether the page is at rest would slow it down.
+    seconds = settle(page).evaluate(WAITED, 0)
+    assert page.locator(selector).count(), f"{name}: nothing is shown."
+    times[name].append(seconds)
+    print(f"{name}: {'no change' if seconds is None else f'{seconds:.2f} s'}", file=sys.stderr)
 
 
 def clicks(page, times):
-    def timed(*args, **more):
-        measure(page, times, *args, **more)
-
+    timed = partial(measure, page, times)
     for _ in range(3):
         timed(
             "Another listener",
@@ -153,14 +155,11 @@ def main():
                 if "before" in name and round_ == STARTS - 1:
                     clicks(page, times)
             page.close()
-    header("Action", "Median", "Slowest", "Budget")
+    header("Action", "Median", "Slowest", "Budget", "Tries that changed the page")
     for name, budget in BUDGETS.items():
-        row(
-            name,
-            f"{statistics.median(times[name]):.2f} s",
-            f"{max(times[name]):.2f} s",
-            f"{budget} s",
-        )
+        waits = [seconds for seconds in times[name] if seconds is not None]
+        figures = [f"{pick(waits):.2f} s" if waits else "" for pick in (statistics.median, max)]
+        row(name, *figures, f"{budget} s", f"{len(waits)} of {len(times[name])}")
 
 
 if __name__ == "__main__":
