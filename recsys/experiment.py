@@ -50,6 +50,10 @@ class Store:
     def task(self, label: str, key: tuple[Hashable, ...], make: Callable[[Progress], T]) -> Task[T]:
         return Task(self.memory, (self.scope, *key), label, make)
 
+    def kept(self, key: tuple[Hashable, ...], make: Callable[[], Record]) -> Record:
+        """A record that outlives the process, if the scope may reach the disk."""
+        return self.disk.get(key, make) if self.disk and self.scope == SHARED else make()
+
     def open(self, sources: Sources) -> Task[Loaded]:
         return sources.open(self.memory, self.disk)
 
@@ -65,10 +69,7 @@ class Store:
                 return {**model.state, "#seconds": model.fit_seconds}
 
             # A plug-in's code is not part of the cache's version, nor need its state be arrays.
-            if self.disk and self.scope == SHARED and type(method) in BUILT_IN:
-                state = self.disk.get(key, learn)
-            else:
-                state = learn()
+            state = self.kept(key, learn) if type(method) in BUILT_IN else learn()
             return Fit(state, state.pop("#seconds"))
 
         return self.task(f"Fitting {method.label}", key, make)

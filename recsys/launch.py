@@ -10,6 +10,7 @@ from recsys.experiment import Experiment, Store
 from recsys.methods.base import Method
 from recsys.methods.registry import CORE
 from recsys.present.listener import opening_user
+from recsys.ranking import warm_up
 from recsys.settings import Protocol, Settings, preset
 from recsys.sources import Sources
 
@@ -37,6 +38,7 @@ class Launch:
             split = self.store.split(loaded, self.protocol).run()
             experiment = Experiment(split, self.protocol.seed, self.protocol.k, store=self.store)
             opening_user(experiment).run()
+        warm_up()
 
 
 _current: Launch | None = None

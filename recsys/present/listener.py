@@ -183,12 +183,15 @@ def opening_user(experiment: Experiment) -> Task[str]:
     """Judged on a few users by methods that need no fit, so that the first lists do not wait."""
     split = experiment.split
     trial = replace(experiment, sample=1000 if split.train.plays.nnz < 5e6 else 200, k=1)
+    key = ("opening", trial.key)
+
+    def judge(progress: Progress) -> str:
+        results = (trial.result(method).run(progress) for method in (UserUser(), Popularity()))
+        return worth_a_look(split, *results)
 
     def choose(progress: Progress) -> str:
         if not len(split.test.users):
             return str(split.train.users[split.train.in_file_order[0]])
-        return worth_a_look(
-            split, *(trial.result(m).run(progress) for m in (UserUser(), Popularity()))
-        )
+        return str(trial.store.kept(key, lambda: {"user": judge(progress)})["user"])
 
-    return trial.store.task("Choosing a listener", ("opening", trial.key), choose)
+    return trial.store.task("Choosing a listener", key, choose)

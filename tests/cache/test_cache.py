@@ -10,9 +10,10 @@ import pytest
 import recsys
 from recsys.cache import Disk, Memory, disk
 from recsys.data.unpack import File
-from recsys.experiment import Store
+from recsys.experiment import Experiment, Store
 from recsys.files import replacing
 from recsys.methods.registry import BUILT_IN
+from recsys.present import listener
 from recsys.sources import Sources
 from tests.support import PLAYS, quick, rows_of, triplets
 
@@ -57,6 +58,20 @@ def test_a_model_from_disk_gives_the_same_lists_and_the_fits_own_time(method, da
     assert second.fit_seconds == first.fit_seconds > 0
     for who in ({"user": data.users[0]}, {"history": list(data.songs[:4])}):
         pd.testing.assert_frame_equal(second.recommend(**who), first.recommend(**who))
+
+
+def test_the_opening_listener_is_chosen_once_unless_the_data_is_private(
+    data, tmp_path, monkeypatch
+):
+    def opening(**scope):
+        store = Store(Memory(), Disk(tmp_path / "kept"), **scope)
+        return listener.opening_user(Experiment(data.split(), store=store)).run()
+
+    private = opening(scope="a tab")
+    assert not (tmp_path / "kept").exists()
+    assert opening() == private
+    monkeypatch.setattr(listener, "worth_a_look", never)
+    assert opening() == private
 
 
 def test_only_a_change_that_needs_it_refits(data):
