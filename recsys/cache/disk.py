@@ -1,4 +1,4 @@
-"""Parsed data and fitted models on disk: plain arrays in .npz files, never pickles.
+"""Results that outlive the process: plain arrays in .npz files, never pickles.
 
 The cache only saves time. An entry that is missing, damaged or cannot be written is worked around.
 """
@@ -30,12 +30,11 @@ Record = dict[str, Any]
 
 @cache
 def code_version() -> str:
-    """Changes whenever code that shapes an entry does, so that no outdated one is ever found."""
+    """Changes whenever the package's code does, so that no outdated entry is ever found."""
     package = Path(__file__).parent.parent
     digest = hashlib.sha256(f"{np.__version__} {version('implicit')}".encode())
-    for folder in ("cache", "data", "methods", "ranking"):
-        for path in sorted((package / folder).rglob("*.py")):
-            digest.update(path.read_bytes())
+    for path in sorted(package.rglob("*.py")):
+        digest.update(path.read_bytes())
     return digest.hexdigest()
 
 

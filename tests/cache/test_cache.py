@@ -74,6 +74,17 @@ def test_the_opening_listener_is_chosen_once_unless_the_data_is_private(
     assert opening() == private
 
 
+@pytest.mark.parametrize("module", ["sources.py", "methods/hpf.py", "present/listener.py"])
+def test_a_change_to_any_module_changes_the_caches_version(module, tmp_path, monkeypatch):
+    monkeypatch.setattr(disk, "__file__", str(tmp_path / "cache" / "disk.py"))
+    path, versions = tmp_path / module, set()
+    path.parent.mkdir(exist_ok=True)
+    for code in ("a = 1", "a = 2"):
+        path.write_text(code)
+        versions.add(disk.code_version.__wrapped__())
+    assert len(versions) == 2
+
+
 def test_only_a_change_that_needs_it_refits(data):
     store = Store()
     keys = [store.fit(m, data, 0).key for m in (recsys.UserUser(), recsys.UserUser(neighbours=5))]
