@@ -1,18 +1,16 @@
 """The pages, run without a browser."""
 
-import html
-import json
 import re
 import time
 
 import pytest
-from streamlit.testing.v1 import AppTest
 
 import recsys
 from recsys import launch, settings
 from recsys.methods.registry import METHODS, load_plugin
 from recsys.sources import Sources
-from tests.support import ODD_DATA, PLAYS, ROOT, example_plugin, quick, triplets
+from tests.support import ODD_DATA, PLAYS, example_plugin, quick, triplets
+from tests.visit import Visit
 
 VIEWS = {
     "compare": [""],
@@ -23,63 +21,6 @@ VIEWS = {
     "data": ["given", "folder", "download", "upload"],
     "report": [""],
 }
-
-
-class Visit:
-    def __init__(self, page="compare", **url):
-        self.app = AppTest.from_file(ROOT / "app.py", default_timeout=60)
-        self.app.query_params.update(url)
-        self.go_to(page)
-
-    def go_to(self, page):
-        self.app.switch_page(f"pages/{page}.py")
-        return self.settle()
-
-    def settle(self):
-        deadline = time.monotonic() + 40
-        while 'class="sl-progress"' in self.run_once():
-            assert time.monotonic() < deadline
-            time.sleep(0.03)
-        return self
-
-    def run_once(self):
-        self.app.run()
-        assert not self.app.exception, self.app.exception[0].stack_trace
-        parts = [element.proto.body for element in self.app.get("html")]
-        parts += [json.loads(element.proto.json) for element in self.app.get("bidi_component")]
-        self.html = "\n".join(part for part in parts if not part.startswith("<style>"))
-        return self.html
-
-    @property
-    def text(self):
-        return " ".join(html.unescape(re.sub(r"<[^>]+>", " ", self.html)).split())
-
-    @property
-    def errors(self):
-        return [html.unescape(text) for text in re.findall(r'role="alert">(.*?)</p>', self.html)]
-
-    @property
-    def tab(self):
-        return self.app.session_state["tab"]
-
-    def widget(self, kind, label):
-        return next(widget for widget in getattr(self.app, kind) if widget.label == label)
-
-    def set(self, kind, label, value):
-        self.widget(kind, label).set_value(value)
-        return self.settle()
-
-    def click(self, label):
-        self.widget("button", label).click()
-        return self.settle()
-
-    def open_panel(self, key):
-        self.app.session_state[key] = True
-        return self.settle()
-
-    def view(self, name):
-        self.tab.section = name
-        return self.settle()
 
 
 def start(plays, songs=None, **more):
