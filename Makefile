@@ -1,15 +1,19 @@
 PYTHON ?= python3
 VENV ?= .venv
+OLDEST := $(VENV)/oldest
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-.PHONY: run test lint bench
+.PHONY: run test test-oldest lint bench
 
 run: $(VENV)/.has-app  ## Open the app. Pass options as ARGS="plays.txt --port 8600".
 	$(BIN)/songlab $(ARGS)
 
 test: $(VENV)/.has-test
 	$(BIN)/python -m pytest --numprocesses 2 --dist loadgroup $(ARGS)
+
+test-oldest: $(OLDEST)/.ready  ## The quick tests, with every dependency at its floor.
+	NUMBA_CACHE_DIR=$(OLDEST)/numba $(OLDEST)/bin/python -m pytest --numprocesses 2 -m "not slow" $(ARGS)
 
 lint: $(VENV)/.has-dev
 	$(BIN)/ruff check .
@@ -28,6 +32,12 @@ $(BIN)/python:
 $(VENV)/.has-app: pyproject.toml constraints.txt | $(BIN)/python
 	$(PIP) --editable .
 	$(BIN)/python -c "import recsys.ranking; recsys.ranking.warm_up()"
+	touch $@
+
+$(OLDEST)/.ready: pyproject.toml
+	$(PYTHON) -m venv --clear $(OLDEST)
+	sed -nE 's/^    "([a-z0-9-]+)>=([0-9.]+).*/\1==\2/p' pyproject.toml > $(OLDEST)/floors.txt
+	$(OLDEST)/bin/python -m pip install --quiet --constraint $(OLDEST)/floors.txt --editable ".[test]"
 	touch $@
 
 $(VENV)/.has-%: $(VENV)/.has-app

@@ -13,10 +13,10 @@ from scipy.sparse import csr_matrix, vstack
 
 import recsys
 from benchmarks.common import arguments, header, row
-from recsys.data.arrays import index
 from recsys.methods.blend.signals import GROUPS
 from recsys.methods.registry import BUILT_IN
 from recsys.methods.same_artist import membership
+from tests.support import renamed
 
 
 class Peer(recsys.Method):
@@ -46,7 +46,9 @@ class ItemKNN(Peer):
         options, played = dict(self.options), data.plays.sign().astype(float)
         rows = played
         if weight := options.pop("artists", 0):
-            rows = vstack([played, weight * membership(data.artist_codes).T], format="csr")
+            rows = vstack(
+                [played, weight * membership(data.catalogue.artist_codes).T], format="csr"
+            )
         similar = AsymmetricCosineKNNRecommender(rows, **options).learn().W
         return {"left": played, "right": csr_matrix(similar)}
 
@@ -98,7 +100,7 @@ def tuned(peer, train):
 
 
 def with_names(split, artists, titles):
-    return replace(split, train=replace(split.train, artists=index(artists), titles=index(titles)))
+    return replace(split, train=renamed(split.train, artists=artists, titles=titles))
 
 
 def against_peers(split):
@@ -108,19 +110,21 @@ def against_peers(split):
     header("Method", "With artists", "Without")
     for peer in (ItemKNN, UserKNN, ImplicitALS):
         row(f"{peer.title}, tuned", "", f"{map_of(tuned(peer, train), unnamed):.4f}")
-    if train.has_artists:
+    if train.catalogue.has_artists:
         row(f"{ArtistKNN.title}, tuned", f"{map_of(tuned(ArtistKNN, train), split):.4f}", "")
     for method in BUILT_IN:
-        named = train.has_artists and method in (recsys.SameArtist, recsys.Blend)
+        named = train.catalogue.has_artists and method in (recsys.SameArtist, recsys.Blend)
         row(
             method.name,
             f"{map_of(method(), split):.4f}" if named else "",
             f"{map_of(method(), unnamed):.4f}",
         )
-    if train.has_artists:
+    if train.catalogue.has_artists:
         # A control: these names still tell which songs have one, and nothing else.
         order = np.arange(len(train.songs))
-        order[train.named] = np.random.default_rng(0).permutation(order[train.named])
+        order[train.catalogue.named] = np.random.default_rng(0).permutation(
+            order[train.catalogue.named]
+        )
         shuffled = with_names(split, train.artists[order], train.titles[order])
         row(
             "blend, names shuffled among the named songs",

@@ -10,8 +10,8 @@ import numpy as np
 import pyarrow as pa
 
 import recsys
-from recsys import export
 from recsys.data.arrays import index, joined
+from recsys.formats import export
 
 SCRATCH = Path(tempfile.gettempdir()) / "songlab-bench"
 
@@ -36,11 +36,10 @@ def made_up(users=110_000, catalogue=180_000, history=1.0, names=1_000_000, seed
         data = recsys.demo(users, catalogue, seed, history)
         names = max(names, len(data.songs))
         ids = index([f"SO{_digest(number)[:16].upper()}" for number in range(names)])
-        data = replace(
-            data, users=index(list(map(_digest, data.users))), songs=ids[: len(data.songs)]
-        )
+        catalogue = replace(data.catalogue, songs=ids[: len(data.songs)])
+        data = replace(data, users=index(list(map(_digest, data.users))), catalogue=catalogue)
         order = np.random.default_rng(seed).permutation(names)
-        song, named = ids[order], data.describe(order % len(data.songs))
+        song, named = ids[order], data.catalogue.describe(order % len(data.songs))
         columns = [pa.array(c, pa.large_string()) for c in (song, named["artist"], named["title"])]
         lines = joined("TR", columns[0], *(part for c in columns for part in ("<SEP>", c)), "\n")
         folder.mkdir(parents=True)

@@ -16,8 +16,9 @@ import recsys
 from benchmarks.common import header, made_up, row
 from recsys.data.search import search
 from recsys.evaluation.measure import measure
-from recsys.methods.registry import CORE, METHODS
+from recsys.methods.registry import METHODS
 from recsys.ranking import warm_up
+from recsys.study.study import CORE
 
 
 def flat():

@@ -13,8 +13,7 @@ import psutil
 
 import recsys
 from benchmarks.common import arguments, files, header, made_up, row
-from recsys import settings
-from recsys.methods.registry import CORE
+from recsys.study.study import CORE
 from tests import browser as drive
 
 SLIDERS = {
@@ -40,7 +39,7 @@ def open_tabs(browser, server, count, sets):
 
 def check(page, data):
     url = dict(parse_qsl(urlsplit(drive.settle(page, 600).url).query))
-    chosen = settings.assign(settings.preset(), [f"{k}={v}" for k, v in url.items() if "." in k])
+    chosen = recsys.Study().with_values({k: v for k, v in url.items() if "." in k}).settings
     seed = int(url.get("seed", 0))
     train = data.split(seed=seed).train
     for name in CORE:

@@ -19,7 +19,7 @@ from benchmarks.common import arguments, files, header, row
 from recsys.data.history import Histories
 from recsys.evaluation.measure import measure
 from recsys.ranking import warm_up
-from recsys.work import threads
+from recsys.runtime.threads import threads
 
 N, CHECKED, FACTOR_SAMPLE = 500, 300, 5000
 COSINE = recsys.ItemItem(neighbours=100, shrinkage=0, asymmetry=0.5)
@@ -67,7 +67,7 @@ def best_first(scores):
 def our_read(inputs):
     def work():
         data = recsys.load(inputs.plays, inputs.songs)
-        return [*data.plays.shape, data.plays.nnz, data.named.sum()]
+        return [*data.plays.shape, data.plays.nnz, data.catalogue.named.sum()]
 
     return work
 

@@ -2,21 +2,22 @@
 
 import streamlit as st
 
-from recsys.ui import compare, history, picker, shell
+from recsys.ui import picker, shell
+from recsys.ui.compare import history, lists
 
-lab = shell.lab(__file__)
-listener = lab.listener
-lists = compare.columns(lab, listener)
+page = shell.page(__file__)
+listener = page.listener
+columns = lists.columns(page, listener)
 
-compare.answer(lab, listener, lists)
-picker.toolbar(lab, more=lambda: history.what_if_switch(lab))
-history.what_if(lab, listener)
-history.history(lab, listener)
-compare.side_by_side(lab, listener, lists)
+lists.answer(page, listener, columns)
+picker.toolbar(page, more=lambda: history.what_if_switch(page))
+history.what_if(page, listener)
+history.history(page, listener)
+lists.side_by_side(page, listener, columns)
 
 left, right = st.columns([2, 1], gap="large")
 with left:
-    compare.held_out(lab, listener, lists)
+    lists.held_out(page, listener, columns)
 with right:
-    compare.agreement(lists)
-compare.how_it_works(lab.contenders)
+    lists.agreement(columns)
+lists.how_it_works(page.contenders)

@@ -1,14 +1,15 @@
 """What is loaded, what was dropped, and how do I load my own?"""
 
-from recsys.ui import choose_data, columns, own_lists, profile, shell
+from recsys.ui import shell
+from recsys.ui.data import choose, columns, own_lists, profile
 from recsys.ui.widgets import errors_shown
 
-lab = shell.lab(__file__)
-profile.answer(lab)
-choose_data.origin(lab)
+page = shell.page(__file__)
+profile.answer(page)
+choose.origin(page)
 
 with errors_shown():
-    if columns.understood(lab):
-        profile.filters(lab)
-        profile.overview(lab)
-        own_lists.exchange(lab)
+    if columns.understood(page):
+        profile.filters(page)
+        profile.overview(page)
+        own_lists.exchange(page)

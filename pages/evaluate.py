@@ -1,6 +1,7 @@
 """Which method wins, by how much, how surely, and for which listeners and songs?"""
 
-from recsys.ui import evaluate, shell, trust
+from recsys.ui import shell
+from recsys.ui.evaluate import overview, trust
 
 SECTIONS = {
     "metrics": "Metrics",
@@ -11,25 +12,25 @@ SECTIONS = {
     "example": "A worked example",
 }
 
-lab = shell.lab(__file__)
-comparison = evaluate.results(lab)
-evaluate.context(comparison)
+page = shell.page(__file__)
+evaluation = overview.results(page)
+overview.context(evaluation)
 
-match shell.sections(lab, SECTIONS):
+match shell.sections(page, SECTIONS):
     case "metrics":
-        evaluate.metrics(lab, comparison)
-        evaluate.depth_and_spread(lab, comparison)
+        overview.metrics(evaluation)
+        overview.depth_and_spread(evaluation)
     case "sure":
-        pair = trust.head_to_head(lab, comparison)
-        trust.examples(lab, comparison, pair)
-        trust.over_seeds(lab)
+        pair = trust.head_to_head(page, evaluation)
+        trust.examples(page, evaluation, pair)
+        trust.over_seeds(page)
     case "whom":
-        trust.for_whom(lab, comparison)
-        trust.examples(lab, comparison)
+        trust.for_whom(evaluation)
+        trust.examples(page, evaluation)
     case "beyond":
-        trust.beyond_accuracy(lab, comparison)
-        trust.examples(lab, comparison)
+        trust.beyond_accuracy(evaluation)
+        trust.examples(page, evaluation)
     case "textbook":
-        evaluate.textbook(lab)
+        overview.textbook(page)
     case "example":
-        evaluate.worked_example(lab, comparison)
+        overview.worked_example(page, evaluation)

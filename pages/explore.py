@@ -6,13 +6,13 @@ from recsys.ui import explore, shell
 
 SECTIONS = {"songs": "Similar songs", "neighbours": "Similar listeners", "groups": "Taste groups"}
 
-lab = shell.lab(__file__)
+page = shell.page(__file__)
 answer = st.container()
 
-match shell.sections(lab, SECTIONS):
+match shell.sections(page, SECTIONS):
     case "songs":
-        explore.similar_songs(lab, answer)
+        explore.similar_songs(page, answer)
     case "neighbours":
-        explore.neighbours(lab, answer)
+        explore.neighbours(page, answer)
     case "groups":
-        explore.taste_groups(lab, answer)
+        explore.taste_groups(page, answer)

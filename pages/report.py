@@ -3,9 +3,9 @@
 from recsys.ui import report, shell
 from recsys.ui.widgets import errors_shown
 
-lab = shell.lab(__file__)
-report.answer(lab)
-brief = report.brief(lab)
+page = shell.page(__file__)
+report.answer(page)
+report.brief(page)
 with errors_shown():
-    report.preview(lab, brief)
-report.all_lists(lab)
+    report.preview(page)
+report.all_lists(page)

@@ -1,10 +1,10 @@
-"""Do held-out songs score above random ones? Has HPF converged?"""
+"""Do held-out songs score above random ones? Have the fits converged?"""
 
 from recsys.ui import scores, shell
 
-lab = shell.lab(__file__)
-checks = scores.checks(lab)
-scores.distributions(lab, checks)
+page = shell.page(__file__)
+checks = scores.checks(page)
+scores.distributions(page, checks)
 scores.statistics(checks)
-scores.rows(lab, checks)
-scores.convergence(lab)
+scores.rows(page, checks)
+scores.convergence(page)

@@ -2,7 +2,9 @@
 
 import streamlit as st
 
-from recsys.ui import auto_tune, shell, tune
+from recsys.ui import shell
+from recsys.ui.tune import bench as tune
+from recsys.ui.tune import keep, search
 from recsys.ui.widgets import errors_shown
 
 SECTIONS = {
@@ -15,13 +17,13 @@ SECTIONS = {
 PARTS = {
     "list": tune.one_list,
     "sweep": tune.sweep,
-    "auto": auto_tune.panel,
-    "pins": tune.pins,
-    "file": tune.settings_file,
+    "auto": search.panel,
+    "pins": keep.pins,
+    "file": keep.settings_file,
 }
 
-lab = shell.lab(__file__)
-bench = tune.Bench(lab)
+page = shell.page(__file__)
+bench = tune.Bench(page)
 with errors_shown():
     tune.answer(bench)
 
@@ -29,4 +31,4 @@ left, right = st.columns([1, 2], gap="large")
 with left:
     tune.sliders(bench)
 with right, errors_shown():
-    PARTS[shell.sections(lab, SECTIONS)](bench)
+    PARTS[shell.sections(page, SECTIONS)](bench)

@@ -6,14 +6,18 @@ the docs all derive from these declarations.
 
 import math
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, fields, replace
 from functools import cache
 from numbers import Real
 from typing import Any, Self, dataclass_transform
 
-from recsys.errors import SonglabError
+from recsys.errors import SonglabError, expect
 
 Value = int | float | str
+LARGEST = 10**9
+ROUND_NUMBERS = (1, 1.5, 2, 3, 4, 5, 7)
+"""The stops in each decade of a log scale."""
 
 
 @dataclass(frozen=True)
@@ -23,6 +27,10 @@ class Param:
     default: Value
     low: float = 0
     high: float = 0
+    """`low` to `high` is the slider's range. It binds the app's visitors, and nobody else."""
+    least: float | None = None
+    """Below this a value makes no sense. By default, it only has to keep the sign of `low`."""
+    most: float = LARGEST
     step: float = 1
     log: bool = False
     """Whether equal ratios, not equal differences, make equal steps."""
@@ -37,28 +45,43 @@ class Param:
     """The choice, and its value, without which this parameter has no effect."""
 
     @property
-    def allowed(self) -> str:
+    def _kind(self) -> str:
+        return "a whole number" if isinstance(self.default, int) else "a number"
+
+    @property
+    def on_slider(self) -> str:
+        """What the app offers, in words."""
         if self.options:
             return "one of " + ", ".join(self.options)
-        kind = "a whole number" if isinstance(self.default, int) else "a number"
-        return f"{kind} from {self.show(self.low)} to {self.show(self.high)}"
+        return f"{self._kind} from {self.show(self.low)} to {self.show(self.high)}"
+
+    def is_on_slider(self, value: Value) -> bool:
+        return isinstance(value, str) or self.low <= value <= self.high
 
     def check(self, value: object, name: str) -> Value:
         """`value`, which may be text, as this parameter's type."""
         if self.options:
-            if (text := str(value).strip().lower()) in self.options:
-                return text
-        elif isinstance(value, str | Real) and not isinstance(value, bool):
-            try:
-                number = float(value)
-            except (ValueError, OverflowError):
-                number = math.nan
-            if self.low <= number <= self.high:
-                if not isinstance(self.default, int):
-                    return number
-                if number.is_integer():
-                    return int(number)
-        raise SonglabError(f"{name} must be {self.allowed}, not '{value}'.")
+            if (text := str(value).strip().lower()) not in self.options:
+                raise SonglabError(f"{name} must be {self.on_slider}, not '{value}'.")
+            return text
+        number = _as_number(value)
+        if wanted := self._unmet(number):
+            raise SonglabError(f"{name} must be {self._kind}{wanted}, not '{value!s:.60}'.")
+        return int(number) if isinstance(self.default, int) else number
+
+    def _unmet(self, number: float) -> str:
+        """The limit that a number breaks, in words, or else nothing."""
+        most = max(self.most, self.high)
+        if number > most:
+            return f" of at most {self.show(most)}"
+        if self.least is None and self.low > 0:
+            is_enough, wanted = number > 0, " above 0"
+        else:
+            usual = 0 if self.low == 0 else min(self.low, -LARGEST)
+            least = usual if self.least is None else self.least
+            is_enough, wanted = number >= least, f" of at least {self.show(least)}"
+        is_right_kind = number.is_integer() or not isinstance(self.default, int)
+        return "" if is_enough and is_right_kind else wanted
 
     def show(self, value: Value) -> str:
         return self.options[value] if isinstance(value, str) else f"{value:.10g}"
@@ -70,7 +93,7 @@ class Param:
         if self.log:
             start = self.low or self.step
             decades = range(math.floor(math.log10(start)), math.ceil(math.log10(self.high)) + 1)
-            values = [m * 10.0**d for d in decades for m in (1, 1.5, 2, 3, 4, 5, 7)]
+            values = [m * 10.0**d for d in decades for m in ROUND_NUMBERS]
             values = [v for v in values if start <= v <= self.high]
         else:
             count = round((self.high - self.low) / self.step)
@@ -80,35 +103,69 @@ class Param:
         return sorted(rounded | {self.default})
 
 
+def _as_number(value: object) -> float:
+    """NaN for what is not one."""
+    if isinstance(value, str | Real) and not isinstance(value, bool):
+        with suppress(ValueError, OverflowError):
+            return float(value)
+    return math.nan
+
+
 def slider(default: float, low: float, high: float, *, label: str, help: str, **more: Any) -> Any:
-    """Declare a number. An `int` default makes it whole. `more` are fields of `Param`."""
+    """Declare a method's number, whose slider runs from `low` to `high`.
+
+    An `int` default makes it whole. `more` may be `step`, `log`, `refit=False` for a parameter
+    that only `score` reads, `tune=False`, and `least` and `most` for limits that always hold.
+
+    >>> class Damped(recsys.Popularity):
+    ...     damping: float = recsys.slider(0.5, 0, 1, label="Damping", help="Holds hits back.")
+    >>> Damped(damping=2).damping
+    2.0
+    """
     more.setdefault("step", 1 if isinstance(default, int) else (high - low) / 100)
     param = Param(label, help, default, low, high, **more)
     return field(default=default, metadata={"param": param})
 
 
 def choice(default: str, options: Mapping[str, str], *, label: str, help: str, **more: Any) -> Any:
-    """Declare one of a few options, given as a mapping from value to label."""
+    """Declare one of a few options, given as a mapping from value to label.
+
+    >>> class Sided(recsys.Popularity):
+    ...     side: str = recsys.choice("a", {"a": "A", "b": "B"}, label="Side", help="Which one.")
+    >>> Sided(side="b").side
+    'b'
+    """
     param = Param(label, help, default, options=options, **more)
     return field(default=default, metadata={"param": param})
 
 
 @dataclass_transform(frozen_default=True, kw_only_default=True)
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Configurable:
     """Subclasses become frozen dataclasses whose declared parameters are checked on creation."""
 
     def __init_subclass__(cls) -> None:
-        dataclass(frozen=True, kw_only=True)(cls)
+        dataclass(frozen=True, kw_only=True, repr=False)(cls)
 
     def __post_init__(self) -> None:
         for name, param in self.params().items():
             object.__setattr__(self, name, param.check(getattr(self, name), self.path(name)))
 
+    def __repr__(self) -> str:
+        """Only what differs from the defaults."""
+        changed = [n for n, param in self.params().items() if getattr(self, n) != param.default]
+        return f"{type(self).__name__}({', '.join(f'{n}={getattr(self, n)!r}' for n in changed)})"
+
     @classmethod
     @cache
     def params(cls) -> dict[str, Param]:
         return {f.name: f.metadata["param"] for f in fields(cls) if "param" in f.metadata}
+
+    def param(self, name: str) -> Param:
+        if name not in self.params():
+            known = ", ".join(self.params()) or "none"
+            raise SonglabError(f"There is no parameter {self.path(name)}. Choose from: {known}.")
+        return self.params()[name]
 
     def path(self, name: str) -> str:
         """What messages and URLs call a parameter."""
@@ -122,11 +179,12 @@ class Configurable:
 
     def applies(self, name: str) -> bool:
         """Whether a parameter has any effect, given the others."""
-        condition = self.params()[name].only_if
+        condition = self.param(name).only_if
         return condition is None or getattr(self, condition[0]) == condition[1]
 
     def with_values(self, values: Mapping[str, object]) -> Self:
-        for name in values.keys() - self.params().keys():
-            known = ", ".join(self.params()) or "none"
-            raise SonglabError(f"There is no parameter {self.path(name)}. Choose from: {known}.")
+        """A copy with other values for some parameters."""
+        expect(values, Mapping, "values", "a dict of parameters")
+        for name in values:
+            self.param(name)
         return replace(self, **values)

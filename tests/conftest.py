@@ -5,9 +5,10 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import recsys
-from recsys import export, launch
 from recsys.cli import main
+from recsys.formats import export
 from recsys.methods import registry
+from recsys.study import launch
 from tests.support import PLAYS, Outcome, triplets
 
 settings.register_profile(
@@ -30,6 +31,7 @@ def isolated(tmp_path, monkeypatch):
     yield
     registry.METHODS.clear()
     registry.METHODS.update(methods)
+    registry.PLUGIN_FILES.clear()
     launch.configure(None)
 
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 import recsys
+from recsys.data.arrays import index
 from recsys.data.history import Histories
 from recsys.ranking import pair_scores
 
@@ -79,6 +81,12 @@ def markup_names():
 
 def dataset(rows):
     return recsys.load(pd.DataFrame(rows, columns=["user", "song", "plays"]))
+
+
+def renamed(data, **columns):
+    """With other artists or titles."""
+    texts = {name: index(values) for name, values in columns.items()}
+    return replace(data, catalogue=replace(data.catalogue, **texts))
 
 
 def rows_of(data):

@@ -47,7 +47,7 @@ def parameter_rows():
             cells = [
                 f"`{method.name}.{name}`",
                 param.label,
-                param.allowed.removeprefix("one of "),
+                param.on_slider.removeprefix("one of "),
                 param.default,
             ]
             cells += [textbook if textbook != param.default else "", param.help]

@@ -7,6 +7,8 @@ import pytest
 import recsys
 from recsys.methods.registry import METHODS
 
+pytestmark = pytest.mark.slow
+
 FLOORS = {
     "popularity": (0.0148, 0.0142, 0.052),
     "item-item": (0.032, 0.024, 0.145),
@@ -46,7 +48,11 @@ def test_lastfm_as_published(real):
     data = recsys.load(
         real / "data/lastfm-2k/user_artists.dat", real / "data/lastfm-2k/artists.dat"
     )
-    assert (data.plays.shape, data.plays.nnz, data.named.all()) == ((1892, 17632), 92834, True)
+    assert (data.plays.shape, data.plays.nnz, data.catalogue.named.all()) == (
+        (1892, 17632),
+        92834,
+        True,
+    )
 
 
 def test_awkward_inputs(real, songlab):

@@ -63,5 +63,5 @@ class Visit:
         return self.settle()
 
     def view(self, name):
-        self.tab.section = name
+        self.tab.look(section=name)
         return self.settle()

@@ -17,7 +17,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     gc.freeze()
     gc.enable()
     try:
-        commands.run(args)
+        commands.dispatch(args)
     except SonglabError as error:
         return _fail(str(error))
     except BrokenPipeError:  # The reader, such as `head`, has had enough.

@@ -1,4 +1,4 @@
-"""The command line's grammar."""
+"""The command line's grammar. The Study brings its own flags."""
 
 import math
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
@@ -6,6 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from recsys import __version__
+from recsys.study.command import GROUPS, add_flags
 
 COMMANDS = {
     "app": "open the web app (the default)",
@@ -33,79 +34,6 @@ def _positive(kind: Callable[[str], float], most: float = 10**9) -> Callable[[st
     return convert
 
 
-def _data(parser: ArgumentParser) -> None:
-    add = parser.add_argument_group("data").add_argument
-    add(
-        "plays",
-        nargs="?",
-        type=Path,
-        metavar="PLAYS",
-        help="who played what (default: the Kaggle files in data/, or else the demo)",
-    )
-    add("--demo", action="store_true", help="use the made-up demo even if data/ has files")
-    add("--songs", type=Path, metavar="FILE", help="artists and titles, such as unique_tracks.txt")
-    add(
-        "--column",
-        action="append",
-        default=[],
-        metavar="ROLE=COLUMN",
-        help="say which column is the user, song, artist, title or plays (repeatable)",
-    )
-    add("--min-plays", metavar="N", help="drop pairs with fewer plays")
-    add("--min-songs", metavar="N", help="drop users with fewer songs")
-    add("--min-listeners", metavar="N", help="drop songs with fewer listeners")
-    add("--seed", metavar="N", help="fixes the split and the fits (default: 0)")
-
-
-def _split(parser: ArgumentParser, scored: bool = True) -> None:
-    group = parser.add_argument_group("split")
-    either = group.add_mutually_exclusive_group()
-    either.add_argument("--holdout", metavar="SHARE", help="the share to hide (default: 0.2)")
-    group.add_argument("--split-by", metavar="user|row", help="hide from each user, or any rows")
-    group.add_argument("--score-on", metavar="all|repeats", help="which held-out songs count")
-    if scored:
-        either.add_argument("--test", type=Path, metavar="FILE", help="score against this file")
-        group.add_argument("-k", "--k", metavar="K", help="the depth scored (default: 500)")
-
-
-def _methods(parser: ArgumentParser, only_one: bool = False) -> None:
-    add = parser.add_argument_group("methods").add_argument
-    add(
-        "--method",
-        action="append",
-        default=[],
-        required=only_one,
-        metavar="NAME",
-        help="popularity, item-item, user-user, hpf, same-artist, als, bpr or blend"
-        + ("" if only_one else " (repeatable; default: the first four)"),
-    )
-    add(
-        "--preset",
-        default="recommended",
-        metavar="NAME",
-        help="recommended, textbook or textbook-dot",
-    )
-    add("--settings", type=Path, metavar="FILE", help="a settings file, applied over the preset")
-    add("--set", action="append", default=[], metavar="M.P=VALUE", help="such as hpf.factors=50")
-    add(
-        "--plugin",
-        action="append",
-        default=[],
-        type=Path,
-        metavar="FILE",
-        help="add a file's methods",
-    )
-    if not only_one:
-        add(
-            "--lists",
-            action="append",
-            default=[],
-            type=Path,
-            metavar="FILE",
-            help="add user,rank,song lists",
-        )
-
-
 def _output(parser: ArgumentParser, *formats: str) -> None:
     parser.add_argument("--format", choices=formats, help="default: as -o ends, or else table")
     parser.add_argument(
@@ -122,17 +50,8 @@ def build() -> ArgumentParser:
     parser.add_argument("--version", action="version", version=f"songlab {__version__}")
     subparsers = parser.add_subparsers(dest="command", metavar="COMMAND")
     made = {n: subparsers.add_parser(n, help=h, description=h) for n, h in COMMANDS.items()}
-    for name, command in made.items():
-        if name != "download":
-            _data(command)
-        if name in ("app", "evaluate", "tune", "report", "split"):
-            _split(command, scored=name != "split")
-        if name in ("app", "recommend", "evaluate", "tune", "report"):
-            _methods(command, only_one=name == "tune")
-        if name in ("evaluate", "report"):
-            command.add_argument(
-                "--sample", type=_positive(int), metavar="N", help="score N random users"
-            )
+    for name, groups in GROUPS.items():
+        add_flags(made[name], groups)
 
     add = made["app"].add_argument
     add(
@@ -178,15 +97,6 @@ def build() -> ArgumentParser:
     )
 
     add = made["report"].add_argument
-    add("--title", help="the report's title")
-    add("--note", default="", help="a note from the author")
-    add("--user", action="append", default=[], metavar="ID", help="an example user (repeatable)")
-    add(
-        "--section",
-        action="append",
-        choices=["accuracy", "scores", "segments", "listeners", "none"],
-        help="a section to include (repeatable; default: all)",
-    )
     add(
         "-o", "--output", type=Path, metavar="FILE", help="the HTML file (default: standard output)"
     )

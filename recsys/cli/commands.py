@@ -6,174 +6,186 @@ from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import ExitStack, nullcontext
 from pathlib import Path
+from typing import TypeVar
 
+import numpy as np
 import pandas as pd
 
-from recsys import export, settings
 from recsys.cli.console import say, working
-from recsys.cli.request import Request
-from recsys.data.downloads import DOWNLOADS
-from recsys.data.downloads import download as fetch
-from recsys.data.folder import data_folder
-from recsys.data.history import histories_of, match
-from recsys.data.load import read_plays
-from recsys.data.plays import ONLY_USER
+from recsys.cli.output import Output, check_target
+from recsys.data.history import Histories, match
 from recsys.errors import SonglabError
-from recsys.evaluation import tuning
-from recsys.evaluation.comparison import Comparison, line_up
 from recsys.evaluation.measure import require_held_out
-from recsys.experiment import Validation
-from recsys.files import replacing
+from recsys.evaluation.tuning import Trials
+from recsys.formats import export
+from recsys.formats.downloads import DOWNLOADS
+from recsys.formats.downloads import download as fetch
+from recsys.formats.folder import data_folder
+from recsys.formats.load import read_plays
+from recsys.formats.plays import ONLY_USER
+from recsys.methods.model import Model
 from recsys.methods.registry import lines_in, plugin_fault
 from recsys.present import findings, tables
-from recsys.work import silent
+from recsys.runtime.atomic import replacing
+from recsys.runtime.disk import Disk
+from recsys.runtime.progress import silent
+from recsys.runtime.store import Store
+from recsys.runtime.tasks import Task
+from recsys.study import file, sources
+from recsys.study.command import GROUPS, study_of
+from recsys.study.run import Run
+from recsys.words import count
+
+T = TypeVar("T")
 
 
-def run(args: Namespace) -> None:
+def dispatch(args: Namespace) -> None:
     if args.command == "download":
-        return download(args.name, args.output or data_folder())
-    request = Request(args)
-    if args.command not in ("app", "split"):
-        request.check_output(args.output)
+        download(args.name, args.output or data_folder())
+        return
+    study = study_of(args, GROUPS[args.command], say)
+    for source in sources.files_of(study):
+        sources.stamp(source)  # A missing file is refused before any slow work.
     commands = {c.__name__: c for c in (app, inspect, recommend, evaluate, tune, report, split)}
     try:
-        commands[args.command](request)
+        commands[args.command](Run(study, Store(disk=Disk()), _with_progress), args)
     except Exception as error:
-        for plugin in request.plugins:
+        for plugin in args.plugin or []:
             if lines_in(plugin, error):
                 raise plugin_fault(plugin, error) from error
         raise
 
 
-def app(request: Request) -> None:
+def _with_progress(task: Task[T]) -> T:
+    with working(task.label) as progress:
+        return task.run(progress)
+
+
+def _say_notes(run: Run, of_split: bool = True) -> None:
+    for note in run.loaded.notes:
+        say(note)
+    for note in run.split.notes if of_split else ():
+        say(note)
+
+
+def app(run: Run, args: Namespace) -> None:
     from recsys.cli.serve import serve
 
-    serve(request)
+    for lists in run.study.lists:  # A fault in one is best heard of here.
+        run.reading_lists(lists).run()
+    serve(run, args)
 
 
-def inspect(request: Request) -> None:
-    summary = request.loaded.data.summary()
-    if request.format in ("csv", "parquet"):
-        return request.write([pd.DataFrame([summary | {"notes": " ".join(summary["notes"])}])])
-    if request.format == "json":
-        with request.output() as stream:
-            stream.write(json.dumps(summary, indent=2, ensure_ascii=False).encode() + b"\n")
-        return
-    notes = [("note", note) for note in summary.pop("notes")]
-    rows = [(name.replace("_", " "), f"{value:,}") for name, value in summary.items()]
-    request.write([pd.DataFrame([*rows, *notes], columns=["file", request.sources.title])])
+def inspect(run: Run, args: Namespace) -> None:
+    output, summary = Output(run.study, args), run.data.summary()
+    if output.format in ("csv", "parquet"):
+        output.table([pd.DataFrame([summary | {"notes": " ".join(summary["notes"])}])])
+    elif output.format == "json":
+        output.text(json.dumps(summary, indent=2, ensure_ascii=False) + "\n")
+    else:
+        notes = [("note", note) for note in summary.pop("notes")]
+        rows = [(name.replace("_", " "), f"{value:,}") for name, value in summary.items()]
+        output.table([pd.DataFrame([*rows, *notes], columns=["file", sources.title_of(run.study)])])
 
 
-def recommend(request: Request) -> None:
-    args = request.args
+def recommend(run: Run, args: Namespace) -> None:
+    output = Output(run.study, args)
     if args.all and args.history:
         raise SonglabError("--history is one person's plays, so it does not go with --all.")
     if not (args.all or args.history or args.user is not None):
         raise SonglabError("Say whose lists: --user ID, --all or --history FILE.")
-    data, history = request.loaded.data, None
-    if args.history:
-        history = read_plays(args.history, one_person=True)
-        say(f"Matched {match(data, history)[1]:,} of the history's {len(history.songs):,} songs.")
-    if not args.all:
-        histories_of(data, args.user, history)  # An unknown user is refused before any fit.
+    if not run.contenders:
+        raise SonglabError("Give at least one method.")
+    _say_notes(run, of_split=False)
+    listener = None if args.all else _listener(run, args)
 
-    def lists() -> Iterator[pd.DataFrame]:
-        for contender in line_up(request.methods):
-            with working(f"Fitting {contender.label}") as progress:
-                model = request.store.model(contender.method, data, request.protocol.seed, progress)
+    def lists_of(model: Model, label: str) -> Iterator[pd.DataFrame]:
+        if listener:
+            table = model.table(model.top(listener, args.n)).drop(columns="row")
+            table.insert(0, "user", args.user or ONLY_USER)
+            yield table
+            return
+        # A progress line would be mixed into lists that go to the same terminal.
+        with working(f"Listing {label}") if output.path else nullcontext(silent) as progress:
+            yield from model.recommend_all(args.n, progress)
+
+    def every_list() -> Iterator[pd.DataFrame]:
+        for contender in run.contenders:
+            model = run.model(contender.method)
             if model.caveat:
                 say(f"{contender.label}: {model.caveat}")
-            if not args.all:
-                part = model.recommend(args.user, args.n, history)
-                part.insert(0, "user", args.user or ONLY_USER)
+            for part in lists_of(model, contender.label):
                 part.insert(1, "method", contender.name)
-                yield part.drop(columns="user") if request.format == "table" else part
-                continue
-            # A progress line would be mixed into lists that go to the same terminal.
-            with (
-                working(f"Listing {contender.label}")
-                if args.output
-                else nullcontext(silent) as progress
-            ):
-                for part in model.recommend_all(args.n, progress):
-                    part.insert(1, "method", contender.name)
-                    yield part
+                yield part.drop(columns="user") if listener and output.format == "table" else part
 
-    request.write(lists())
+    output.table(every_list())
 
 
-def _compare(request: Request) -> Comparison:
-    experiment, contenders, results = request.experiment, line_up(request.methods), {}
-    require_held_out(experiment.split)
-    for contender in contenders:
-        with working(f"Fitting {contender.label}") as progress:
-            fit = experiment.fit(contender.method).run(progress)
-        if caveat := fit.state.get("caveat"):
-            say(f"{contender.label}: {caveat}")
-        with working(f"Scoring {contender.label}") as progress:
-            results[contender.name] = experiment.result(contender.method).run(progress)
-    return Comparison(experiment.split, contenders, results, experiment.k)
+def _listener(run: Run, args: Namespace) -> Histories:
+    row = -1 if args.user is None else run.data.user_index(args.user)
+    if not args.history:
+        return Histories.of(run.data, np.array([row]))
+    history = read_plays(args.history, one_person=True)
+    found = match(run.data, history)
+    say(f"Matched {found.found:,} of the history's {len(history.songs):,} songs.")
+    return Histories.edited(run.data, found.plays, row)
 
 
-def evaluate(request: Request) -> None:
-    comparison = _compare(request)
-    say(f"{findings.verdict(comparison)} Scored {findings.count(len(comparison.users), 'user')}.")
-    if request.args.per_user:
-        request.write([comparison.per_user()])
-    elif request.format == "table":
-        table = tables.metrics(comparison, comparison.summary())
-        request.write([table.assign(Method=list(comparison.results))])
+def evaluate(run: Run, args: Namespace) -> None:
+    output = Output(run.study, args)
+    _say_notes(run)
+    evaluation = run.evaluate()
+    for label, caveat in evaluation.caveats().items():
+        say(f"{label}: {caveat}")
+    say(f"{findings.verdict(evaluation)} Scored {count(len(evaluation.users), 'user')}.")
+    if args.per_user:
+        output.table([evaluation.per_user()])
+    elif output.format == "table":
+        table = tables.metrics(evaluation, evaluation.summary())
+        output.table([table.assign(Method=list(evaluation.results))])
     else:
-        request.write([comparison.summary()])
+        output.table([evaluation.summary()])
 
 
-def tune(request: Request) -> None:
-    if len(request.names) > 1:
-        raise SonglabError("Tune one --method at a time.")
-    start, protocol = request.settings[request.names[0]], request.protocol
-    validation = Validation(
-        request.experiment.split.train, protocol.seed, protocol.k, request.store
-    )
-    with working(f"Tuning {start.label}") as progress:
-        trials = list(validation.search(start, request.args.seconds, progress))
-    best = tuning.best(trials)
+def tune(run: Run, args: Namespace) -> None:
+    output, study = Output(run.study, args), run.study
+    if len(study.methods) != 1:
+        raise SonglabError("Name one --method to tune.")
+    _say_notes(run)
+    with working(f"Tuning {study.methods[0].label}") as progress:
+        trials = Trials(run.validation.search(study.methods[0], args.seconds, progress))
     say(
-        f"Validation MAP went from {trials[0].map.mean:.4f} to {best.map.mean:.4f} "
-        f"in {findings.count(len(trials), 'trial')}. The test data was not used."
+        f"Validation MAP went from {trials[0].map.mean:.4f} to {trials.best.map.mean:.4f} "
+        f"in {count(len(trials), 'trial')}. The test data was not used."
     )
-    with request.output() as stream:
-        stream.write(settings.to_toml([best.method]).encode())
+    # Here --method says what to tune, and not what to compare it with.
+    output.text(file.to_toml(study.with_settings(trials.best.method), leaving_out=["methods"]))
 
 
-def report(request: Request) -> None:
-    from recsys.report import SECTIONS, Brief, Study, render
+def report(run: Run, args: Namespace) -> None:
+    from recsys.present.report import render
 
-    args = request.args
-    sections = tuple(section for section in SECTIONS if section in (args.section or SECTIONS))
-    brief = Brief(args.title or Brief.title, args.note, sections, tuple(args.user))
-    parts = (request.sources, request.loaded, request.protocol, request.experiment)
-    with working("Making the report") as progress:
-        page = render(Study(*parts, request.methods, request.plugins), brief, progress)
-    with request.output() as stream:
-        stream.write(page.encode(errors="replace"))
+    output = Output(run.study, args)
+    _say_notes(run)
+    output.text(_with_progress(run.reporting(render)))
 
 
-def split(request: Request) -> None:
-    folder = request.args.output
+def split(run: Run, args: Namespace) -> None:
+    folder = args.output
     train, test, names = (folder / name for name in ("train.txt", "test.txt", "songs.txt"))
     for path in (train, test, names):
-        request.check_output(path)
-    halves = request.experiment.split
-    require_held_out(halves)
+        check_target(path, run.study, args)
+    _say_notes(run)
+    require_held_out(run.split)
     folder.mkdir(parents=True, exist_ok=True)
     with ExitStack() as files:  # No file is replaced until all are written.
-        export.write_triplets(halves.train, files.enter_context(replacing(train)))
-        export.write_triplets(halves.test, files.enter_context(replacing(test)))
-        if request.loaded.data.named.any():
-            export.write_names(request.loaded.data, files.enter_context(replacing(names)))
+        export.write_triplets(run.split.train, files.enter_context(replacing(train)))
+        export.write_triplets(run.split.test, files.enter_context(replacing(test)))
+        if run.data.catalogue.named.any():
+            export.write_names(run.data, files.enter_context(replacing(names)))
     say(
-        f"Wrote {halves.train.plays.nnz:,} training and "
-        f"{halves.test.plays.nnz:,} test rows to {folder}."
+        f"Wrote {run.split.train.plays.nnz:,} training and "
+        f"{run.split.test.plays.nnz:,} test rows to {folder}."
     )
 
 

@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from recsys.work import Progress
+from recsys.runtime.progress import Progress
 
 
 def say(text: str) -> None:

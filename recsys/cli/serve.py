@@ -3,15 +3,16 @@
 import ipaddress
 import socket
 import threading
+from argparse import Namespace
 from contextlib import suppress
 from pathlib import Path
 
 import psutil
 
-from recsys import launch
 from recsys.cli.console import say
-from recsys.cli.request import Request
 from recsys.errors import SonglabError
+from recsys.study import launch
+from recsys.study.run import Run
 
 LOCAL_NAMES = ["localhost", "127.0.0.1", "::1"]
 
@@ -47,8 +48,7 @@ def _is_loopback(host: str) -> bool:
     return host == "localhost"
 
 
-def serve(request: Request) -> None:
-    args = request.args
+def serve(run: Run, args: Namespace) -> None:
     try:
         family = socket.AF_INET6 if ":" in args.host else socket.AF_INET
         socket.create_server((args.host, args.port or 0), family=family).close()
@@ -57,17 +57,7 @@ def serve(request: Request) -> None:
         raise SonglabError(f"Cannot listen on {place}: {error.strerror}.") from error
     if not _is_loopback(args.host):
         say("Songlab has no login: anyone who can reach this address can see the data.")
-    launch.configure(
-        launch.Launch(
-            request.store,
-            request.sources if args.demo or request.sources.plays else None,
-            request.protocol,
-            request.settings,
-            tuple(request.names),
-            tuple(request.lists),
-            tuple(request.plugins),
-        )
-    )
+    launch.configure(launch.Launch(run.study, bool(args.demo or args.settings), run.store))
     threading.Thread(target=launch.current().prepare, daemon=True).start()
 
     from streamlit.web import cli

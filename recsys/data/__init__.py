@@ -1,1 +1,1 @@
-"""Listening data: reading it, holding it and splitting it."""
+"""What is known: who played what, the songs' names, splits, histories and search."""

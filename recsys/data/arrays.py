@@ -1,7 +1,7 @@
 """Small operations on text columns and sparse rows that the whole package shares."""
 
 from collections.abc import Sequence
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -9,7 +9,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy.sparse import csr_matrix
 
+from recsys.errors import wrong_kind
+
 Texts: TypeAlias = pd.Index | pd.Series | pa.Array | pa.ChunkedArray | Sequence[str]
+
+if pd.__version__.startswith("2.2."):
+    TEXT = pd.StringDtype("pyarrow_numpy")
+else:
+    TEXT = pd.StringDtype("pyarrow", na_value=np.nan)
+"""Text held by Arrow: what pandas 3 calls "str"."""
 
 
 def arrow(texts: Texts) -> pa.Array:
@@ -22,7 +30,33 @@ def arrow(texts: Texts) -> pa.Array:
 
 
 def index(texts: Texts) -> pd.Index:
-    return pd.Index(pd.array(arrow(texts), dtype="str"))
+    return pd.Index(pd.array(arrow(texts), dtype=TEXT))
+
+
+def is_whole(value: Any) -> bool:
+    is_number = isinstance(value, int | float | np.integer | np.floating)
+    return is_number and not isinstance(value, bool) and bool(value % 1 == 0)
+
+
+def id_text(value: Any, name: str) -> str:
+    """An id that a caller gave, as the text by which ids are compared."""
+    if isinstance(value, str):
+        return value
+    if not is_whole(value):
+        raise wrong_kind(value, name, "an id: text or a whole number")
+    return str(int(value))
+
+
+def find(wanted: str, among: Texts) -> int:
+    """Where one text first stands among the others, or -1."""
+    return int(pc.index(arrow(among), wanted).as_py())
+
+
+def feed(digest: Any, texts: Texts) -> None:
+    """Add a text column to a hash."""
+    column = arrow(texts)
+    digest.update(pc.binary_length(column).to_numpy().data)
+    digest.update(as_one_text(column, ""))
 
 
 def positions(wanted: Texts, among: Texts) -> np.ndarray:
@@ -91,3 +125,12 @@ def contains(matrix: csr_matrix, rows: np.ndarray, columns: np.ndarray) -> np.nd
     if valid.any():
         found[valid] = np.asarray(matrix[rows[valid], columns[valid]]).ravel() != 0
     return found
+
+
+def group_codes(texts: pa.Array) -> np.ndarray:
+    """Number the distinct texts from 0. Every empty text is a group of its own."""
+    encoded = pc.if_else(pc.equal(texts, ""), None, texts).dictionary_encode()
+    codes = np.array(encoded.indices.fill_null(-1), dtype=np.int32)
+    alone = codes < 0
+    codes[alone] = len(encoded.dictionary) + np.arange(alone.sum())
+    return codes

@@ -2,25 +2,33 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
+import pandas as pd
+import pyarrow as pa
 from scipy.sparse import csr_matrix
 
-from recsys.data.arrays import positions, take_rows
-from recsys.data.dataset import Dataset
-from recsys.data.limits import MAX_COUNT
+from recsys.data.arrays import arrow, id_text, is_whole, positions, take_rows
+from recsys.data.dataset import MAX_COUNT, Dataset, Id
 from recsys.data.search import match_names
-from recsys.errors import SonglabError
+from recsys.errors import SonglabError, wrong_kind
+from recsys.words import count
 
-History = Mapping[str, int] | Iterable[str] | Dataset
-"""Plays per song id, song ids alone, or one person's loaded listening history."""
+History: TypeAlias = Mapping[Any, int] | Iterable[Id] | pd.DataFrame | Dataset
+"""Plays per song id, song ids alone, a table of song and plays, or one person's loaded history."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Histories:
-    """A block of listeners."""
+    """A block of listeners, as a method's `score` gets them.
+
+    >>> recsys.Histories.of(data, np.array([0, 1]))
+    <Histories of 2 users>
+    """
 
     plays: csr_matrix
     """Listeners by training songs."""
@@ -28,10 +36,16 @@ class Histories:
     """Which training user each is, or -1."""
     as_fitted: np.ndarray
     """Whether each is a training user whose history is unchanged."""
+    ids: pd.Index | None = None
+    """Who each is, where some may have an id and yet no training plays."""
+
+    def __repr__(self) -> str:
+        return f"<Histories of {count(len(self.users), 'user')}>"
 
     @classmethod
-    def of(cls, data: Dataset, users: np.ndarray) -> Histories:
-        return cls(take_rows(data.plays, users), users, users >= 0)
+    def of(cls, data: Dataset, users: np.ndarray, ids: pd.Index | None = None) -> Histories:
+        """Training users by their index, where -1 is one with no history."""
+        return cls(take_rows(data.plays, users), users, users >= 0, ids)
 
     @classmethod
     def edited(cls, data: Dataset, plays: Mapping[int, int], user: int = -1) -> Histories:
@@ -43,38 +57,64 @@ class Histories:
         return cls(row, np.array([user]), np.array([unchanged]))
 
 
-def match(data: Dataset, history: History) -> tuple[dict[int, int], int]:
-    """A history's plays per catalogue song, and how many of its songs were found.
+class Match(NamedTuple):
+    """A history, found in a catalogue."""
 
-    Songs are matched by id, and those of a loaded history by artist and title too.
-    """
+    plays: dict[int, int]
+    """By song index."""
+    found: int
+    """How many of the history's songs that covers."""
+    unknown: list[str]
+    """The ids of the others."""
+
+
+def match(data: Dataset, history: History) -> Match:
+    """Songs are matched by id, and those of a loaded history by artist and title too."""
     if isinstance(history, Dataset):
         if len(history.users) > 1:
             raise SonglabError(
                 f"A history is one person's plays, but this one has {len(history.users):,} users."
             )
-        found, counts = positions(history.songs, data.songs), history.song_plays
-        if (missing := (found < 0) & history.named).any():
-            found[missing] = match_names(data, history.artists[missing], history.titles[missing])
+        ids, counts = arrow(history.songs), history.song_plays
+        songs = positions(ids, data.songs)
+        if (missing := (songs < 0) & history.catalogue.named).any():
+            songs[missing] = match_names(data, history.artists[missing], history.titles[missing])
     else:
-        if isinstance(history, str):
-            raise SonglabError("Load a history file first: history=recsys.load(path).")
-        given = history if isinstance(history, Mapping) else dict.fromkeys(history, 1)
-        found, counts = positions(list(given), data.songs), np.array(list(given.values()))
-        if (found < 0).any():
-            raise SonglabError(f"There is no song '{list(given)[found.argmin()]}' in this data.")
-        if not np.all((counts >= 1) & (counts % 1 == 0)):
-            raise SonglabError("The play counts of a history must be whole numbers above zero.")
+        ids, counts = _ids_and_counts(history)
+        songs = positions(ids, data.songs)
+    known = songs >= 0
     plays: dict[int, int] = {}
-    for song, count in zip(found[found >= 0].tolist(), counts[found >= 0], strict=True):
-        plays[song] = plays.get(song, 0) + int(count)
-    return plays, int((found >= 0).sum())
+    for song, times in zip(songs[known].tolist(), counts[known], strict=True):
+        plays[song] = plays.get(song, 0) + int(times)
+    return Match(plays, int(known.sum()), ids.filter(~known).to_pylist())
 
 
-def histories_of(data: Dataset, user: str | None, history: History | None) -> Histories:
+def _ids_and_counts(history: Any) -> tuple[pa.Array, np.ndarray]:
+    if isinstance(history, pd.DataFrame) and {"song", "plays"} <= set(history.columns):
+        songs, counts = history["song"], history["plays"].tolist()
+    elif isinstance(history, Mapping):
+        songs, counts = history.keys(), list(history.values())
+    elif isinstance(history, Iterable) and not isinstance(history, str | bytes | pd.DataFrame):
+        songs = dict.fromkeys(id_text(song, "A history's song") for song in history)
+        counts = [1] * len(songs)
+    else:
+        wanted = "song ids, plays by song id, or a loaded file, as in history=recsys.load(path)"
+        raise wrong_kind(history, "history", wanted)
+    if not all(is_whole(times) and times >= 1 for times in counts):
+        raise SonglabError("The play counts of a history must be whole numbers above zero.")
+    return arrow([id_text(song, "A history's song") for song in songs]), np.array(counts)
+
+
+def histories_of(data: Dataset, user: Id | None, history: History | None) -> Histories:
+    """One listener as a caller names them. Songs that the data lacks are skipped with a warning."""
     if user is None and history is None:
         raise SonglabError("Give a user or a history.")
-    row = -1 if user is None else data.user_index(str(user))
+    row = -1 if user is None else data.user_index(user)
     if history is None:
         return Histories.of(data, np.array([row]))
-    return Histories.edited(data, match(data, history)[0], row)
+    plays, _, unknown = match(data, history)
+    if unknown:
+        skipped = count(len(unknown), "song")
+        message = f"Skipped {skipped} of the history that this data lacks, such as '{unknown[0]}'."
+        warnings.warn(message, stacklevel=3)
+    return Histories.edited(data, plays, row)

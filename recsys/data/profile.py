@@ -7,12 +7,15 @@ import numpy as np
 import pandas as pd
 
 from recsys.data.dataset import Dataset
+from recsys.errors import expect
 
 TOP = 10
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Profile:
+    """The tables of the Data page."""
+
     history_lengths: pd.DataFrame
     play_counts: pd.DataFrame
     long_tail: pd.DataFrame
@@ -21,21 +24,30 @@ class Profile:
     named_rows: float
     """The share of user-song pairs whose song has a name."""
 
+    def __repr__(self) -> str:
+        return "<Profile: history_lengths, play_counts, long_tail, top_songs, top_artists>"
+
 
 def profile(data: Dataset) -> Profile:
+    """History lengths, play counts, the long tail, and the top songs and artists.
+
+    >>> len(recsys.profile(data).top_songs)
+    10
+    """
+    expect(data, Dataset, "data", "a Dataset, from recsys.load")
     order = data.by_popularity
     ranks = np.unique(np.geomspace(1, len(order), 120).round().astype(int))
-    top = data.describe(order[:TOP]).assign(listeners=data.listeners[order[:TOP]])
-    plays = np.bincount(data.artist_codes, data.song_plays * (data.artists != ""))
+    top = data.catalogue.describe(order[:TOP]).assign(listeners=data.listeners[order[:TOP]])
+    plays = np.bincount(data.catalogue.artist_codes, data.song_plays * (data.artists != ""))
     leaders = [code for code in np.argsort(-plays, kind="stable")[:TOP] if plays[code]]
-    artists = [data.artists[np.argmax(data.artist_codes == code)] for code in leaders]
+    artists = [data.artists[np.argmax(data.catalogue.artist_codes == code)] for code in leaders]
     return Profile(
         history_lengths=_histogram(data.history_lengths),
         play_counts=_histogram(data.plays.data),
         long_tail=pd.DataFrame({"rank": ranks, "listeners": data.listeners[order[ranks - 1]]}),
         top_songs=top,
         top_artists=pd.DataFrame({"artist": artists, "plays": plays[leaders].astype(int)}),
-        named_rows=float(data.listeners[data.named].sum() / data.plays.nnz),
+        named_rows=float(data.listeners[data.catalogue.named].sum() / data.plays.nnz),
     )
 
 

@@ -4,11 +4,13 @@ import re
 from weakref import WeakKeyDictionary
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from recsys.data.arrays import Texts, arrow, joined, positions
+from recsys.data.arrays import Texts, arrow, find, joined, positions
 from recsys.data.dataset import Dataset
+from recsys.errors import expect, whole_number
 
 VERSION = r"\s*[(\[].*$|\s+-\s.*$"
 """The tail of a title that names a version: "(Live)", "[Explicit]", " - 2009 Remaster"."""
@@ -38,7 +40,7 @@ def without_version(titles: Texts) -> pa.Array:
 _folded_names: WeakKeyDictionary[Dataset, pa.Array] = WeakKeyDictionary()
 
 
-def _catalogue(data: Dataset) -> pa.Array:
+def _folded_catalogue(data: Dataset) -> pa.Array:
     """Every song's folded artist and title, the most popular first."""
     if data not in _folded_names:
         names = joined(folded(data.artists), "\t", folded(data.titles))
@@ -48,21 +50,33 @@ def _catalogue(data: Dataset) -> pa.Array:
 
 def search(data: Dataset, query: str, limit: int = 20) -> np.ndarray:
     """The song with this id, then the most popular songs whose names hold every word of it."""
-    names, songs = _catalogue(data), data.by_popularity
+    names, songs = _folded_catalogue(data), data.by_popularity
     words = folded([query.strip()])[0].as_py().split()
     for word in words:
         holds = pc.match_substring(names, word)
         names, songs = names.filter(holds), songs[np.asarray(holds)]
-    by_id = pc.index(arrow(data.songs), query.strip()).as_py()
+    by_id = find(query.strip(), data.songs)
     songs = songs[songs != by_id][: limit if words else 0]
     return songs if by_id < 0 else np.append(by_id, songs)[:limit]
+
+
+def search_songs(data: Dataset, query: str, n: int = 20) -> pd.DataFrame:
+    """Up to `n` songs whose artist and title hold every word of `query`, the most popular first.
+
+    >>> list(recsys.search_songs(data, "blue"))
+    ['song', 'artist', 'title', 'listeners']
+    """
+    expect(data, Dataset, "data", "a Dataset, from recsys.load")
+    expect(query, str, "query", "text")
+    songs = search(data, query, whole_number(n, "n"))
+    return data.catalogue.describe(songs).assign(listeners=data.listeners[songs])
 
 
 def by_artist(data: Dataset, query: str) -> np.ndarray:
     """Flags the songs whose artist's name holds the text."""
     pattern = f"^[^\t]*{re.escape(folded([query.strip()])[0].as_py())}"
     flags = np.zeros(len(data.songs), dtype=bool)
-    flags[data.by_popularity] = pc.match_substring_regex(_catalogue(data), pattern)
+    flags[data.by_popularity] = pc.match_substring_regex(_folded_catalogue(data), pattern)
     return flags
 
 
@@ -71,9 +85,9 @@ def match_names(data: Dataset, artists: Texts, titles: Texts) -> np.ndarray:
     by_artist = folded(artists)
     if not (data.titles != "").any():  # The catalogue's items are artists.
         titles = [""] * len(by_artist)
-    found = positions(joined(by_artist, "\t", folded(titles)), _catalogue(data))
+    found = positions(joined(by_artist, "\t", folded(titles)), _folded_catalogue(data))
     if (found < 0).any():
-        catalogue_artists = pc.list_element(pc.split_pattern(_catalogue(data), "\t"), 0)
+        catalogue_artists = pc.list_element(pc.split_pattern(_folded_catalogue(data), "\t"), 0)
         places = np.flatnonzero(positions(catalogue_artists, by_artist) >= 0)
         bare = folded(without_version(data.titles[data.by_popularity[places]]))
         loose = positions(

@@ -1,1 +1,1 @@
-"""Measuring methods against held-out songs."""
+"""Measuring methods against held-out songs: metrics, comparisons, segments, checks and tuning."""

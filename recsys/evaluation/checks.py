@@ -7,22 +7,24 @@ import numpy as np
 import pandas as pd
 
 from recsys.data.arrays import contains
-from recsys.data.dataset import Split
 from recsys.data.history import Histories
-from recsys.errors import SonglabError
-from recsys.evaluation.measure import require_held_out
-from recsys.methods.base import Model
-from recsys.ranking import pair_scores
+from recsys.data.split import Split
+from recsys.errors import SonglabError, expect, whole_number, wrong_kind
+from recsys.evaluation.measure import require_fitted_on, require_held_out
+from recsys.methods.model import Model
 from recsys.ranking.kernels import kernel
-from recsys.work import Progress, silent
+from recsys.runtime.progress import Progress, silent
 
 DRAWS = 30
 """Tries at an unplayed song, before a pair is given up."""
 NEAR = 5
 """A matched song has the same number of listeners, or is within this many places in the charts."""
+BINS = 30
+LOG_SCALE_RATIO = 20
+"""Positive scores that span more than this factor are binned on a log scale."""
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Checks:
     """Arrays with one place per held-out song that can be checked."""
 
@@ -38,12 +40,17 @@ class Checks:
     left_out: int
     """Held-out songs with no training play, or with no unplayed song to compare with."""
 
+    def __repr__(self) -> str:
+        chance = self.summary["win_chance"]
+        return f"<Checks: {len(self.scores):,} held-out songs win {chance:.0%} of the time>"
+
     @cached_property
     def listeners(self) -> int:
         return len(np.unique(self.users))
 
     @cached_property
     def summary(self) -> dict[str, float]:
+        """The chance that the held-out song wins, both means, and the correlations with plays."""
         held, random = self.scores.astype(np.float64), self.random_scores.astype(np.float64)
         varies = np.ptp(held) > 0 and np.ptp(self.plays) > 0
         return {
@@ -64,8 +71,10 @@ class Checks:
         both = np.concatenate([self.scores, self.random_scores]).astype(np.float64)
         both = both[both != 0]
         low, high = np.quantile(both, [0.001, 0.999]) if len(both) else (0, 1)
-        log = bool(both.min(initial=1) > 0 < low < high / 20)
-        edges = (np.geomspace if log else np.linspace)(low, high if high > low else low + 1, 31)
+        log = bool(both.min(initial=1) > 0 and 0 < low < high / LOG_SCALE_RATIO)
+        edges = (np.geomspace if log else np.linspace)(
+            low, high if high > low else low + 1, BINS + 1
+        )
         if log and np.all(both % 1 == 0):  # Whole numbers would leave narrow bins empty.
             edges = np.unique(np.ceil(edges))
         tables = []
@@ -81,14 +90,17 @@ class Checks:
         return pd.concat(tables, ignore_index=True), log
 
     def sample(self, split: Split, count: int = 200) -> pd.DataFrame:
+        """Some of the pairs of songs, by name."""
         rows = np.random.default_rng(0).permutation(len(self.users))[:count]
         return pd.DataFrame(
             {
                 "user": split.test.users[self.users[rows]],
-                "held_out_song": [split.train.song_label(song) for song in self.songs[rows]],
+                "held_out_song": [split.train.catalogue.label(song) for song in self.songs[rows]],
                 "plays": self.plays[rows],
                 "score": self.scores[rows],
-                "random_song": [split.train.song_label(song) for song in self.random_songs[rows]],
+                "random_song": [
+                    split.train.catalogue.label(song) for song in self.random_songs[rows]
+                ],
                 "random_score": self.random_scores[rows],
             }
         )
@@ -102,9 +114,22 @@ def check_scores(
     seed: int = 0,
     progress: Progress = silent,
 ) -> Checks:
-    """Pair each held-out song with a random unplayed one; with `matched`, one as popular."""
+    """Pair each held-out song with a random unplayed one; with `matched`, one as popular.
+
+    model: Fitted on `split.train`.
+    users: Indices into `split.test.users`. By default, all.
+
+    >>> recsys.check_scores(recsys.ItemItem().fit(split.train), split).summary["win_chance"] > 0.5
+    True
+    """
+    expect(model, Model, "model", "a fitted model, such as recsys.HPF().fit(split.train)")
+    expect(split, Split, "split", "a Split, from data.split()")
+    seed = whole_number(seed, "seed", least=0)
+    require_fitted_on(model, split)
     require_held_out(split)
-    users = split.sample(None) if users is None else users
+    users = split.sample(None) if users is None else np.asarray(users)
+    if users.ndim != 1 or users.dtype.kind not in "iu":
+        raise wrong_kind(users, "users", "an array of indices into split.test.users")
     starts, songs, plays = split.held_out(users)
     owner = np.repeat(users, np.diff(starts))
     rivals = _draw_rivals(split, owner, songs, matched, np.random.default_rng(seed))
@@ -118,9 +143,10 @@ def check_scores(
     def score(rows: slice, histories: Histories) -> np.ndarray:
         edges = starts[rows.start : rows.stop + 1]
         wanted = pairs[edges[0] : edges[-1]].ravel()
-        return pair_scores(model.scores(histories), 2 * (edges - edges[0]), wanted)
+        return model.pair_scores(histories, 2 * (edges - edges[0]), wanted)
 
-    scores = np.concatenate(list(model.each_block(split.train_users[users], score, 1, progress)))
+    parts = model.each_block(split.train_users[users], score, 1, progress, split.test.users[users])
+    scores = np.concatenate(list(parts))
     held, random = scores[0::2].copy(), scores[1::2].copy()
     taus = kendall_taus(starts, held, plays[kept])
     return Checks(

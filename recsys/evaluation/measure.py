@@ -4,13 +4,13 @@ import time
 
 import numpy as np
 
-from recsys.data.dataset import Split
 from recsys.data.history import Histories
+from recsys.data.split import Split
 from recsys.errors import SonglabError
 from recsys.evaluation.result import Result
-from recsys.methods.base import Model
+from recsys.methods.model import Model
 from recsys.ranking import warm_up
-from recsys.work import Progress, silent
+from recsys.runtime.progress import Progress, silent
 
 TOP = 20
 """The list length at which coverage, novelty, overlap and fill are measured."""
@@ -24,10 +24,20 @@ def require_held_out(split: Split) -> None:
         )
 
 
+def require_fitted_on(model: Model, split: Split) -> None:
+    """Other data has its songs and users at other indices, or has seen the held-out songs."""
+    if model.data.plays_fingerprint != split.train.plays_fingerprint:
+        raise SonglabError(
+            "This model was fitted on other data than the split's training part. "
+            "Fit it on split.train."
+        )
+
+
 def measure(
     model: Model, split: Split, users: np.ndarray, depth: int, progress: Progress = silent
 ) -> Result:
     """Rank the held-out songs of some test users, down to `depth` at least."""
+    require_fitted_on(model, split)
     require_held_out(split)
     warm_up()
     started, depth = time.perf_counter(), max(depth, TOP)
@@ -39,7 +49,11 @@ def measure(
         ranks, lists = model.ranks(histories, edges - edges[0], wanted, depth, TOP)
         return ranks, lists.songs, lists.scored
 
-    parts = model.each_block(split.train_users[users], rank, depth, progress)
+    parts = model.each_block(
+        split.train_users[users], rank, depth, progress, split.test.users[users]
+    )
     ranks, tops, scored = map(np.concatenate, zip(*parts, strict=True))
     seconds = time.perf_counter() - started
-    return Result(users, starts, ranks, tops, scored, model.fit_seconds, seconds)
+    return Result(
+        users, starts, ranks, tops, scored, model.fit_seconds, seconds, depth, model.caveat
+    )

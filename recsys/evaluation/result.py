@@ -15,6 +15,9 @@ class Estimate(NamedTuple):
     low: float
     high: float
 
+    def __repr__(self) -> str:
+        return f"{self.mean:.4f} ({self.low:.4f} to {self.high:.4f})"
+
 
 def estimate(values: np.ndarray, least: float = 0.0) -> Estimate:
     """Student's t interval, kept within `least` and 1. One user says nothing about the spread."""
@@ -50,6 +53,9 @@ class Result:
     """Per user, how many of those the method chose itself. The rest is fill."""
     fit_seconds: float = 0.0
     evaluate_seconds: float = 0.0
+    depth: int = 500
+    """How far down the lists the held-out songs were looked for."""
+    caveat: str = ""
 
     @cached_property
     def hidden(self) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""Better for whom: results by kind of listener and of song, and listeners to look at."""
+"""Better for whom: results by kind of listener and of song."""
 
 from itertools import pairwise
 
@@ -6,10 +6,12 @@ import numpy as np
 import pandas as pd
 
 from recsys.evaluation.comparison import Comparison
-from recsys.evaluation.result import Result, estimate
+from recsys.evaluation.result import estimate
+from recsys.words import count
 
 Bands = dict[str, np.ndarray]
 """Per band's label, which values fall into it."""
+EVERYONE = "All listeners"
 
 
 def bands(values: np.ndarray, noun: str) -> Bands:
@@ -21,8 +23,7 @@ def bands(values: np.ndarray, noun: str) -> Bands:
     for below, top in pairwise(np.unique([-1, *cuts])):
         inside = (values > below) & (values <= top)
         low = values[inside].min()
-        span = f"{low:,}" if low == top else f"{low:,} to {top:,}"
-        found[f"{span} {noun}{'s' * (span != '1')}"] = inside
+        found[count(top, noun) if low == top else f"{low:,} to {count(top, noun)}"] = inside
     return found
 
 
@@ -64,7 +65,7 @@ def _table(values: dict[str, np.ndarray], groups: Bands) -> pd.DataFrame:
 def user_groups(comparison: Comparison) -> Bands:
     """Every group of scored users that the charts show."""
     everyone = np.ones(len(comparison.users), dtype=bool)
-    groups = {"All listeners": everyone}
+    groups = {EVERYONE: everyone}
     groups |= {f"History of {label}": v for label, v in history_bands(comparison).items()}
     songs, owner = _held_out_bands(comparison)
     for label, inside in songs.items():
@@ -73,26 +74,3 @@ def user_groups(comparison: Comparison) -> Bands:
         if (filled := result.scored < np.count_nonzero(result.tops >= 0, axis=1)).any():
             groups[f"Fill in the top 20 of {comparison.label(name)}"] = filled
     return groups
-
-
-def typical(comparison: Comparison, among: np.ndarray, count: int) -> np.ndarray:
-    """The places in `comparison.users` whose AP, averaged over the methods, is most middling."""
-    places = np.flatnonzero(among)
-    mean = np.mean([comparison.ap(name)[places] for name in comparison.results], axis=0)
-    return places[np.argsort(np.abs(mean - np.median(mean)), kind="stable")[:count]]
-
-
-def best_cases(
-    comparison: Comparison, winner: str, loser: str, among: np.ndarray, count: int
-) -> np.ndarray:
-    """The places in `comparison.users` where one method beats another by the most."""
-    gap = comparison.ap(winner) - comparison.ap(loser)
-    places = np.flatnonzero(among & (gap > 0))
-    return places[np.argsort(-gap[places], kind="stable")[:count]]
-
-
-def worked_example(result: Result, k: int) -> int | None:
-    """A user whose AP shows the whole sum: two hits and a miss, if there is one."""
-    hits = result.hits(k)
-    fit = 4 * (hits == 2) + 2 * (result.hidden == 3) + result.hits(min(k, 20)).clip(0, 2)
-    return int(np.argmax(np.where(hits > 0, fit + 1, 0))) if hits.any() else None

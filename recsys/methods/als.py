@@ -6,15 +6,22 @@ from scipy.sparse import csr_matrix
 
 from recsys.data.arrays import with_values
 from recsys.data.dataset import Dataset
-from recsys.methods.base import Model, State
-from recsys.methods.blas import one_blas_thread
 from recsys.methods.factors import FactorMethod
+from recsys.methods.method import State
+from recsys.methods.model import Model
 from recsys.methods.weighting import weigh, weighting
 from recsys.params import slider
-from recsys.work import Progress, threads
+from recsys.runtime.progress import Progress
+from recsys.runtime.threads import one_blas_thread, threads
 
 
 class ALS(FactorMethod):
+    """Weighted matrix factorization by alternating least squares.
+
+    >>> len(recsys.ALS(factors=16).fit(data).recommend("demo-007", n=5))
+    5
+    """
+
     name = "als"
     label = "ALS"
     colour = "#8d6fe0"

@@ -5,14 +5,21 @@ from implicit.cpu.bpr import BayesianPersonalizedRanking
 from scipy.sparse import csr_matrix
 
 from recsys.data.dataset import Dataset
-from recsys.methods.base import Model, State
-from recsys.methods.factors import FactorMethod
+from recsys.methods.factors import FactorMethod, cosines
+from recsys.methods.method import State
+from recsys.methods.model import Model
 from recsys.methods.weighting import weigh
 from recsys.params import slider
-from recsys.work import Progress
+from recsys.runtime.progress import Progress
 
 
 class BPR(FactorMethod):
+    """Matrix factorization that ranks played songs above unplayed ones.
+
+    >>> len(recsys.BPR(factors=16).fit(data).recommend("demo-007", n=5))
+    5
+    """
+
     name = "bpr"
     label = "BPR"
     colour = "#5bbfe0"
@@ -75,6 +82,9 @@ class BPR(FactorMethod):
         users *= model.state["length"] / np.where(lengths > 0, lengths, 1)
         users[:, -1] = np.diff(plays.indptr) > 0
         return users
+
+    def similar_songs(self, model: Model, song: int) -> np.ndarray:
+        return cosines(model.state["songs"][:, :-1], song)
 
     def factor_name(self, model: Model, factor: int, sign: float = 1) -> str:
         if factor == self.factors:

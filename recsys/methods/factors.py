@@ -3,16 +3,21 @@
 import numpy as np
 from scipy.sparse import csr_matrix
 
-from recsys.data.dataset import Dataset
 from recsys.data.history import Histories
-from recsys.methods.base import Method, Model, Terms
+from recsys.methods.inside import top_artists
+from recsys.methods.method import Method, Terms
+from recsys.methods.model import Model
 from recsys.ranking import DenseProduct
+
+NAMED_FACTORS = 7
+"""In an explanation. Naming a factor takes a pass over the catalogue."""
 
 
 class FactorMethod(Method):
     """A method whose state holds `users` and `songs` factor matrices."""
 
     reason = "The factors that the listener and the song share"
+    likeness = "the cosine of two songs' factors"
     block_users = 1024
 
     def fold_in(self, model: Model, plays: csr_matrix) -> np.ndarray:
@@ -29,28 +34,23 @@ class FactorMethod(Method):
         scores = self.score(model, history)
         taste = scores.users[0]
         values = taste * scores.songs[song]
-        # Naming a factor takes a pass over the catalogue, so only the largest terms get one.
         order = np.argsort(-np.abs(values))
-        terms = [(self.factor_name(model, k, taste[k]), float(values[k])) for k in order[:7]]
-        if len(order) > 7:
-            terms.append((f"The other {len(order) - 7} factors", float(values[order[7:]].sum())))
+        named, others = order[:NAMED_FACTORS], order[NAMED_FACTORS:]
+        terms = [(self.factor_name(model, k, taste[k]), float(values[k])) for k in named]
+        if len(others):
+            terms.append((f"The other {len(others)} factors", float(values[others].sum())))
         return terms
+
+    def similar_songs(self, model: Model, song: int) -> np.ndarray:
+        return cosines(model.state["songs"], song)
 
     def factor_name(self, model: Model, factor: int, sign: float = 1) -> str:
         loadings = model.state["songs"][:, factor] * (-1 if sign < 0 else 1)
         return f"Factor {factor + 1}: {', '.join(top_artists(model.data, loadings, 3))}"
 
 
-def top_artists(data: Dataset, loadings: np.ndarray, count: int) -> list[str]:
-    """The artists that carry most of the weight among a factor's strongest songs.
-
-    Where no such song has an artist, the songs stand in for them.
-    """
-    strongest = np.argpartition(-loadings, min(200, len(loadings) - 1))[:200]
-    strongest = strongest[np.lexsort((strongest, -loadings[strongest]))]
-    weight: dict[str, float] = {}
-    for artist, loading in zip(data.artists[strongest].tolist(), loadings[strongest], strict=True):
-        if artist:
-            weight[artist] = weight.get(artist, 0) + float(loading)
-    artists = sorted(weight, key=lambda artist: -weight[artist])
-    return artists[:count] or [data.song_label(song) for song in strongest[:count]]
+def cosines(factors: np.ndarray, song: int) -> np.ndarray:
+    """One row: the cosine of a song's factors with each song's."""
+    lengths = np.sqrt(np.einsum("ik,ik->i", factors, factors))
+    lengths[lengths == 0] = 1
+    return (np.einsum("ik,k->i", factors, factors[song]) / (lengths * lengths[song]))[None]

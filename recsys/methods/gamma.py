@@ -1,9 +1,10 @@
-"""The Gamma distributions of one side of HPF, users or songs, updated in cache-sized blocks.
+"""The Gamma distributions of one side of HPF, users or songs, held in cache-sized blocks.
 
 The special functions are float32 array arithmetic: SciPy's digamma and log-gamma would take
 several times as long as all the rest of a sweep.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -17,6 +18,8 @@ BLOCK_CELLS = 2**18
 """Numbers per temporary array, so that a block's work stays in the processor's cache."""
 SMALLEST_EXPONENT = -25.0
 """Keeps the product of two results, each divided by a rate, a normal float32."""
+FRACTION_SHIFT, FRACTION_SCALE = 1.0235, 4.3713
+"""The last two constants of the continued fraction in `exp_digamma`."""
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,11 @@ class Block:
     def gather(self, values: np.ndarray) -> np.ndarray:
         """The other side's values per pair. One plain copy hides the memory's latency best."""
         return values.take(self.others, axis=0, mode="clip")
+
+    def weighted_sums(self, weights: np.ndarray, values: np.ndarray) -> np.ndarray:
+        """Per row, the sum over its pairs of each pair's weight times its values."""
+        self.adder.data = weights
+        return self.adder @ values
 
 
 class Side:
@@ -57,7 +65,7 @@ class Side:
         # T, with each row divided by exp(log_scale) against underflow. The scale cancels in R.
         self.geometric = np.ones((count, factors), dtype=np.float32)
         self.log_scale = np.zeros(count, dtype=np.float32)
-        self.previous = np.empty_like(self.geometric)
+        self.next_geometric = np.empty_like(self.geometric)
         self.total = np.zeros(factors)  # The sum of E[theta] over all users.
         self.blocks = _blocks(pattern, factors)
 
@@ -71,26 +79,23 @@ class Side:
         own = self.geometric[block.rows].repeat(block.lengths, axis=0)
         return np.einsum("nk,nk->n", own, theirs)
 
-    def update(
-        self, block: Block, ratio: np.ndarray, theirs: np.ndarray, other_total: np.ndarray
+    def set_gamma(
+        self, rows: slice, shape: np.ndarray, rate_column: np.ndarray, rate_row: np.ndarray
     ) -> np.ndarray:
-        """Update theta and then xi for a block. Returns the block's sum of E[theta]."""
-        rows = block.rows
-        block.adder.data = ratio
-        shape = np.multiply(block.adder @ theirs, self.geometric[rows], out=self.shape[rows])
-        shape += self.prior
-        self.rate_column[rows], self.rate_row = self.level[rows], other_total.astype(np.float32)
+        """Keep some rows' new shape and rate, and the T that follows. Returns the rate."""
+        self.shape[rows] = shape
+        self.rate_column[rows], self.rate_row = rate_column, rate_row.astype(np.float32)
         rate = self._rate(rows)
-        geometric, self.log_scale[rows] = exp_digamma(shape, self.prior)
-        np.divide(geometric, rate, out=self.previous[rows])
-        mean = np.divide(shape, rate, out=rate)
-        self.level[rows] = self.level_shape / (self.level_prior_rate + np.einsum("nk->n", mean))
-        return np.einsum("nk->k", mean)
+        numerator, self.log_scale[rows] = exp_digamma(shape, self.prior)
+        np.divide(numerator, rate, out=self.next_geometric[rows])
+        return rate
 
-    def advance(self, totals: list[np.ndarray]) -> None:
-        """End a half-sweep. The T that R was computed from stays on hand as `previous`."""
-        self.geometric, self.previous = self.previous, self.geometric
-        self.total = np.sum(totals, axis=0, dtype=np.float64)
+    def set_total(self, block_totals: Iterable[np.ndarray]) -> None:
+        self.total = np.sum(list(block_totals), axis=0, dtype=np.float64)
+
+    def end_sweep(self) -> None:
+        """The new T takes effect only now, since both sides' updates use the one behind R."""
+        self.geometric, self.next_geometric = self.next_geometric, self.geometric
 
     def _rate(self, rows: slice) -> np.ndarray:
         return self.rate_column[rows, None] + self.rate_row
@@ -137,8 +142,8 @@ def exp_digamma(x: np.ndarray, least: float) -> tuple[np.ndarray, np.ndarray | f
     whose last two constants make it exact at x = 0 and x = 1. Rows are divided by a common factor
     only if x can be so small that they would underflow.
     """
-    value = x + np.float32(1.0235)
-    np.divide(np.float32(4.3713 / 24), value, out=value)
+    value = x + np.float32(FRACTION_SHIFT)
+    np.divide(np.float32(FRACTION_SCALE / 24), value, out=value)
     half_up = x + np.float32(0.5)
     value += half_up
     np.divide(np.float32(1 / 24), value, out=value)

@@ -1,25 +1,29 @@
 """Lists that were made elsewhere, ranked and measured like any method's."""
 
 import secrets
+from collections.abc import Hashable
 from dataclasses import field
 from pathlib import PurePath
 
 import numpy as np
-import pyarrow.compute as pc
 from scipy.sparse import csr_matrix
 
-from recsys.data.arrays import Texts, positions, take_rows
-from recsys.data.cells import Cells, Coded
-from recsys.data.columns import lists_layout
+from recsys.data.arrays import contains, positions, take_rows
 from recsys.data.dataset import Dataset
-from recsys.data.grid import Source, open_grid
 from recsys.data.history import Histories
-from recsys.errors import SonglabError
-from recsys.methods.base import Method, Model, State
-from recsys.work import Progress
+from recsys.data.split import Split
+from recsys.errors import SonglabError, expect
+from recsys.formats.grid import Source
+from recsys.formats.lists import ListRows, locate, read_list_rows, without_apostrophe
+from recsys.methods.method import Method, State
+from recsys.methods.model import Model
+from recsys.runtime.progress import Progress
+from recsys.words import count
 
 
 class GivenLists(Method):
+    """`read_lists` makes one."""
+
     idea = (
         "These lists came from a file. As for every method, played songs are taken out "
         "and short lists are filled with popular songs."
@@ -28,72 +32,95 @@ class GivenLists(Method):
     block_users = 1024
 
     title: str
-    file: str
-    users: Coded = field(repr=False, compare=False)
-    songs: Coded = field(repr=False, compare=False)
-    places: np.ndarray = field(repr=False, compare=False)
-    token: str = field(default_factory=lambda: secrets.token_hex(8), repr=False)
+    rows: ListRows = field(compare=False)
+    made_from: str = ""
+    """The fingerprint of the only training plays that they may be scored on, if that is known."""
+    token: str = field(default_factory=lambda: secrets.token_hex(8))
     """Stands for the content in cache keys, so that one visitor's upload never serves another."""
 
     def __post_init__(self) -> None:
         for attribute in ("name", "label"):
             object.__setattr__(self, attribute, self.title)
 
-    def identity(self, fit_only: bool = False) -> tuple[object, ...]:
-        return ("lists", self.token)
+    def __repr__(self) -> str:
+        return f"<Lists '{self.title}' for {count(len(self.rows.users.values), 'user')}>"
+
+    def identity(self, fit_only: bool = False) -> tuple[Hashable, ...]:
+        return (GivenLists, self.token)
 
     def learn(self, data: Dataset, seed: int, progress: Progress) -> State:
-        users, songs = _locate(self.users, data.users), _locate(self.songs, data.songs)
-        known = np.flatnonzero((users >= 0) & (songs >= 0))
-        if not len(known):
-            raise SonglabError(
-                f"No row of {self.title} has a user and a song of the training data."
-            )
+        """A row per user of the file, since some may have no training plays."""
+        if self.made_from not in ("", data.plays_fingerprint):
+            raise SonglabError(f"The lists {self.title} were given for another split.")
+        users, songs = self.rows.users, locate(self.rows.songs.values, data.songs)
+        training_row = locate(users.values, data.users)
+        if training_row.max() < 0:
+            raise self._nothing_shared("listener", users.values[0], data.users[0])
+        if songs.max() < 0:
+            raise self._nothing_shared("song", self.rows.songs.values[0], data.songs[0])
+        songs = songs[self.rows.songs.codes]
+        known = np.flatnonzero(songs >= 0)
         # Rows are in list order, and a song that is listed twice keeps its better place.
-        pairs = users[known].astype(np.int64) * len(data.songs) + songs[known]
+        pairs = users.codes[known].astype(np.int64) * len(data.songs) + songs[known]
         kept = known[np.unique(pairs, return_index=True)[1]]
-        entries = (1 / self.places[kept].astype(np.float32), (users[kept], songs[kept]))
-        lists = csr_matrix(entries, shape=data.plays.shape)
-        caveat = "Its figures hold only if the lists were made from this split's training data."
-        if dropped := len(users) - len(kept):
-            caveat += f" {dropped:,} rows were repeats, or had a user or song that it lacks."
-        if missing := int(np.sum(np.diff(lists.indptr) == 0)):
-            caveat += f" {missing:,} users have no list and get popular fill."
-        return {"lists": lists, "caveat": caveat}
+        entries = (1 / self.rows.places[kept].astype(np.float32), (users.codes[kept], songs[kept]))
+        list_of = np.full(len(data.users), -1)
+        list_of[training_row[training_row >= 0]] = np.flatnonzero(training_row >= 0)
+        played = contains(data.plays, training_row[users.codes[kept]], songs[kept])
+        return {
+            "lists": csr_matrix(entries, shape=(len(users.values), len(data.songs))),
+            "list_of": list_of,
+            "caveat": _caveat(len(songs) - len(kept), int(played.sum()), int(np.sum(list_of < 0))),
+        }
+
+    def _nothing_shared(self, noun: str, in_lists: object, in_training: object) -> SonglabError:
+        return SonglabError(
+            f"The lists {self.title} share no {noun} with the training data: they have ids such "
+            f"as '{in_lists}', and the training data such as '{in_training}'."
+        )
 
     def score(self, model: Model, histories: Histories) -> csr_matrix:
-        return take_rows(model.state["lists"], histories.users)
+        has_past = histories.users >= 0
+        rows = np.where(has_past, model.state["list_of"][histories.users], -1)
+        if histories.ids is not None and not has_past.all():
+            ids, listed = histories.ids[~has_past], self.rows.users.values
+            as_written = positions(ids, listed)
+            as_exported = positions(ids, without_apostrophe(listed))
+            rows[~has_past] = np.where(as_written >= 0, as_written, as_exported)
+        return take_rows(model.state["lists"], rows)
 
 
-def read_lists(source: Source, title: str = "") -> GivenLists:
-    """A table of user, rank and song as a method, called `title` or else after the file."""
-    grid = open_grid(source, r"\.csv$")
-    cells = Cells(grid, lists_layout(grid))
-    for role in ("user", "song"):
-        cells.require(cells.columns[role], role)
-    ranks, rows = cells.whole_numbers("rank", "rank"), np.flatnonzero(cells.real)
-    if not len(rows):
-        raise SonglabError(f"{grid.name} is empty.")
-    users, songs = cells.columns["user"].sorted(rows), cells.columns["song"].sorted(rows)
-    slots = (users.codes.astype(np.int64) << 32) | ranks[rows]
-    order = np.argsort(slots, kind="stable")
-    if (repeated := np.diff(slots[order]) == 0).any():
-        raise SonglabError(
-            f"{cells.where(int(rows[order[1:][repeated]].min()))} repeats a user's rank. "
-            "A file holds the lists of one method."
+def _caveat(dropped: int, played: int, missing: int) -> str:
+    sentences = ["Its figures hold only if the lists were made from this split's training data."]
+    if played:
+        sentences.append(
+            f"They name {count(played, 'song')} that the listener had already played: if their "
+            "maker leaves such songs out, they come from another split."
         )
-    by_user = users.codes[order]
+    if dropped:
+        sentences.append(f"{dropped:,} rows were repeats, or had a song with no training play.")
+    if missing:
+        sentences.append(
+            f"{missing:,} users of the training data have no list and get popular fill."
+        )
+    return " ".join(sentences)
+
+
+def read_lists(source: Source, title: str = "", split: Split | None = None) -> GivenLists:
+    """A file or DataFrame of user, rank and song, as a method to evaluate.
+
+    title: Its name. By default, the file's.
+    split: The split whose training data the lists were made from. Any other is then refused.
+
+    >>> lists = pd.concat(recsys.ItemItem().fit(split.train).recommend_all())
+    >>> recsys.read_lists(lists, "mine", split)
+    <Lists 'mine' for 300 users>
+    """
+    expect(title, str, "title", "text")
+    expect(split, Split | None, "split", "a Split, from data.split()")
+    rows = read_list_rows(source)
     return GivenLists(
-        title=title or PurePath(grid.name).name.split(".")[0] or "lists",
-        file=str(source) if isinstance(source, PurePath) else grid.name,
-        users=Coded(by_user, users.values),
-        songs=Coded(songs.codes[order], songs.values),
-        places=np.arange(1, len(order) + 1) - np.searchsorted(by_user, by_user),
+        title=title or PurePath(rows.file).name.split(".")[0] or "lists",
+        rows=rows,
+        made_from=split.train.plays_fingerprint if split else "",
     )
-
-
-def _locate(column: Coded, ids: Texts) -> np.ndarray:
-    """Ids as they are, or without the apostrophe that keeps them text in an exported CSV."""
-    found = positions(column.values, ids)
-    bare = positions(pc.replace_substring_regex(column.values, r"^'([-=+@])", r"\1"), ids)
-    return np.where(found >= 0, found, bare)[column.codes]

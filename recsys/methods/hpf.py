@@ -5,8 +5,10 @@ R = y / (T . B) on the played pairs, the responsibilities need no storage:
 
     shape(theta) = a + T * (R B)      rate(theta) = E[xi]  + sum over songs of E[beta]
     shape(beta)  = c + B * (R' T)     rate(beta)  = E[eta] + sum over users of E[theta]
+    E[xi] = (a' + K a) / (a'/b' + sum over factors of E[theta]), and E[eta] likewise
 
-Users and songs obey the same equations, so one class, `Side`, serves both.
+Users and songs obey the same equations, so one function, `update`, serves both. `gamma.py` only
+stores the distributions, and has their special functions.
 """
 
 from concurrent.futures import ThreadPoolExecutor
@@ -18,16 +20,40 @@ from scipy.special import gammaln
 
 from recsys.data.arrays import with_values
 from recsys.data.dataset import Dataset
-from recsys.methods.base import Model, State
+from recsys.data.history import Histories
 from recsys.methods.factors import FactorMethod
 from recsys.methods.gamma import Block, Side
+from recsys.methods.method import Convergence, State
+from recsys.methods.model import Model
 from recsys.methods.weighting import weigh, weighting
 from recsys.params import slider
-from recsys.work import Progress, threads
+from recsys.runtime.progress import Progress
+from recsys.runtime.threads import threads
 
 CHECK_EVERY = 10
 """Sweeps between two evaluations of the ELBO, which costs about half a sweep."""
+EARLY_CHECKS = (1, 3)
+"""So that the curve shows its steep start."""
+ROUNDING = 1e-7
+"""A relative gain that float32 cannot tell from none."""
 FOLD_IN_SWEEPS = 50
+
+
+def update(
+    side: Side, block: Block, ratio: np.ndarray, theirs: np.ndarray, their_total: np.ndarray
+) -> np.ndarray:
+    """The paper's updates for a block of users: theta, and then xi. For songs, read beta and eta.
+
+    `ratio` is R and `theirs` is B, both per played pair, and `their_total` is the sum of E[beta].
+    Returns the block's sum of E[theta].
+    """
+    rows = block.rows
+    shape = side.geometric[rows] * block.weighted_sums(ratio, theirs)
+    shape += side.prior
+    rate = side.set_gamma(rows, shape, side.level[rows], their_total)
+    mean = shape / rate
+    side.level[rows] = side.level_shape / (side.level_prior_rate + np.einsum("nk->n", mean))
+    return np.einsum("nk->k", mean)
 
 
 def _prior(default: float, label: str, help: str, tune: bool = False) -> Any:
@@ -35,6 +61,12 @@ def _prior(default: float, label: str, help: str, tune: bool = False) -> Any:
 
 
 class HPF(FactorMethod):
+    """Hierarchical Poisson Factorization into `factors` taste groups.
+
+    >>> len(recsys.HPF(factors=10).fit(data).recommend("demo-007", n=5))
+    5
+    """
+
     name = "hpf"
     label = "HPF"
     colour = "#12a37f"
@@ -52,6 +84,7 @@ class HPF(FactorMethod):
         "y is a play count. θ and β are a listener's and a song's weights on the taste groups, "
         "and ξ and η are their overall levels, each with a Gamma prior of its own."
     )
+    likeness = "the cosine of two songs' mixes of taste groups"
     presets = {"textbook": {"weighting": "raw", "user_shape": 0.3, "song_shape": 0.3}}
 
     factors: int = slider(
@@ -110,11 +143,11 @@ class HPF(FactorMethod):
         def update_users(block: Block) -> np.ndarray:
             theirs = block.gather(songs.geometric)
             np.divide(y[block.entries], users.expected(block, theirs), out=ratio[block.entries])
-            return users.update(block, ratio[block.entries], theirs, songs.total)
+            return update(users, block, ratio[block.entries], theirs, songs.total)
 
         def update_songs(block: Block) -> np.ndarray:
             ratios = ratio.take(transposed.data[block.entries], mode="clip")
-            return songs.update(block, ratios, block.gather(users.previous), users.total)
+            return update(songs, block, ratios, block.gather(users.geometric), users.total)
 
         def log_likelihood(block: Block) -> float:
             logs = np.log(users.expected(block, block.gather(songs.geometric)))
@@ -126,9 +159,11 @@ class HPF(FactorMethod):
             for sweep in range(1, self.iterations + 1):
                 progress((sweep - 1) / self.iterations)
                 # Users first: beta's rate must see the new theta, or the fit oscillates.
-                users.advance(list(pool.map(update_users, users.blocks)))
-                songs.advance(list(pool.map(update_songs, songs.blocks)))
-                if sweep % CHECK_EVERY and sweep not in (1, 3, self.iterations):
+                users.set_total(pool.map(update_users, users.blocks))
+                songs.set_total(pool.map(update_songs, songs.blocks))
+                users.end_sweep()
+                songs.end_sweep()
+                if sweep % CHECK_EVERY and sweep not in (*EARLY_CHECKS, self.iterations):
                     continue
                 elbo = sum(pool.map(log_likelihood, users.blocks)) - constant
                 elbo -= float(users.total @ songs.total)  # The unplayed pairs count as zeros.
@@ -152,7 +187,7 @@ class HPF(FactorMethod):
             return False
         sweeps, elbo = np.transpose(trace[-3:])
         earlier, latest = np.diff(elbo) / np.diff(sweeps) / abs(elbo[-1])
-        return bool(latest < self.tolerance and latest <= max(earlier, 1e-7))
+        return bool(latest < self.tolerance and latest <= max(earlier, ROUNDING))
 
     def _users(self, pattern: csr_matrix) -> Side:
         priors = (self.user_shape, self.activity_shape, self.activity_mean)
@@ -166,13 +201,28 @@ class HPF(FactorMethod):
         weights, total = weigh(plays, self.weighting), model.state["song_total"]
         users = self._users(weights)
         for _ in range(FOLD_IN_SWEEPS):
-            totals = []
             for block in users.blocks:
                 theirs = block.gather(model.state["song_geometric"])
                 ratio = weights.data[block.entries] / users.expected(block, theirs)
-                totals.append(users.update(block, ratio, theirs, total))
-            users.advance(totals)
+                update(users, block, ratio, theirs, total)
+            users.end_sweep()
         return users.mean()
+
+    def taste_groups(self, model: Model) -> np.ndarray:
+        return model.state["songs"]
+
+    def taste_mix(self, model: Model, histories: Histories) -> np.ndarray:
+        return self.score(model, histories).users * model.state["song_total"]
+
+    def convergence(self, model: Model) -> Convergence:
+        sweeps, elbo = model.state["elbo"].T
+        about = (
+            "The ELBO, a lower bound on how well the model explains the data, can only rise. "
+            "HPF's scores are expected play counts. They are far below 1 because the fit counts "
+            "every unplayed song as a zero. A fit to the played songs alone gives far larger ones."
+        )
+        measure = "Fit to the training data (ELBO)"
+        return Convergence(sweeps.astype(int), elbo, measure, model.state["converged"], about)
 
     def memory(self, data: Dataset) -> int:
         return 24 * self.factors * sum(data.plays.shape) + 40 * data.plays.nnz

@@ -1,6 +1,7 @@
 """Songs that share listeners with the songs in a history."""
 
 from functools import partial
+from typing import Self
 
 import numpy as np
 from implicit.nearest_neighbours import all_pairs_knn
@@ -9,14 +10,25 @@ from scipy.sparse import coo_matrix, csr_matrix, vstack
 from recsys.data.arrays import scale_rows, with_values
 from recsys.data.dataset import Dataset
 from recsys.data.history import Histories
-from recsys.methods.base import Method, Model, State, Terms, product_terms
+from recsys.methods.method import Method, State, Terms, product_terms
+from recsys.methods.model import Model
 from recsys.methods.weighting import weigh, weighting
 from recsys.params import choice, slider
 from recsys.ranking import SparseProduct
-from recsys.work import Progress, blocks, in_parallel, threads
+from recsys.runtime.progress import Progress
+from recsys.runtime.threads import blocks, in_parallel, threads
+
+TRIM_CELLS = 2**19
+"""Places of implicit's table that are trimmed at a time."""
 
 
 class ItemItem(Method):
+    """Each played song votes for the `neighbours` songs that share most listeners with it.
+
+    >>> len(recsys.ItemItem(neighbours=50, shrinkage=5).fit(data).recommend("demo-007", n=5))
+    5
+    """
+
     name = "item-item"
     label = "Item-item"
     colour = "#2f86d6"
@@ -33,6 +45,7 @@ class ItemItem(Method):
         "ones."
     )
     reason = "The played songs that point to it"
+    likeness = "the cosine of the listeners whom two songs share, with its caution about rare songs"
     presets = {
         "textbook": {
             "weighting": "relative",
@@ -109,7 +122,7 @@ class ItemItem(Method):
         )
         # In blocks, since temporaries of the whole table's size would double the time.
         trim = partial(_neighbours, found, slots, rescale)
-        pieces = list(in_parallel(trim, blocks(count, 2**19 // slots)))
+        pieces = list(in_parallel(trim, blocks(count, max(TRIM_CELLS // slots, 1))))
         del found, trim
         return vstack(pieces, format="csr")
 
@@ -117,7 +130,14 @@ class ItemItem(Method):
         return SparseProduct(weigh(histories.plays, "binary"), model.state["similar"], self.combine)
 
     def explain(self, model: Model, history: Histories, song: int) -> Terms:
-        return product_terms(self.score(model, history), song, model.data.song_label)
+        return product_terms(self.score(model, history), song, model.data.catalogue.label)
+
+    def similar_songs(self, model: Model, song: int) -> csr_matrix:
+        return model.state["similar"][song]
+
+    def for_similar_songs(self) -> Self:
+        """The same both ways, and as many as the app lists."""
+        return self.with_values({"neighbours": 500, "similarity": "cosine", "asymmetry": 0.5})
 
     def memory(self, data: Dataset) -> int:
         songs = len(data.songs)

@@ -4,13 +4,20 @@ import numpy as np
 
 from recsys.data.dataset import Dataset
 from recsys.data.history import Histories
-from recsys.methods.base import Method, Model, State, Terms
+from recsys.methods.method import Method, State, Terms
+from recsys.methods.model import Model
 from recsys.params import choice
 from recsys.ranking import DenseProduct
-from recsys.work import Progress
+from recsys.runtime.progress import Progress
 
 
 class Popularity(Method):
+    """The songs with the most listeners, or the most plays.
+
+    >>> len(recsys.Popularity(by="plays").fit(data).recommend("demo-007", n=5))
+    5
+    """
+
     name = "popularity"
     label = "Popularity"
     colour = "#8a8f98"

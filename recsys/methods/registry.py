@@ -1,19 +1,20 @@
 """Every method by name: the built-in ones, and those that plug-ins add."""
 
 import importlib.util
+import os
 import re
 import sys
 import traceback
 from pathlib import Path
 
-from recsys.data.unpack import check_readable
-from recsys.errors import SonglabError
+from recsys.errors import SonglabError, expect
+from recsys.formats.unpack import check_readable
 from recsys.methods.als import ALS
-from recsys.methods.base import Method
 from recsys.methods.blend import Blend
 from recsys.methods.bpr import BPR
 from recsys.methods.hpf import HPF
 from recsys.methods.item_item import ItemItem
+from recsys.methods.method import Method
 from recsys.methods.popularity import Popularity
 from recsys.methods.same_artist import SameArtist
 from recsys.methods.user_user import UserUser
@@ -29,19 +30,33 @@ BUILT_IN: tuple[type[Method], ...] = (
     Blend,
 )
 METHODS = {method.name: method for method in BUILT_IN}
-CORE = ("popularity", "item-item", "user-user", "hpf")
-"""Shown when no method is asked for."""
+PLUGIN_FILES: dict[str, Path] = {}
+"""Where each plug-in's method came from, by its name."""
+RESERVED = "study"
+"""A table of the settings file."""
 
 
 def method_named(name: str) -> type[Method]:
     if name.lower() not in METHODS:
-        raise SonglabError(f"There is no method '{name}'. Choose from: {', '.join(METHODS)}.")
+        raise SonglabError(
+            f"There is no method '{name}'. Choose from: {', '.join(METHODS)}, or load its plug-in."
+        )
     return METHODS[name.lower()]
 
 
-def load_plugin(path: Path) -> list[str]:
-    """Run a Python file and register the methods that it defines. Returns their names."""
+def load_plugin(path: str | os.PathLike[str]) -> list[str]:
+    """Run a Python file, so that a Study can name the methods that it defines. Returns the names.
+
+    A file is run only once.
+
+    >>> recsys.load_plugin("mine.py")
+    ['two-steps']
+    """
+    expect(path, str | os.PathLike, "The plug-in", "a path")
+    path = Path(path)
     check_readable(path)
+    if known := [name for name, file in PLUGIN_FILES.items() if file.resolve() == path.resolve()]:
+        return known
     spec = importlib.util.spec_from_file_location(f"songlab_plugin_{len(METHODS)}", path)
     if spec is None or spec.loader is None:
         raise SonglabError(f"{path} is not a Python file.")
@@ -59,14 +74,15 @@ def load_plugin(path: Path) -> list[str]:
     if not found:
         raise SonglabError(f"{path.name} defines no subclass of recsys.Method with a `name`.")
     for method in found:
-        if method.name in METHODS or not re.fullmatch(r"[a-z][a-z0-9_-]*", method.name):
+        is_taken = method.name in METHODS or method.name == RESERVED
+        if is_taken or not re.fullmatch(r"[a-z][a-z0-9_-]*", method.name):
             raise SonglabError(
                 f"{path.name}: the name '{method.name}' is taken, or has characters other than "
                 "lower-case letters, digits, - and _."
             )
         method.label = vars(method).get("label", method.name)
         method.colour = vars(method).get("colour", "")
-        METHODS[method.name] = method
+        METHODS[method.name], PLUGIN_FILES[method.name] = method, path
     return [method.name for method in found]
 
 
@@ -77,5 +93,6 @@ def lines_in(path: Path, error: Exception) -> list[int | None]:
 
 
 def plugin_fault(path: Path, error: Exception) -> SonglabError:
-    where = "".join(f" at line {line}" for line in lines_in(path, error)[-1:])
+    lines = lines_in(path, error)
+    where = f" at line {lines[-1]}" if lines else ""
     return SonglabError(f"The plug-in {path.name} failed{where}: {type(error).__name__}: {error}")

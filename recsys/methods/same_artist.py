@@ -5,16 +5,23 @@ from scipy.sparse import csr_matrix
 
 from recsys.data.dataset import Dataset
 from recsys.data.history import Histories
-from recsys.methods.base import Method, Model, State, Terms, product_terms
+from recsys.methods.method import Method, State, Terms, product_terms
+from recsys.methods.model import Model
 from recsys.methods.weighting import weigh, weighting
 from recsys.params import slider
 from recsys.ranking import SparseProduct
-from recsys.work import Progress
+from recsys.runtime.progress import Progress
 
 NO_ARTISTS = "There are no artists with several songs here, so its lists are all popular fill."
 
 
 class SameArtist(Method):
+    """The best-known songs of the artists in a history. It needs song names.
+
+    >>> len(recsys.SameArtist(shrinkage=5).fit(data).recommend("demo-007", n=5))
+    5
+    """
+
     name = "same-artist"
     label = "Same artist"
     colour = "#d277ad"
@@ -46,9 +53,9 @@ class SameArtist(Method):
 
     def learn(self, data: Dataset, seed: int, progress: Progress) -> State:
         return {
-            "artists": membership(data.artist_codes),
-            "songs": audience_shares(data, data.artist_codes, self.shrinkage),
-            "caveat": "" if data.has_artists else NO_ARTISTS,
+            "artists": membership(data.catalogue.artist_codes),
+            "songs": audience_shares(data, data.catalogue.artist_codes, self.shrinkage),
+            "caveat": "" if data.catalogue.has_artists else NO_ARTISTS,
         }
 
     def score(self, model: Model, histories: Histories) -> SparseProduct:
@@ -57,8 +64,10 @@ class SameArtist(Method):
 
     def explain(self, model: Model, history: Histories, song: int) -> Terms:
         data = model.data
-        played = np.sum(data.artist_codes[history.plays.indices] == data.artist_codes[song])
-        share = model.state["songs"][data.artist_codes[song], song]
+        played = np.sum(
+            data.catalogue.artist_codes[history.plays.indices] == data.catalogue.artist_codes[song]
+        )
+        share = model.state["songs"][data.catalogue.artist_codes[song], song]
         label = f"{data.artists[song]}: {played} in the history; this song has {share:.0%} of"
         return product_terms(self.score(model, history), song, lambda _: f"{label} their audience")
 

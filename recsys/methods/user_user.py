@@ -6,19 +6,30 @@ from scipy.sparse import csr_matrix
 from recsys.data.arrays import with_values
 from recsys.data.dataset import Dataset
 from recsys.data.history import Histories
-from recsys.methods.base import Method, Model, State, Terms, product_terms
+from recsys.errors import SonglabError
+from recsys.methods.inside import nearest_users
+from recsys.methods.method import Method, State, Terms, product_terms
+from recsys.methods.model import Model
 from recsys.methods.weighting import unit_rows, weigh, weighting
 from recsys.params import choice, slider
-from recsys.ranking import Lists, Ranker, SparseProduct
-from recsys.work import Progress
+from recsys.ranking import Lists, SparseProduct
+from recsys.runtime.progress import Progress
 
 # A walk scores a song by its best neighbour. Each neighbour counts STEP times less than the one
 # before, and play counts add less than a STEP, so they only order one neighbour's own songs.
 STEP = 1.05
+LONGEST_WALK = 1700
+"""Further steps would be too small for float32."""
 LARGEST_VOTE = 1e30
 
 
 class UserUser(Method):
+    """The `neighbours` most similar listeners vote for their songs.
+
+    >>> len(recsys.UserUser(neighbours=30).fit(data).recommend("demo-007", n=5))
+    5
+    """
+
     name = "user-user"
     label = "User-user"
     colour = "#e08a00"
@@ -54,6 +65,7 @@ class UserUser(Method):
         0,
         5,
         step=0.1,
+        most=10,  # Higher powers of a small cosine are zero in float32.
         refit=False,
         only_if=("combine", "vote"),
         label="Trust in the closest",
@@ -73,6 +85,11 @@ class UserUser(Method):
         help="Add up the neighbours' votes, or take each one's songs in turn, closest first.",
     )
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.combine == "walk" and self.neighbours > LONGEST_WALK:
+            raise SonglabError(f"With walk, {self.path('neighbours')} is at most {LONGEST_WALK}.")
+
     def learn(self, data: Dataset, seed: int, progress: Progress) -> State:
         """Only an index. Neighbours are found when asked for, so no list waits for the others."""
         offers = weigh(data.plays, "binary")
@@ -88,8 +105,10 @@ class UserUser(Method):
 
     def nearest(self, model: Model, histories: Histories) -> Lists:
         """Each history's neighbours and their similarities."""
-        similarity = SparseProduct(self._profiles(histories.plays), model.state["listeners"])
-        return nearest_users(similarity, histories, self.neighbours)
+        return nearest_users(self.similar_listeners(model, histories), histories, self.neighbours)
+
+    def similar_listeners(self, model: Model, histories: Histories) -> SparseProduct:
+        return SparseProduct(self._profiles(histories.plays), model.state["listeners"])
 
     def score(self, model: Model, histories: Histories) -> SparseProduct:
         nearest, offers = self.nearest(model, histories), model.state["offers"]
@@ -109,21 +128,11 @@ class UserUser(Method):
             theirs = data.plays.indices[data.plays.indptr[user] : data.plays.indptr[user + 1]]
             shared = np.intersect1d(own, theirs, assume_unique=True)
             more = f" and {len(shared) - 1} more" if len(shared) > 1 else ""
-            name = data.users[user]
+            name = str(data.users[user])
             name = name if len(name) <= 20 else f"{name[:10]}…"
-            return f"Listener {name}, who shares “{data.song_label(shared[0])}”{more}"
+            return f"Listener {name}, who shares “{data.catalogue.label(shared[0])}”{more}"
 
         return product_terms(self.score(model, history), song, neighbour)
 
     def memory(self, data: Dataset) -> int:
         return 40 * data.plays.nnz
-
-
-def nearest_users(similarity: SparseProduct, histories: Histories, n: int) -> Lists:
-    """The `n` most similar training users. Nobody is their own neighbour."""
-    count, known = similarity.right.shape[1], histories.users >= 0
-    themselves = csr_matrix(
-        (np.ones(known.sum()), histories.users[known], np.append(0, np.cumsum(known))),
-        shape=(len(known), count),
-    )
-    return Ranker.in_order(count).top(similarity, themselves, n, fill=False)

@@ -8,6 +8,7 @@ import altair as alt
 import pandas as pd
 
 from recsys.evaluation.comparison import Contender
+from recsys.methods.method import PRESETS
 
 Chart = alt.Chart | alt.LayerChart | alt.FacetChart
 Lineup = Sequence[Contender]
@@ -120,6 +121,12 @@ def by_popularity(table: pd.DataFrame, lineup: Lineup, k: int) -> Chart:
     return grouped_bars(_two_lines(table), lineup, across, f"Found in the top {k}")
 
 
+def presets(maps: pd.DataFrame, lineup: Lineup, k: int) -> Chart:
+    table = maps.rename(columns={"map": "value", "map_low": "low", "map_high": "high"})
+    table = table.assign(segment=table["preset"].map(PRESETS))
+    return grouped_bars(table, lineup, "", f"MAP@{k}", ".4f")
+
+
 def _two_lines(table: pd.DataFrame) -> pd.DataFrame:
     return table.assign(segment=table["segment"].str.replace(r" (\D+)$", r"|\1", regex=True))
 
@@ -176,7 +183,7 @@ def score_histogram(table: pd.DataFrame, log: bool, colour: str) -> Chart:
     ends = table.groupby("songs").tail(1)
     steps = pd.concat([table, ends.assign(**{"from": ends["to"]})])
     look: dict[str, Any] = {
-        "x": alt.X("from:Q", title="Score" + " (log scale)" * log, scale=scale, axis=axis),
+        "x": alt.X("from:Q", title="Score (log scale)" if log else "Score", scale=scale, axis=axis),
         "y": alt.Y("share:Q", title="Share of songs", axis=alt.Axis(format=".1~%", tickCount=4)),
         "color": alt.Color("songs:N", scale=kinds, legend=LEGEND),
     }
@@ -187,21 +194,21 @@ def score_histogram(table: pd.DataFrame, log: bool, colour: str) -> Chart:
     )
 
 
-def convergence(table: pd.DataFrame, colour: str) -> Chart:
-    y = alt.Y("elbo:Q", title="Fit to the training data (ELBO)", axis=alt.Axis(format="~s"))
+def convergence(table: pd.DataFrame, measure: str, colour: str) -> Chart:
+    y = alt.Y("value:Q", title=measure, axis=alt.Axis(format="~s"))
     return (
         _chart(table, 260)
         .mark_line(color=colour, point=alt.OverlayMarkDef(color=colour))
         .encode(
             x=alt.X("sweep:Q", title="Sweep", axis=alt.Axis(tickMinStep=1, tickCount=8)),
             y=y.scale(zero=False),
-            tooltip=_tips("elbo", "ELBO", ",.0f", "sweep"),
+            tooltip=_tips("value", measure, ",.6~r", "sweep"),
         )
     )
 
 
 def sweep(table: pd.DataFrame, title: str, colour: str) -> Chart:
-    """Columns: setting (as text), map, low, high."""
+    """Columns: setting (as text), map, map_low, map_high."""
     axis = alt.Axis(labelAngle=0, labelLimit=200)
     base = _chart(table, 300).encode(x=alt.X("setting:N", title=title, sort=None, axis=axis))
     y = alt.Y("map:Q", title="Validation MAP", scale=alt.Scale(zero=False))
@@ -209,7 +216,7 @@ def sweep(table: pd.DataFrame, title: str, colour: str) -> Chart:
         base.mark_line(color=colour, point=alt.OverlayMarkDef(color=colour, size=60)).encode(
             y=y, tooltip=_tips("map", "MAP", ".4f", "setting")
         ),
-        base.mark_rule(color=colour, opacity=0.5).encode(y="low:Q", y2="high:Q"),
+        base.mark_rule(color=colour, opacity=0.5).encode(y="map_low:Q", y2="map_high:Q"),
     )
 
 

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from recsys.evaluation.comparison import Comparison
-from recsys.evaluation.result import Difference, paired
-from recsys.methods.base import Method
-from recsys.settings import PRESETS
+import pandas as pd
 
-BASELINE = "popularity"
+from recsys.errors import expect
+from recsys.evaluation.comparison import Comparison, Contender
+from recsys.evaluation.result import Difference, paired
+from recsys.methods.method import PRESETS, Method
+from recsys.words import count, listing
+
 EXPLORATORY = (
     "Settings have been changed, so these test figures are exploratory: settings picked by "
     "looking at them flatter a method. Tuning on the validation split avoids that."
@@ -41,26 +43,24 @@ GLOSSARY = {
 }
 
 
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (int(number) != 1)}"
-
-
-def listing(names: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
-
-
 def in_hundred(share: float) -> str:
     return f"{100 * share:.0f}" if share >= 0.02 or share == 0 else f"{100 * share:.2g}"
 
 
 def verdict(comparison: Comparison) -> str:
-    """Which method has the best MAP, and whether its lead is clear."""
+    """Which method has the best MAP, and whether its lead is clear.
+
+    >>> recsys.verdict(recsys.evaluate(split, [recsys.Popularity(), recsys.ItemItem()]))[:14]
+    'Item-item wins'
+    """
+    expect(comparison, Comparison, "comparison", "a result of recsys.evaluate")
     best, *others = comparison.ranking()
     label, value = comparison.label(best), comparison.ap(best).mean()
     if not value:
         return f"No method finds a held-out song in its top {comparison.k}."
     figure = f"a MAP of {value:.4f}"
-    if best != BASELINE and BASELINE in others and (charts := comparison.ap(BASELINE).mean()):
+    baseline = comparison.baseline
+    if baseline and baseline != best and (charts := comparison.ap(baseline).mean()):
         figure += f", {value / charts:.1f} times that of popularity"
     if not others:
         return f"{label} has {figure}."
@@ -75,20 +75,21 @@ def verdict(comparison: Comparison) -> str:
 
 def headline(comparison: Comparison) -> str:
     """The best personal method against the charts, as a manager could repeat it."""
-    best = next((name for name in comparison.ranking() if name != BASELINE), BASELINE)
-    hits = {name: 1.0 * (comparison.results[name].hits(10) > 0) for name in {best, BASELINE}}
+    baseline = comparison.baseline or comparison.ranking()[0]
+    best = next((name for name in comparison.ranking() if name != baseline), baseline)
+    hits = {name: 1.0 * (comparison.results[name].hits(10) > 0) for name in {best, baseline}}
     sentence = (
         f"{comparison.label(best)} finds a song they went on to play in its top 10 "
         f"for {in_hundred(hits[best].mean())} in 100 listeners"
     )
-    if best == BASELINE:
+    if best == baseline:
         return f"{sentence}."
-    gap = paired(hits[best], hits[BASELINE])
+    gap = paired(hits[best], hits[baseline])
     if not gap.is_clear:
         caution = " That is no clear difference."
     else:
         caution = "" if gap.estimate.mean > 0 else " The charts do better."
-    return f"{sentence}, against {in_hundred(hits[BASELINE].mean())} for the charts.{caution}"
+    return f"{sentence}, against {in_hundred(hits[baseline].mean())} for the charts.{caution}"
 
 
 def head_to_head(first: str, second: str, difference: Difference) -> str:
@@ -97,6 +98,14 @@ def head_to_head(first: str, second: str, difference: Difference) -> str:
     if not difference.is_clear:
         return f"There is no clear difference between {first} and {second}: {figures}."
     return f"{first} is clearly {'better' if mean > 0 else 'worse'} than {second}: {figures}."
+
+
+def over_seeds(runs: pd.DataFrame, lineup: Sequence[Contender]) -> str:
+    """`runs` has a MAP per seed and method."""
+    wins = runs.loc[runs.groupby("seed")["map"].idxmax(), "method"].value_counts()
+    label = next(contender.label for contender in lineup if contender.name == wins.index[0])
+    seeds = count(runs["seed"].nunique(), "seed")
+    return f"{label} has the highest MAP with {wins.iloc[0]} of {seeds}."
 
 
 def separation(win_chances: Mapping[str, float], matched: bool) -> str:

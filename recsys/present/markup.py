@@ -6,9 +6,10 @@ from pathlib import Path
 import jinja2
 from markupsafe import Markup
 
-from recsys.data.names import DOUBTFUL
-from recsys.present.findings import GLOSSARY, count
+from recsys.data.catalogue import DOUBTFUL
+from recsys.present.findings import GLOSSARY
 from recsys.present.tables import number
+from recsys.words import count
 
 TEMPLATES = Path(__file__).parent / "templates"
 

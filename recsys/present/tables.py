@@ -6,7 +6,7 @@ import pandas as pd
 
 from recsys.evaluation.checks import Checks
 from recsys.evaluation.comparison import Comparison
-from recsys.methods.base import Method
+from recsys.methods.method import Method
 
 METRICS = {
     "map": ("MAP", "{:.4f}"),

@@ -16,6 +16,10 @@ from numba import njit
 
 EMPTY = np.iinfo(np.int64).min
 PRIORITY = 0xFFFFFFFF
+MAGNITUDE = 0x7FFFFFFF
+"""All bits of a float32 but its sign."""
+INFINITY = 0x7F800000
+"""Its magnitude. Any larger one is a NaN's."""
 TILE = 64
 """Songs per tile of a factor matrix: one bit each in a mask of played songs."""
 UNROLL = 8
@@ -73,7 +77,7 @@ def _emit(keys: Array, count: int, row: Array) -> None:
 @kernel
 def _sortable(bits: int) -> int:
     """Float32 bits as an integer that sorts as the float does. It is its own inverse."""
-    return bits ^ ((bits >> 31) & 0x7FFFFFFF)
+    return bits ^ ((bits >> 31) & MAGNITUDE)
 
 
 @kernel
@@ -83,7 +87,7 @@ def _accumulate(left: Csr, right: Csr, use_max: bool, user: int, totals: Array) 
         via, weight = left[1][entry], left[2][entry]
         if use_max:
             for at in range(starts[via], starts[via + 1]):
-                totals[columns[at]] = max(totals[columns[at]], weight * values[at])
+                totals[columns[at]] = np.maximum(totals[columns[at]], weight * values[at])
         else:
             for at in range(starts[via], starts[via + 1]):
                 totals[columns[at]] += weight * values[at]
@@ -92,13 +96,15 @@ def _accumulate(left: Csr, right: Csr, use_max: bool, user: int, totals: Array) 
 @kernel
 def best_of_sparse(
     left: Csr, right: Csr, use_max: bool, played: Csr, priority: Array, out: Array
-) -> None:
+) -> bool:
+    """Returns whether every score was a number."""
     starts, columns, _ = right
     keep = out.shape[1]
     totals = np.zeros(len(priority), np.float32)
     bits = totals.view(np.int32)
     keys = np.empty(3 * keep + 128, np.int64)
     full = np.uint64(len(keys))
+    largest = 0
     for user in range(len(out)):
         _accumulate(left, right, use_max, user, totals)
         for at in range(played[0][user], played[0][user + 1]):
@@ -110,12 +116,14 @@ def best_of_sparse(
             for at in range(starts[via], starts[via + 1]):
                 song = columns[at]
                 key = (np.int64(bits[song]) << 32) | priority[song]
+                largest = max(largest, bits[song] & MAGNITUDE)
                 bits[song] = 0
                 keys[count] = key
                 count += np.uint64(key > floor)
                 if count == full:
                     count, floor = np.uint64(keep), _cut(keys, len(keys), keep)
         _emit(keys, int(np.int64(count)), out[user])
+    return largest <= INFINITY
 
 
 @kernel

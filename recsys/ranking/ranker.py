@@ -1,15 +1,20 @@
 """One ranker, three operations: the top n, the ranks of given songs, the scores of given pairs."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, lru_cache
 
 import numpy as np
 from scipy.sparse import csr_matrix, identity, issparse
 
+from recsys.errors import NotANumberError
 from recsys.ranking import kernels
 from recsys.ranking.scores import DenseProduct, Scores, SparseProduct
-from recsys.ranking.tiles import padded, tiles_of
-from recsys.work import blocks
+from recsys.ranking.tiles import padded
+from recsys.runtime.threads import blocks
+
+PART_CELLS = 2**20
+"""The most scores that are multiplied out at a time."""
 
 
 @dataclass(frozen=True)
@@ -89,28 +94,47 @@ class Ranker:
     def _best(self, scores: Scores, played: csr_matrix, n: int) -> np.ndarray:
         keys = np.empty((played.shape[0], min(n, len(self._priority))), dtype=np.int64)
         scores, mask = _canonical(scores), _pattern(played)
-        if isinstance(scores, SparseProduct):
-            kernels.best_of_sparse(*_operands(scores), mask, self._priority, keys)
-        elif isinstance(scores, DenseProduct):
-            tiles, users = tiles_of(scores.songs), padded(scores.users)
+        if isinstance(scores, DenseProduct):
+            tiles, users = scores.index.tiles(scores.songs), padded(scores.users)
             priority = np.append(self._priority, np.int32(-1))[tiles.songs]
             index = (tiles.factors, tiles.boxes, tiles.norms, tiles.slots, priority)
             for rows in blocks(len(users), kernels.TILE):
-                group = (mask[0][rows.start : rows.stop + 1], *mask[1:])
-                kernels.best_of_factors(users[rows], *index, group, keys[rows])
-        else:
+                kernels.best_of_factors(users[rows], *index, _rows(mask, rows), keys[rows])
+        elif isinstance(scores, np.ndarray):
             kernels.best_of_array(scores, mask, self._priority, keys)
+        elif scores.has_dense_right:
+            for rows, part in _in_parts(scores):
+                kernels.best_of_array(part, _rows(mask, rows), self._priority, keys[rows])
+            keys[keys <= kernels.PRIORITY] = kernels.EMPTY  # A score of zero or less.
+            keys[:, ::-1].sort(axis=1)  # The empty places must come last.
+        elif not kernels.best_of_sparse(*_operands(scores), mask, self._priority, keys):
+            raise NotANumberError
         return keys
 
 
 def pair_scores(scores: Scores, starts: np.ndarray, songs: np.ndarray) -> np.ndarray:
     """The score of `songs[starts[u]:starts[u + 1]]` for each user u."""
     scores, wanted = _canonical(scores), (_unsigned(starts), _unsigned(songs))
-    if isinstance(scores, SparseProduct):
-        return kernels.sparse_pairs(*_operands(scores), scores.right.shape[1], *wanted)
     if isinstance(scores, DenseProduct):
-        return kernels.factor_pairs(_floats(scores.users), _floats(scores.songs), *wanted)
-    return scores[np.repeat(np.arange(len(scores)), np.diff(starts)), songs]
+        return _numbers(kernels.factor_pairs(_floats(scores.users), _floats(scores.songs), *wanted))
+    if isinstance(scores, np.ndarray):
+        return _picked(scores, starts, songs)
+    if scores.has_dense_right:
+        parts = _in_parts(scores)
+        return np.concatenate([_picked(part, starts[rows.start :], songs) for rows, part in parts])
+    return _numbers(kernels.sparse_pairs(*_operands(scores), scores.shape[1], *wanted))
+
+
+def _picked(scores: np.ndarray, starts: np.ndarray, songs: np.ndarray) -> np.ndarray:
+    edges = starts[: len(scores) + 1]
+    return scores[np.repeat(np.arange(len(scores)), np.diff(edges)), songs[edges[0] : edges[-1]]]
+
+
+def _in_parts(product: SparseProduct) -> Iterator[tuple[slice, np.ndarray]]:
+    """A product with a dense right side, multiplied out for a few users at a time."""
+    users, songs = product.shape
+    for rows in blocks(users, max(PART_CELLS // songs, 1)):
+        yield rows, _plain(product.multiplied(rows))
 
 
 @cache
@@ -126,7 +150,17 @@ def _canonical(scores: Scores) -> SparseProduct | DenseProduct | np.ndarray:
         return scores
     if issparse(scores):
         return SparseProduct(identity(scores.shape[0], np.float32, "csr"), csr_matrix(scores))
-    return _floats(scores) + np.float32(0)  # -0.0 must tie with 0.0.
+    return _plain(scores)
+
+
+def _plain(scores: np.ndarray) -> np.ndarray:
+    return _numbers(_floats(scores) + np.float32(0))  # -0.0 must tie with 0.0.
+
+
+def _numbers(scores: np.ndarray) -> np.ndarray:
+    if np.isnan(scores).any():
+        raise NotANumberError
+    return scores
 
 
 # One memory layout per argument means one compiled version of each kernel.
@@ -140,6 +174,11 @@ def _unsigned(indices: np.ndarray) -> np.ndarray:
 
 def _pattern(matrix: csr_matrix) -> kernels.Csr:
     return _unsigned(matrix.indptr), _unsigned(matrix.indices), np.empty(0, np.float32)
+
+
+def _rows(pattern: kernels.Csr, rows: slice) -> kernels.Csr:
+    starts, columns, values = pattern
+    return starts[rows.start : rows.stop + 1], columns, values
 
 
 def _operands(product: SparseProduct) -> tuple[kernels.Csr, kernels.Csr, bool]:

@@ -1,31 +1,91 @@
 """The forms in which a method hands over the scores of a block of users."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any, TypeAlias
 
 import numpy as np
-from scipy.sparse import csr_matrix, sparray, spmatrix
+from scipy.sparse import csr_matrix, issparse, sparray, spmatrix
+
+from recsys.errors import SonglabError, expect
+from recsys.ranking.tiles import TileIndex
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class SparseProduct:
-    """`left @ right`, never multiplied out. Songs that score above zero are ranked."""
+    """Scores as `left @ right`, never held whole. Songs that score above zero are ranked.
+
+    `left` is sparse, with a row per user. `right` is sparse or dense, with a column per song.
+
+    >>> recsys.SparseProduct(data.plays[:2], np.eye(len(data.songs))).shape == data.plays[:2].shape
+    True
+    """
 
     left: csr_matrix
-    right: csr_matrix
+    right: Any
     combine: str = "sum"
     """With "max", a song's largest term stands in place of the sum."""
 
+    def __post_init__(self) -> None:
+        expect(self.left, spmatrix | sparray, "A SparseProduct's left", "a sparse matrix")
+        expect(self.right, spmatrix | sparray | np.ndarray, "A SparseProduct's right", "a matrix")
+        if self.combine not in ("sum", "max"):
+            raise SonglabError(f"combine must be sum or max, not '{self.combine}'.")
+        _check_fit(self.left.shape, self.right.shape)
 
-@dataclass(frozen=True)
+    def __repr__(self) -> str:
+        return f"<SparseProduct of shape {self.shape}>"
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.left.shape[0], self.right.shape[1]
+
+    @property
+    def has_dense_right(self) -> bool:
+        return not issparse(self.right)
+
+    def multiplied(self, users: slice) -> np.ndarray:
+        """Some users' scores, for a dense right side."""
+        left, right = self.left.tocsr()[users], np.asarray(self.right)
+        if self.combine == "sum":
+            return left @ right
+        terms = (row.data[:, None] * right[row.indices] for row in csr_matrix(left))
+        return np.array([own.max(axis=0, initial=0) for own in terms])
+
+
+@dataclass(frozen=True, repr=False)
 class DenseProduct:
-    """`users @ songs.T`, never multiplied out. Every song is ranked, unless a user is all zeros.
+    """Scores as `users @ songs.T`, never multiplied out.
 
-    Pass the same `songs` array on every call: the ranker keeps an index of it.
+    Every song is ranked, unless a user is all zeros. The ranker keeps an index of `songs`, and
+    builds it anew whenever the numbers change.
+
+    >>> recsys.DenseProduct(np.ones((2, 8)), np.ones((500, 8)))
+    <DenseProduct of shape (2, 500)>
     """
 
     users: np.ndarray
     songs: np.ndarray
+    index: TileIndex = field(default_factory=TileIndex, compare=False)
+    """A model puts its own here, so that one index serves all its blocks."""
+
+    def __post_init__(self) -> None:
+        expect(self.users, np.ndarray, "A DenseProduct's users", "a NumPy array")
+        expect(self.songs, np.ndarray, "A DenseProduct's songs", "a NumPy array")
+        _check_fit(self.users.shape, self.songs.shape[::-1])
+
+    def __repr__(self) -> str:
+        return f"<DenseProduct of shape {self.shape}>"
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.users), len(self.songs)
 
 
-Scores = SparseProduct | DenseProduct | spmatrix | sparray | np.ndarray
+Scores: TypeAlias = SparseProduct | DenseProduct | spmatrix | sparray | np.ndarray
 """A plain sparse matrix ranks its entries above zero; a plain array ranks every song."""
+
+
+def _check_fit(left: tuple[int, ...], right: tuple[int, ...]) -> None:
+    """The ranker's kernels trust the shapes that they are given."""
+    if len(left) != 2 or len(right) != 2 or left[1] != right[0]:
+        raise SonglabError(f"Matrices of the shapes {left} and {right} cannot be multiplied.")

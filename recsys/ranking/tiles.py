@@ -1,12 +1,14 @@
 """An index of a song-factor matrix that lets the ranker skip most of it, exactly."""
 
 import threading
-import weakref
 from dataclasses import dataclass
 
 import numpy as np
+from xxhash import xxh3_128_digest
 
+from recsys.errors import NotANumberError
 from recsys.ranking.kernels import TILE, UNROLL
+from recsys.runtime.memory import size_of
 
 
 @dataclass(frozen=True)
@@ -26,9 +28,12 @@ class Tiles:
 
 
 def padded(factors: np.ndarray) -> np.ndarray:
+    """Factors as the kernels take them."""
     rows, width = factors.shape
     wide = np.zeros((rows, -(-width // UNROLL) * UNROLL), dtype=np.float32)
     wide[:, :width] = factors
+    if not np.isfinite(wide).all():
+        raise NotANumberError
     return wide
 
 
@@ -55,16 +60,22 @@ def _build(song_factors: np.ndarray) -> Tiles:
     )
 
 
-_built: dict[int, Tiles] = {}
-_lock = threading.Lock()
+class TileIndex:
+    """The tiles of the factors that it saw last. It knows them by content, which may change."""
 
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._content: object = None
+        self._tiles: Tiles | None = None
 
-def tiles_of(song_factors: np.ndarray) -> Tiles:
-    """The index of this very array, built once and kept for as long as the array lives."""
-    key = id(song_factors)
-    if key not in _built:
-        with _lock:
-            if key not in _built:
-                _built[key] = _build(song_factors)
-                weakref.finalize(song_factors, _built.pop, key)
-    return _built[key]
+    @property
+    def nbytes(self) -> int:
+        return size_of(self._tiles)
+
+    def tiles(self, song_factors: np.ndarray) -> Tiles:
+        layout = (song_factors.shape, song_factors.strides, song_factors.dtype)
+        content = (layout, xxh3_128_digest(song_factors.ravel(order="K").data))
+        with self._lock:
+            if self._tiles is None or content != self._content:
+                self._tiles, self._content = _build(song_factors), content
+            return self._tiles

@@ -1,1 +1,1 @@
-"""The Streamlit parts. A page script calls `shell.lab()` and then lays these out."""
+"""The web app: what all pages share, and a folder or file of parts for each page."""

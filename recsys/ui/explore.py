@@ -8,43 +8,73 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from recsys.data.search import search
-from recsys.evaluation.comparison import line_up
-from recsys.present import explore
-from recsys.present.findings import count
-from recsys.present.listener import Column, Listener, lists_table, songs_of
+from recsys.evaluation.comparison import Contender, line_up
+from recsys.evaluation.listener import Listener
+from recsys.methods import inside
+from recsys.present.listener import Column, lists_table, scored_songs, songs_of
+from recsys.study.study import CORE
 from recsys.ui import picker
-from recsys.ui.lab import Lab
+from recsys.ui.page import Page
 from recsys.ui.widgets import remembered, save_table, show, table
+from recsys.words import count
 
-LENGTHS = (10, 20, 50, 100, 200, explore.MOST_SIMILAR)
-SHOWN_NEIGHBOURS, SHOWN_SONGS = 20, 15
+LENGTHS = (10, 20, 50, 100, 200, 500)
+OFFERED_SONGS, SHOWN_SONGS = 50, 15
+NEIGHBOURS, SHOWN_NEIGHBOURS = 100, 20
+SHOWN_GROUPS = 6
 
 
-def similar_songs(lab: Lab, answer: DeltaGenerator) -> None:
-    train, scratch, settings = lab.experiment.split.train, lab.tab.scratch, lab.tab.settings
+def _able(page: Page, ability: str) -> list[Contender]:
+    """The chosen methods that can fill a view. If there are none, the usual ones that can."""
+    study = page.tab.study
+    usual = [study.settings[name] for name in CORE]
+    chosen = [method for method in study.methods if method.can(ability)]
+    return line_up(chosen or [method for method in usual if method.can(ability)])
+
+
+def _one_able(page: Page, ability: str) -> Contender:
+    able = {contender.name: contender for contender in _able(page, ability)}
+    name = next(iter(able))
+    if len(able) > 1:
+        name = remembered(
+            st.selectbox,
+            "Method",
+            list(able),
+            state=page.tab.state.explore,
+            field="method",
+            default=name,
+            format_func=lambda name: able[name].label,
+            width=280,
+        )
+    return able[name]
+
+
+def similar_songs(page: Page, answer: DeltaGenerator) -> None:
+    train, state = page.run.split.train, page.tab.state.explore
     with st.container(horizontal=True, gap="medium"):
         query = remembered(
             st.text_input,
             "Search",
-            memory=scratch,
-            key="song_query",
-            default="",
+            state=state,
+            field="query",
             width=240,
             placeholder="Artist, title or song ID",
             type="search",
             live=True,
         )
-        found = search(train, query, 50) if query and query.strip() else train.by_popularity[:50]
+        found = train.by_popularity[:OFFERED_SONGS]
+        if query and query.strip():
+            found = search(train, query, OFFERED_SONGS)
         labels = {
-            train.songs[i]: f"{train.song_label(i)} ({count(train.listeners[i], 'listener')})"
+            train.songs[i]: f"{train.catalogue.label(i)} ({count(train.listeners[i], 'listener')})"
             for i in found
         }
         chosen = remembered(
             st.selectbox,
             "Song",
             list(labels),
-            memory=scratch,
-            key="song",
+            state=state,
+            field="song",
             default=next(iter(labels), None),
             format_func=labels.__getitem__,
         )
@@ -52,50 +82,44 @@ def similar_songs(lab: Lab, answer: DeltaGenerator) -> None:
             st.select_slider,
             "Similar songs",
             LENGTHS,
-            memory=scratch,
-            key="similar",
-            default=20,
+            state=state,
+            field="length",
             width=180,
         )
     if chosen is None:
         with answer:
-            return show("lead", "No song has all of those words in its name.")
-    song = int(found[list(labels).index(chosen)])
-    cosine = settings["item-item"].with_values(
-        {"neighbours": explore.MOST_SIMILAR, "similarity": "cosine", "asymmetry": 0.5}
-    )
-    columns = []
-    for contender in line_up([cosine, settings["hpf"]], {0: "By cosine", 1: "By HPF"}):
-        model = lab.model(contender.method)
-        column = Column.empty(contender, "" if model else "Fitting…")
-        columns.append(
-            replace(column, songs=explore.similar_songs(model, song, n)) if model else column
-        )
+            show("lead", "No song has all of those words in its name.")
+            return
+    lineup, columns = _able(page, "similar_songs"), []
+    for contender in lineup:
+        if model := page.model(contender.method.for_similar_songs()):
+            songs = scored_songs(model.similar_songs(chosen, n))
+            columns.append(replace(Column.empty(contender), songs=songs))
+        else:
+            columns.append(Column.empty(contender, "Fitting…"))
+    name = train.catalogue.label(train.song_index(chosen))
     with answer:
         if closest := next((column for column in columns if column.songs), None):
-            other = train.song_label(closest.songs[0].index)
-            show(
-                "lead",
-                f"{closest.label}, the song most like “{train.song_label(song)}” is “{other}”.",
-            )
+            other = train.catalogue.label(train.song_index(closest.songs[0].id))
+            show("lead", f"For {closest.label}, the song most like “{name}” is “{other}”.")
         else:
-            show("lead", f"Songs like {train.song_label(song)}.")
-    show(
-        "note",
-        "Cosine counts the listeners that two songs share, with item-item's caution about rare "
-        "songs. HPF compares their mixes of taste groups. Both run from 0 to 1.",
-    )
+            show("lead", f"Songs like {name}.")
+    notes = [f"{c.label} goes by {c.method.likeness}." for c in lineup if c.method.likeness]
+    show("note", " ".join(notes))
     show("lists", columns)
     save_table("similar-songs", lambda: lists_table(columns).drop(columns=["source", "hit"]))
 
 
-def neighbours(lab: Lab, answer: DeltaGenerator) -> None:
-    picker.toolbar(lab)
-    listener, method = lab.listener, lab.tab.settings["user-user"]
-    nearest = explore.neighbours(lab.need_model(method), listener.history)
+def neighbours(page: Page, answer: DeltaGenerator) -> None:
+    picker.toolbar(page)
+    listener, state = page.listener, page.tab.state.explore
+    contender = _one_able(page, "similar_listeners")
+    model = page.need_model(contender.method)
+    nearest = inside.similar_listeners(model, listener.history, NEIGHBOURS)
     with answer:
         if not len(nearest):
-            return show("lead", "Nobody else plays any of this listener's songs.")
+            show("lead", "Nobody else plays any of this listener's songs.")
+            return
         shared, others = nearest.loc[0, ["shared_songs", "other_songs"]]
         show(
             "lead",
@@ -104,7 +128,7 @@ def neighbours(lab: Lab, answer: DeltaGenerator) -> None:
         )
     users = nearest["user"][:SHOWN_NEIGHBOURS].tolist()
     other = remembered(
-        st.selectbox, "Neighbour", users, memory=lab.tab.scratch, key="neighbour", default=users[0]
+        st.selectbox, "Neighbour", users, state=state, field="neighbour", default=users[0]
     )
     own, theirs = listener.plays, Listener.of(listener.split, other).plays
     zones = {
@@ -124,19 +148,16 @@ def neighbours(lab: Lab, answer: DeltaGenerator) -> None:
     )
     headings = ["Listener", "Similarity", "Shared songs", "Other songs"]
     shown = nearest[:SHOWN_NEIGHBOURS].assign(similarity=nearest["similarity"].map("{:.3g}".format))
-    show("heading", "Nearest neighbours", "Under the settings of user-user.")
+    show("heading", "Nearest neighbours", f"Under the settings of {contender.label}.")
     table("neighbours", shown.set_axis(headings, axis=1), nearest)
 
 
-def taste_groups(lab: Lab, answer: DeltaGenerator) -> None:
-    picker.toolbar(lab)
-    method = lab.tab.settings["hpf"]
-    model = lab.need_model(method)
-    groups = lab.quick(
-        ("groups", lab.experiment.fit(method).key), lambda: explore.taste_groups(model)
-    )
-    mix = explore.taste_mix(model, lab.listener.history)
-    strongest = np.argsort(-mix)[:6]
+def taste_groups(page: Page, answer: DeltaGenerator) -> None:
+    picker.toolbar(page)
+    contender = _one_able(page, "taste_groups")
+    groups = page.lab.need(page.experiment.taste_groups(contender.method))
+    mix = inside.taste_mix(page.need_model(contender.method), page.listener.history)
+    strongest = np.argsort(-mix)[:SHOWN_GROUPS]
     with answer:
         top = strongest[0]
         show(
@@ -147,17 +168,17 @@ def taste_groups(lab: Lab, answer: DeltaGenerator) -> None:
     show(
         "heading",
         "Their mix",
-        "A short history says little, so HPF leaves some weight on every group.",
+        "A short history says little about a taste.",
     )
     show(
         "bars",
         [(f"{k + 1}. {groups['name'][k]}", mix[k]) for k in strongest],
-        method.colour,
+        contender.colour,
         percent=True,
     )
     show(
         "heading",
-        f"HPF's {count(len(groups), 'taste group')}",
+        f"{contender.label}'s {count(len(groups), 'taste group')}",
         "Each is named after the artists that weigh most in it.",
     )
     groups = groups.assign(listener_share=mix).sort_values("share", ascending=False)

@@ -4,22 +4,23 @@ import secrets
 from collections.abc import Callable
 
 import numpy as np
-import pandas as pd
 import streamlit as st
 
 from recsys.data.dataset import Dataset
-from recsys.data.search import by_artist
-from recsys.present.findings import count
-from recsys.ui.lab import Lab
+from recsys.evaluation.examples import listeners
+from recsys.study.experiment import USUAL_DEPTH
+from recsys.ui.page import Page
+from recsys.ui.state import Matches
 from recsys.ui.tab import Tab
 from recsys.ui.widgets import bound, remembered, save_table, show
+from recsys.words import count
 
 SHOWN = 200
 """Rows of a table or a selectbox. Searching and sorting happen on the server."""
 
 
-def toolbar(lab: Lab, more: Callable[[], object] | None = None) -> None:
-    tab, data, user = lab.tab, lab.loaded.data, lab.listener.id
+def toolbar(page: Page, more: Callable[[], object] | None = None) -> None:
+    tab, data, user = page.tab, page.run.data, page.listener.id
     place = data.find_user(user)
     row = int(np.sum(data.first_seen < data.first_seen[place])) if place >= 0 else None
     with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -28,7 +29,7 @@ def toolbar(lab: Lab, more: Callable[[], object] | None = None) -> None:
             "Listener ID, or its start",
             key="user",
             value=user,
-            on_change=lambda text: _find(tab, data, lab.experiment.split.test, text),
+            on_change=lambda text: _find(tab, data, page.run.split.test, text),
             placeholder="A new listener",
         )
         bound(
@@ -46,23 +47,21 @@ def toolbar(lab: Lab, more: Callable[[], object] | None = None) -> None:
             icon=":material/shuffle:",
             on_click=lambda: _go_to_row(tab, data, secrets.randbelow(len(data.users))),
         )
-        browsing = remembered(
-            st.toggle, "Browse", memory=tab.scratch, key="browsing", default=False
-        )
+        browsing = remembered(st.toggle, "Browse", state=tab.state.picker, field="browsing")
         if more:
             more()
     with st.container():
         _matches(tab, user)
         if browsing:
             with st.container(border=True):
-                _browse(lab)
+                _browse(page)
 
 
 def _go_to_row(tab: Tab, data: Dataset, row: int | None) -> None:
     if row is not None and 0 <= row < len(data.users):
         tab.look_at(data.users[data.in_file_order[row]])
     elif row is not None:
-        tab.messages.append(f"There is no row {row}: they run from 0 to {len(data.users) - 1}.")
+        tab.errors.append(f"There is no row {row}: they run from 0 to {len(data.users) - 1}.")
 
 
 def _find(tab: Tab, data: Dataset, test: Dataset, text: str) -> None:
@@ -71,62 +70,44 @@ def _find(tab: Tab, data: Dataset, test: Dataset, text: str) -> None:
         tab.look_at(text)
     elif text and len(found := data.users_starting(text)):
         tab.look_at(data.users[found[0]])
-        tab.scratch["matches"] = (text, len(found), data.users[found[:SHOWN]].tolist())
+        tab.state.picker.matches = Matches(text, len(found), data.users[found[:SHOWN]].tolist())
     elif text:
-        tab.messages.append(f"No listener's ID is, or starts with, '{text[:80]}'.")
+        tab.errors.append(f"No listener's ID is, or starts with, '{text[:80]}'.")
 
 
 def _matches(tab: Tab, user: str) -> None:
-    prefix, total, users = tab.scratch.get("matches", ("", 0, []))
-    if total > 1 and user in users:
-        label = f"{total:,} IDs start that way" + f"; the first {SHOWN}" * (total > SHOWN)
-        bound(st.selectbox, label, users, key=f"match-{prefix}", value=user, on_change=tab.look_at)
+    matches = tab.state.picker.matches
+    if matches and matches.total > 1 and user in matches.first:
+        label = f"{matches.total:,} IDs start that way"
+        if matches.total > SHOWN:
+            label += f"; the first {SHOWN}"
+        key = f"match-{matches.prefix}"
+        bound(st.selectbox, label, matches.first, key=key, value=user, on_change=tab.look_at)
 
 
-def _browse(lab: Lab) -> None:
-    tab, n, split = (
-        lab.tab,
-        min(lab.tab.display.n, max(lab.experiment.k, 500)),
-        lab.experiment.split,
-    )
-    comparison = lab.comparison(lab.experiment) if len(split.test.users) else None
-    if comparison:
-        users, rows = split.test.users[comparison.users], split.train_users[comparison.users]
-        hits = {
-            f"Hits: {c.label}": comparison.results[c.name].hits(n) for c in comparison.contenders
-        }
-        columns = {"History": comparison.history_lengths} | hits
-        spread = np.ptp(list(hits.values()), axis=0)
-        orders = {"Most hits": sum(hits.values()), "Methods disagree most": spread}
-        orders |= {f"Most hits: {c.label}": hits[f"Hits: {c.label}"] for c in comparison.contenders}
-    else:
-        users, rows = split.train.users, np.arange(len(split.train.users))
-        columns, orders = {"History": split.train.history_lengths}, {}
-    orders |= {"Longest history": columns["History"], "Shortest history": -columns["History"]}
+def _browse(page: Page) -> None:
+    tab, split, state = page.tab, page.run.split, page.tab.state.picker
+    n = min(tab.view.n, max(tab.study.k, USUAL_DEPTH))
+    evaluation = page.evaluation(page.experiment) if len(split.test.users) else None
+    found = listeners(split, evaluation, n, state.artist or "")
+    labels = {f"hits_{c.name}": c.label for c in evaluation.contenders} if evaluation else {}
+    orders = {}
+    if labels:
+        hits = found[list(labels)].to_numpy()
+        orders = {"Most hits": hits.sum(axis=1), "Methods disagree most": np.ptp(hits, axis=1)}
+        orders |= {f"Most hits: {label}": found[column] for column, label in labels.items()}
+    orders |= {"Longest history": found["history"], "Shortest history": -found["history"]}
     with st.container(horizontal=True):
+        options = list(orders)
         order = remembered(
-            st.selectbox,
-            "Sort by",
-            list(orders),
-            memory=tab.scratch,
-            key="order",
-            default=next(iter(orders)),
+            st.selectbox, "Sort by", options, state=state, field="order", default=options[0]
         )
-        artist = remembered(
-            st.text_input, "Plays the artist", memory=tab.scratch, key="artist", default=""
-        )
-    places = np.arange(len(users))
-    if artist and artist.strip():
-        fans = split.train.plays @ by_artist(split.train, artist).astype(np.float32) > 0
-        places = np.flatnonzero((rows >= 0) & fans[rows])
-    places = places[np.argsort(-orders[order][places], kind="stable")]
-
-    def table(most: int | None = None) -> pd.DataFrame:
-        counts = {name: values[places[:most]].astype(int) for name, values in columns.items()}
-        return pd.DataFrame({"Listener": users[places[:most]], **counts})
-
-    first = table(SHOWN)
-    key = f"browse-{order}-{artist}"
+        remembered(st.text_input, "Plays the artist", state=state, field="artist")
+    headings = {"user": "Listener", "history": "History"}
+    headings |= {column: f"Hits: {label}" for column, label in labels.items()}
+    table = found.iloc[np.argsort(-np.asarray(orders[order]), kind="stable")]
+    table = table.rename(columns=headings).reset_index(drop=True)
+    first, key = table[:SHOWN], f"browse-{order}-{state.artist}"
 
     def pick() -> None:
         for row, _ in st.session_state[key].selection.cells:
@@ -134,8 +115,8 @@ def _browse(lab: Lab) -> None:
 
     show(
         "note",
-        f"{count(len(places), 'listener')}. Hits are in the top "
-        f"{n}. Click one of the first {len(first)}.",
+        f"{count(len(table), 'listener')}. Hits are in the top {n}. "
+        f"Click one of the first {len(first)}.",
     )
     st.dataframe(
         first, hide_index=True, height=250, key=key, on_select=pick, selection_mode="single-cell"

@@ -1,138 +1,110 @@
 """The parts of the Report page."""
 
-import re
+from typing import Any
 
 import streamlit as st
 
-from recsys import export
-from recsys.evaluation.comparison import Comparison, line_up
-from recsys.evaluation.measure import require_held_out
-from recsys.methods.base import Method
+from recsys.evaluation.comparison import with_baseline
+from recsys.formats import export
+from recsys.methods.given_lists import GivenLists
 from recsys.present import findings
-from recsys.report import SECTIONS, Brief, Study, render, with_baseline
-from recsys.ui.lab import Lab
-from recsys.ui.widgets import remembered, show
+from recsys.present.report import render
+from recsys.study.evaluation import Evaluation
+from recsys.study.study import SECTIONS, Study
+from recsys.ui.page import Page
+from recsys.ui.widgets import bound, remembered, show
 
 MOST_ROWS = 5_000_000
 """In a download of every user's lists, which has to fit in memory."""
+MOST_EXAMPLES = Study.options()["examples"].most_in_app
 
 
-def answer(lab: Lab) -> None:
-    results, _ = lab.gather(lab.experiment.result, line_up(_methods(lab)))
-    if len(results) < len(_methods(lab)):
-        return show("lead", "The report is one HTML file that opens offline and prints well.")
-    comparison = Comparison(lab.experiment.split, line_up(_methods(lab)), results, lab.experiment.k)
-    show("lead", findings.headline(comparison))
+def answer(page: Page) -> None:
+    lineup = with_baseline(page.contenders)
+    results, _ = page.results(page.experiment, lineup)
+    if len(results) == len(lineup):
+        show("lead", findings.headline(Evaluation.of(page.experiment, lineup, results)))
+    else:
+        show("lead", "The report is one HTML file that opens offline and prints well.")
 
 
-def _methods(lab: Lab) -> list[Method]:
-    return with_baseline(
-        [c.method for c in lab.contenders[: len(lab.contenders) - len(lab.tab.pins)]]
-    )
+def brief(page: Page) -> None:
+    tab, study, data = page.tab, page.tab.study, page.run.data
 
+    def option(name: str) -> dict[str, Any]:
+        return {"key": name, "on_change": lambda value: tab.change({name: value})}
 
-def brief(lab: Lab) -> Brief:
-    scratch = lab.tab.scratch
+    def choose_examples(text: str) -> None:
+        is_one_id = data.find_user(text.strip()) >= 0
+        ids = [text] if is_one_id else text.split(",")
+        tab.change({"examples": [user.strip() for user in ids][:MOST_EXAMPLES]})
+
     left, right = st.columns(2, gap="medium")
     with left:
-        title = remembered(
-            st.text_input, "Title", memory=scratch, key="title", default=Brief.title, max_chars=200
-        )
-        note = remembered(
-            st.text_area,
-            "Your note",
-            memory=scratch,
-            key="note",
-            default="",
-            height=68,
-            max_chars=5000,
+        bound(st.text_input, "Title", value=study.title, max_chars=200, **option("title"))
+        bound(
+            st.text_area, "Your note", value=study.note, height=68, max_chars=5000, **option("note")
         )
     with right:
-        users = remembered(
+        bound(
             st.text_input,
             "Example listeners",
-            memory=scratch,
             key="examples",
-            default="",
+            value=", ".join(map(str, study.examples)),
+            on_change=choose_examples,
             placeholder="IDs, with commas between. Or leave it to the report.",
         )
-        sections = remembered(
+        bound(
             st.pills,
             "Sections",
             list(SECTIONS),
-            memory=scratch,
-            key="sections",
-            default=list(SECTIONS),
+            value=list(study.sections),
             format_func=SECTIONS.__getitem__,
             selection_mode="multi",
             wrap=True,
+            **option("sections"),
         )
-    text = (users or "").strip()
-    ids = [text] if lab.loaded.data.find_user(text) >= 0 else re.split(r"\s*,\s*", text)
-    return Brief(
-        title or Brief.title,
-        note or "",
-        tuple(s for s in SECTIONS if s in sections),
-        tuple(filter(None, ids))[:20],
-    )
 
 
-def preview(lab: Lab, chosen: Brief) -> None:
-    require_held_out(lab.experiment.split)
-    tab, methods = lab.tab, _methods(lab)
-    study = Study(
-        lab.sources, lab.loaded, tab.protocol, lab.experiment, methods, tab.launch.plugins
-    )
-    key = (
-        "report",
-        lab.store.open(lab.sources).key,
-        lab.experiment.key,
-        tab.protocol,
-        chosen,
-        tuple(m.identity() for m in methods),
-    )
-    page = lab.get(
-        lab.store.task("Making the report", key, lambda progress: render(study, chosen, progress))
-    )
+def preview(page: Page) -> None:
+    report = page.lab.get(page.scored.reporting(render))
     st.download_button(
         "Download the report",
-        page or "",
+        report or "",
         "report.html",
         "text/html",
         type="primary",
         icon=":material/download:",
-        disabled=page is None,
+        disabled=report is None,
         on_click="ignore",
     )
-    if tab.pins:
-        show("note", "Pinned runs are left out, since one command could not reproduce them.")
-    if page:
+    if report:
         with st.container(border=True):
-            st.iframe(page, height=900)
+            st.iframe(report, height=900)
 
 
-def all_lists(lab: Lab) -> None:
-    contenders, scratch = {c.name: c for c in lab.contenders}, lab.tab.scratch
-    data, n, seed = lab.loaded.data, lab.tab.display.n, lab.tab.protocol.seed
+def all_lists(page: Page) -> None:
+    contenders = {c.name: c for c in page.contenders if not isinstance(c.method, GivenLists)}
+    data, n, state = page.run.data, page.tab.view.n, page.tab.state.report
     show(
         "heading",
         "Lists for all listeners",
         f"The top {n} of each, from a fit on all the data, with nothing held out.",
     )
     if len(data.users) * min(n, len(data.songs)) > MOST_ROWS:
-        return show(
+        show(
             "note",
             f"That is over {MOST_ROWS:,} rows. Shorten the lists, "
             "or stream them with: songlab recommend --all",
         )
+        return
     with st.container(horizontal=True, vertical_alignment="bottom"):
         name = remembered(
             st.selectbox,
             "Method",
             list(contenders),
-            memory=scratch,
-            key="exported",
-            default=None,
+            state=state,
+            field="exported",
             format_func=lambda name: contenders[name].label,
             placeholder="Choose one",
         )
@@ -140,20 +112,16 @@ def all_lists(lab: Lab) -> None:
             st.selectbox,
             "Format",
             ["csv", "parquet"],
-            memory=scratch,
-            key="format",
-            default="csv",
+            state=state,
+            field="format",
             format_func={"csv": "CSV", "parquet": "Parquet"}.__getitem__,
             filter_mode=None,
         )
-        ready = (
-            name is not None
-            and lab.get(lab.store.fit(contenders[name].method, data, seed)) is not None
-        )
-        store = lab.store
+        method = contenders[name].method if name else None
+        fit = page.lab.get(page.run.fitting(method)) if method else None
 
         def file() -> bytes:
-            parts = store.model(contenders[name].method, data, seed).recommend_all(n)
+            parts = fit.model(method, data).recommend_all(n) if fit and method else []
             return export.to_bytes((part.assign(method=name) for part in parts), ending)
 
         st.download_button(
@@ -161,6 +129,6 @@ def all_lists(lab: Lab) -> None:
             file,
             f"lists.{ending}",
             icon=":material/download:",
-            disabled=not ready,
+            disabled=fit is None,
             on_click="ignore",
         )

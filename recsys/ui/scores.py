@@ -5,24 +5,24 @@ import streamlit as st
 
 from recsys.evaluation.checks import Checks
 from recsys.evaluation.measure import require_held_out
-from recsys.methods.hpf import HPF
 from recsys.present import charts, findings, tables
-from recsys.ui.lab import Lab, NotReadyError
+from recsys.ui.lab import NotReadyError
+from recsys.ui.page import Page
 from recsys.ui.plot import chart
 from recsys.ui.widgets import remembered, save_table, show, table
+from recsys.words import count
 
 RIVALS = {False: "Any random songs", True: "Random songs that are as popular"}
 
 
-def checks(lab: Lab) -> dict[str, Checks]:
+def checks(page: Page) -> dict[str, Checks]:
     """The answer, and each ready method's checks by its label."""
-    require_held_out(lab.experiment.split)
-    matched = bool(lab.tab.scratch.get("matched_rivals"))
-    ready, failures = lab.gather(
-        lambda method: lab.experiment.checks(method, matched), lab.contenders
-    )
-    lab.tab.messages += failures
-    found = {c.label: ready[c.name] for c in lab.contenders if c.name in ready}
+    require_held_out(page.run.split)
+    matched = page.tab.state.scores.matched
+    tasks = {c.name: page.experiment.checks(c.method, matched) for c in page.contenders}
+    ready, failures = page.lab.gather(tasks)
+    page.tab.errors += failures
+    found = {c.label: ready[c.name] for c in page.contenders if c.name in ready}
     if found:
         first = next(iter(found.values()))
         chances = {label: own.summary["win_chance"] for label, own in found.items()}
@@ -39,9 +39,8 @@ def checks(lab: Lab) -> dict[str, Checks]:
         st.segmented_control,
         "Compare with",
         list(RIVALS),
-        memory=lab.tab.scratch,
-        key="matched_rivals",
-        default=False,
+        state=page.tab.state.scores,
+        field="matched",
         format_func=RIVALS.__getitem__,
         required=True,
         help=(
@@ -51,14 +50,14 @@ def checks(lab: Lab) -> dict[str, Checks]:
     )
     if not found:
         raise NotReadyError(
-            "Scoring" if lab.waiting else "Choose a method or a split that gives scores"
+            "Scoring" if page.lab.waiting else "Choose a method or a split that gives scores"
         )
     return found
 
 
-def distributions(lab: Lab, found: dict[str, Checks]) -> None:
+def distributions(page: Page, found: dict[str, Checks]) -> None:
     with st.grid(2, min_column_width=340, gap=("small", "medium")):
-        for contender in lab.contenders:
+        for contender in page.contenders:
             if own := found.get(contender.label):
                 with st.container():
                     show("heading", contender.label, tables.zero_scores(own), contender.colour)
@@ -77,30 +76,20 @@ def statistics(found: dict[str, Checks]) -> None:
     table("score-checks", tables.score_checks(found), raw)
 
 
-def convergence(lab: Lab) -> None:
-    for number, contender in enumerate(c for c in lab.contenders if isinstance(c.method, HPF)):
-        if model := lab.model(contender.method):
-            trace = pd.DataFrame(model.state["elbo"], columns=["sweep", "elbo"]).astype(
-                {"sweep": int}
+def convergence(page: Page) -> None:
+    iterative = [contender for contender in page.contenders if contender.method.can("convergence")]
+    for number, contender in enumerate(iterative, start=1):
+        if model := page.model(contender.method):
+            found, trace = contender.method.convergence(model), model.convergence()
+            ending = "converged in" if found.converged else "stopped at its limit of"
+            sweeps = count(trace["sweep"].iloc[-1], "sweep")
+            show("heading", f"{contender.label} {ending} {sweeps}", found.about, contender.colour)
+            chart(
+                f"convergence-{number}", charts.convergence, trace, found.measure, contender.colour
             )
-            sweeps = findings.count(trace["sweep"].iloc[-1], "sweep")
-            state = (
-                f"converged in {sweeps}"
-                if model.state["converged"]
-                else f"stopped at its limit of {sweeps}"
-            )
-            about = (
-                "The ELBO, a lower bound on how well the model explains the data, can only rise. "
-                "HPF's scores are expected play counts. They "
-                "are far below 1 because the fit counts "
-                "every unplayed song as a zero. A fit to the "
-                "played songs alone gives far larger ones."
-            )
-            show("heading", f"{contender.label} {state}", about, contender.colour)
-            chart(f"convergence-{number + 1}", charts.convergence, trace, contender.colour)
 
 
-def rows(lab: Lab, found: dict[str, Checks]) -> None:
+def rows(page: Page, found: dict[str, Checks]) -> None:
     panel = st.expander("A sample of the rows", key="score-rows", on_change="rerun")
     if panel.open:
         with panel:
@@ -108,11 +97,11 @@ def rows(lab: Lab, found: dict[str, Checks]) -> None:
                 st.selectbox,
                 "Method",
                 list(found),
-                memory=lab.tab.scratch,
-                key="rows_of",
+                state=page.tab.state.scores,
+                field="rows_of",
                 default=next(iter(found)),
             )
-            sample = found[label].sample(lab.experiment.split)
+            sample = found[label].sample(page.run.split)
             headings = {
                 name: name.replace("held_out", "held-out").replace("_", " ").capitalize()
                 for name in sample

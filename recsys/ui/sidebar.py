@@ -2,56 +2,60 @@
 
 from contextlib import suppress
 from functools import partial
+from typing import Any
 
 import streamlit as st
 
 from recsys.errors import SonglabError
-from recsys.present.findings import count
-from recsys.settings import PRESETS, preset
-from recsys.ui.lab import Lab, NotReadyError
-from recsys.ui.tab import Display, Tab
+from recsys.methods.method import PRESETS
+from recsys.study import sources
+from recsys.study.link import View
+from recsys.study.options import Group
+from recsys.study.study import Study
+from recsys.ui.lab import NotReadyError
+from recsys.ui.page import Page
+from recsys.ui.tab import Tab
 from recsys.ui.widgets import bound, controls, literal, show
+from recsys.words import count
+
+IN_PANEL = (Group.SPLIT, Group.SEED, Group.SCORING)
 
 
-def draw(lab: Lab, with_sliders: bool) -> None:
-    tab = lab.tab
-    about, has_test = "", False
+def draw(page: Page, with_sliders: bool) -> None:
+    tab, settings = page.tab, page.tab.study.settings
+    about = sources.title_of(tab.study)
     with suppress(SonglabError, NotReadyError):
-        about, has_test = lab.sources.title, lab.sources.test is not None
-        users, songs = lab.loaded.data.plays.shape
+        users, songs = page.run.data.plays.shape
         about += f": {count(users, 'listener')}, {count(songs, 'song')}"
     show("brand", about)
     bound(
         st.pills,
         "Methods",
-        list(tab.settings),
+        list(settings),
         key="methods",
-        value=tab.shown,
-        on_change=lambda names: setattr(tab, "shown", list(names)),
-        format_func=lambda name: literal(tab.settings[name].label),
+        value=tab.study.method_names,
+        on_change=tab.show_methods,
+        format_func=lambda name: literal(settings[name].label),
         selection_mode="multi",
     )
     _presets(tab)
     with st.container(gap="xsmall"):
         show("note", "Sliders")
-        for name, method in tab.settings.items():
-            if with_sliders and name in tab.shown and method.params():
+        for method in tab.study.methods:
+            if with_sliders and method.params():
+                name = method.name
                 panel = st.expander(literal(method.label), key=f"panel-{name}", on_change="rerun")
                 if panel.open:
                     with panel:
-                        controls(partial(tab.settings.__getitem__, name), tab.apply, name)
+                        controls(method, partial(_set_parameters, tab, name), name)
         panel = st.expander("Split and scoring", key="panel-split", on_change="rerun")
         if panel.open:
-            names = (
-                ["score_on", "seed", "k"]
-                if has_test
-                else ["holdout", "split_by", "score_on", "seed", "k"]
-            )
+            names = _sliders_in(*IN_PANEL)
+            if tab.study.test:
+                names.remove("holdout")
             with panel:
-                controls(
-                    lambda: tab.protocol, lambda new: setattr(tab, "protocol", new), "split", names
-                )
-    controls(lambda: tab.display, lambda new: setattr(tab, "display", new), "display")
+                controls(tab.study, tab.change, "split", names)
+    controls(tab.view, lambda values: tab.look(**values), "display")
     st.button(
         "Reset all settings",
         icon=":material/restart_alt:",
@@ -61,25 +65,40 @@ def draw(lab: Lab, with_sliders: bool) -> None:
     )
 
 
+def _sliders_in(*groups: Group) -> list[str]:
+    return [name for name in Study.names_in(*groups) if name in Study.params()]
+
+
+def _set_parameters(tab: Tab, method: str, values: dict[str, Any]) -> None:
+    tab.apply(tab.study.settings[method].with_values(values))
+
+
 def _presets(tab: Tab) -> None:
-    current = next((name for name in PRESETS if preset(name) == tab.settings), None)
+    settings = tab.study.settings.values()
+    current = next((name for name in PRESETS if all(m == m.preset(name) for m in settings)), None)
+
+    def choose(name: str | None) -> None:
+        if name:
+            tab.choose(tab.study.with_preset(name))
+
     bound(
         st.selectbox,
         "Settings",
         list(PRESETS),
         key="preset",
         value=current,
-        on_change=lambda name: name and tab.settings.update(preset(name)),
+        on_change=choose,
         format_func=PRESETS.__getitem__,
         placeholder="Your own",
         filter_mode=None,
-        help=(
-            "Recommended is what works on real data. Textbook "
-            "is how these methods are usually taught."
-        ),
+        help="Recommended is what works on real data. "
+        "Textbook is how these methods are usually taught.",
     )
 
 
 def _reset(tab: Tab) -> None:
-    tab.settings.update(preset())
-    tab.protocol, tab.display = tab.launch.protocol, Display()
+    """Back to what the app was started with."""
+    names = _sliders_in(*Group)
+    study = tab.study.with_values({name: getattr(tab.start, name) for name in names})
+    tab.choose(study.with_settings(*tab.start.settings.values()))
+    tab.look(n=View.n)

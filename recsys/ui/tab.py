@@ -1,115 +1,128 @@
 """What one browser tab has chosen. Widgets show this state; they do not own it."""
 
-import secrets
 import weakref
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
-from recsys.cache import Task
-from recsys.data import folder
-from recsys.data.unpack import File
 from recsys.errors import SonglabError
-from recsys.evaluation.comparison import Contender, line_up
-from recsys.launch import Launch
-from recsys.methods.base import Method
-from recsys.params import Configurable, slider
-from recsys.sources import Sources
+from recsys.formats.unpack import File
+from recsys.methods.method import Method
+from recsys.runtime.memory import Key
+from recsys.runtime.tasks import Task
+from recsys.study import link, sources
+from recsys.study.launch import Launch
+from recsys.study.options import Group
+from recsys.study.study import FileName, Study
+from recsys.ui.state import State
 
-ORIGINS = {
-    "given": "Opened at start",
-    "demo": "Demo",
-    "folder": "Data folder",
-    "download": "Download",
-    "upload": "Upload",
-}
-FILE_ROLES = ("plays", "songs", "test")
-MOST_PINS = 6
-
-
-class Display(Configurable):
-    n: int = slider(
-        20,
-        1,
-        500,
-        offers=(5, 10, 15, 20, 30, 50, 100, 200, 500),
-        label="List length",
-        help="How many songs each list shows.",
-    )
-
-
-@dataclass(frozen=True)
-class DataChoice:
-    origin: str
-    files: dict[str, str] = field(default_factory=dict)
-    """By role: names from the data folder's listing, and never paths."""
-    uploads: dict[str, File] = field(default_factory=dict)
-    columns: dict[str, str] = field(default_factory=dict)
-    scope: str = ""
-    """For uploads: a secret that keys everything derived from them."""
-
-    def sources(self, launch: Launch) -> Sources:
-        if self.origin == "upload":
-            plays, songs, test, mismatches = map(self.uploads.get, (*FILE_ROLES, "mismatches"))
-            return Sources(plays, songs, test, self.columns, mismatches, self.scope)
-        if self.origin == "folder":
-            listing = folder.listing()
-            for name in set(self.files.values()) - set(listing):
-                raise SonglabError(f"{name} is no longer in the data folder.")
-            paths = [listing.get(self.files.get(role, "")) for role in FILE_ROLES]
-            return Sources(paths[0], paths[1], paths[2], self.columns)
-        if self.origin == "given":
-            return replace(launch.sources, columns=self.columns or launch.sources.columns)
-        return Sources()
+TUNING = "tuning"
+"""The name of auto-tune's errand."""
 
 
 class Tab:
-    def __init__(self, launch: Launch) -> None:
-        self.launch = launch
-        self.usual_data = self.data = DataChoice("given" if launch.sources.plays else "demo")
-        self.protocol, self.settings = launch.protocol, dict(launch.settings)
-        self.shown, self.display = list(launch.shown), Display()
-        self.pins: list[Method] = []
-        self.lists = list(launch.lists)
-        self.score_all = False
-        self.user: str | None = None
-        self.edits: dict[str, int] | None = None
-        """Plays by song id that stand in place of the user's history."""
-        self.section = ""
+    def __init__(self, launch: Launch, query: link.Query) -> None:
+        self.store, self.start = launch.store, launch.start
+        self.study, self.view, problems = link.from_query(query, self.start)
+        self.state = State()
+        self.uploads: dict[str, File] = {}
+        """By role. Streamlit forgets an uploader's file on leaving the page."""
+        self.made_for: dict[FileName, Key] = {}
+        """Per file of lists made elsewhere, the training data that it was given for."""
         self.errands: dict[str, Task[Any]] = {}
         """Work that goes on while the visitor is on other pages."""
-        self.scratch: dict[str, Any] = {}
-        """What the pages remember about the current data."""
-        self.messages: list[str] = []
-        """Problems to show on the next run."""
+        self.errors = [f"Part of the link was ignored. {problem[:300]}" for problem in problems]
+        self.notices: list[str] = []
+        """Like the errors, each is shown once."""
+        self.go_to: str | None = None
+        """The page to turn to on the next run."""
+        if "lists" not in query:
+            self._tie_lists(self.start)
+            self._say_left_out([file for file in self.start.lists if file not in self.study.lists])
+        self._tie_lists(self.study)
 
     @property
-    def contenders(self) -> list[Contender]:
-        methods = [method for name, method in self.settings.items() if name in self.shown]
-        methods += self.lists
-        labels = {len(methods) + i: f"{pin.label}, pin {i + 1}" for i, pin in enumerate(self.pins)}
-        return line_up([*methods, *self.pins], labels)
+    def origin(self) -> str:
+        return sources.origin_of(self.study, self.start)
 
-    def open(self, data: DataChoice) -> None:
-        """Turn to other data, and let go of all that belonged to the old."""
-        memory = self.launch.store.memory
-        if self.data.scope:
-            memory.forget(self.data.scope)
-        if data.origin == "upload":
-            data = replace(data, scope=secrets.token_hex(16))
-            weakref.finalize(self, memory.forget, data.scope)
-        self.data, self.score_all, self.scratch = data, False, {}
-        self.cancel("tuning")
-        self.look_at(None)
+    def change(self, values: Mapping[str, object]) -> None:
+        self.choose(self.study.with_values(values))
+
+    def choose(self, study: Study) -> None:
+        """Turn to another Study. With other data, let go of all that belonged to the old."""
+        before, self.study = self.study, study
+        if _reading(study) != _reading(before):
+            self._let_go(before)
+        self._tie_lists(study)
+        self.settle_lists(before)
+
+    def _let_go(self, before: Study) -> None:
+        memory = self.store.memory
+        if sources.origin_of(before, self.start) == "upload":
+            memory.forget(sources.scope_of(before))
+        if self.origin == "upload":
+            weakref.finalize(self, memory.forget, sources.scope_of(self.study))
+        self.state, self.view = State(), replace(self.view, user=None, score_all=False)
+        self.cancel(TUNING)
+
+    def open(self, files: Mapping[str, object]) -> None:
+        """Turn to these data files, by role, and to no others."""
+        self.change(dict.fromkeys(sources.DATA_FILES) | dict(files))
+
+    def open_start(self) -> None:
+        self.change(_reading(self.start))
+
+    def _tie_lists(self, study: Study) -> None:
+        with suppress(SonglabError):  # The page reports a file that has gone.
+            for file in study.lists:
+                self.made_for.setdefault(file, sources.training_key(study))
+
+    def settle_lists(self, before: Study) -> None:
+        """Lists take part while the training data is that which they were given for."""
+        with suppress(SonglabError):
+            now = sources.training_key(self.study) if self.made_for else None
+            valid = [file for file, key in self.made_for.items() if key == now]
+            self._say_left_out([f for f in before.lists if f in self.made_for and f not in valid])
+            self.study = replace(self.study, lists=valid)
+
+    def _say_left_out(self, lists: list[FileName]) -> None:
+        self.notices += [
+            f"The lists in {sources.name_of(file)} were made for another split, so they are left "
+            "out until you go back to it."
+            for file in lists
+        ]
+
+    def add_lists(self, file: File) -> None:
+        for other in list(self.made_for):
+            if sources.name_of(other) == file.name:
+                self.remove_lists(other)
+        self.change({"lists": [*self.study.lists, file]})
+
+    def remove_lists(self, file: FileName) -> None:
+        self.made_for.pop(file, None)
+        self.settle_lists(self.study)
+
+    def look(self, **view: Any) -> None:
+        self.view = replace(self.view, **view)
 
     def look_at(self, user: str | None, edits: dict[str, int] | None = None) -> None:
-        self.user, self.edits = user, edits
-        for passing in ("why", "matched"):
-            self.scratch.pop(passing, None)
+        self.look(user=user)
+        compare = self.state.compare
+        compare.edits, compare.why, compare.matched = edits, None, ""
 
     def cancel(self, errand: str) -> None:
         self.errands.pop(errand, None)
 
+    def show_methods(self, names: list[str]) -> None:
+        self.change({"methods": [name for name in self.study.settings if name in names]})
+
     def apply(self, method: Method) -> None:
-        self.settings[method.name] = method
-        if method.name not in self.shown:
-            self.shown.append(method.name)
+        """Take over a method's settings, and show it."""
+        self.choose(self.study.with_settings(method))
+        if method.name not in self.study.method_names:
+            self.show_methods([*self.study.method_names, method.name])
+
+
+def _reading(study: Study) -> dict[str, Any]:
+    return study.values_in(Group.DATA) | {"test": study.test}

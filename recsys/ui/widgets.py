@@ -7,18 +7,18 @@ a message. Such text goes through the HTML templates, a selectbox or a dataframe
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import Any, TypeVar
 
 import pandas as pd
 import streamlit as st
 
-from recsys import export
 from recsys.errors import SonglabError
+from recsys.formats import export
 from recsys.params import Configurable
 from recsys.present import markup
 
 T = TypeVar("T")
-C = TypeVar("C", bound=Configurable)
 
 _SEND_CLICKS = """
 export default function ({ data, parentElement, setTriggerValue }) {
@@ -66,6 +66,18 @@ def errors_shown() -> Iterator[None]:
         show("notice", str(error), "error")
 
 
+def guarded(callback: Callable[[], object]) -> Callable[[], None]:
+    """A widget's callback whose mistakes become messages on the page."""
+
+    def call() -> None:
+        try:
+            callback()
+        except SonglabError as error:
+            st.session_state.tab.errors.append(str(error))
+
+    return call
+
+
 def bound(
     widget: Callable[..., Any],
     label: str,
@@ -83,7 +95,8 @@ def bound(
     """
     state = st.session_state
     edition, start, offered = state.get(f"{key}#", (0, None, None))
-    if f"{key}#{edition}" not in state or state[f"{key}#{edition}"] != value or offered != options:
+    is_current = f"{key}#{edition}" in state and _is_same(state[f"{key}#{edition}"], value)
+    if not is_current or offered != options:
         edition, start, _ = state[f"{key}#"] = (edition + 1, value, options)
     if widget in (st.selectbox, st.radio):
         look["index"] = None if start is None else list(options or ()).index(start)
@@ -91,8 +104,15 @@ def bound(
         look["default" if widget in (st.pills, st.segmented_control) else "value"] = start
     key = f"{key}#{edition}"
     arguments = (label,) if options is None else (label, options)
-    widget(*arguments, key=key, on_change=lambda: on_change(state[key]), **look)
+    widget(*arguments, key=key, on_change=guarded(lambda: on_change(state[key])), **look)
     return value
+
+
+def _is_same(shown: object, value: object) -> bool:
+    """Pills report their selection in the order of the clicks."""
+    if isinstance(shown, list) and isinstance(value, list):
+        return set(shown) == set(value)
+    return shown == value
 
 
 def remembered(
@@ -100,35 +120,31 @@ def remembered(
     label: str,
     options: Sequence[Any] | None = None,
     *,
-    memory: dict[str, Any],
-    key: str,
-    default: Any,
+    state: object,
+    field: str,
+    default: Any = None,
     **look: Any,
 ) -> Any:
-    """A widget whose value outlives a change of page. Until it is used, it follows `default`."""
-    value = memory.get(key, default)
-    if options is not None and not isinstance(value, list) and value not in options:
+    """A widget for a field of a page's state. It shows `default` if that is None or no option."""
+    value = getattr(state, field)
+    if value is None or (options is not None and value not in options):
         value = default
-
-    def keep(new: object) -> None:
-        memory[key] = new
-
+    key, keep = f"{type(state).__name__}.{field}", partial(setattr, state, field)
     return bound(widget, label, options, key=key, value=value, on_change=keep, **look)
 
 
 def controls(
-    current: Callable[[], C],
-    save: Callable[[C], object],
+    chosen: Configurable,
+    change: Callable[[dict[str, Any]], object],
     prefix: str,
-    names: list[str] | None = None,
+    names: Sequence[str] | None = None,
 ) -> None:
-    """A slider or a choice for each declared parameter."""
-    chosen = current()
+    """A slider or a choice for each declared parameter. `change` gets one name and its value."""
     for name in chosen.params() if names is None else names:
-        param, value = chosen.params()[name], getattr(chosen, name)
+        param, value = chosen.param(name), getattr(chosen, name)
 
-        def change(value: object, name: str = name) -> None:
-            save(current().with_values({name: value}))
+        def changed(value: object, name: str = name) -> None:
+            change({name: value})
 
         look: dict[str, Any] = {"help": param.help, "disabled": not chosen.applies(name)}
         widget: Callable[..., Any] = st.radio
@@ -144,7 +160,7 @@ def controls(
             stops,
             key=key,
             value=value,
-            on_change=change,
+            on_change=changed,
             format_func=param.show,
             **look,
         )

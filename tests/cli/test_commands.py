@@ -9,7 +9,8 @@ import pytest
 
 import recsys
 from recsys.cli.serve import server_options
-from recsys.methods.registry import CORE, METHODS
+from recsys.methods.registry import METHODS
+from recsys.study.study import CORE
 from tests.support import (
     MARKUP,
     ODD_DATA,
@@ -230,7 +231,7 @@ def test_a_file_cannot_steer_the_terminal(songlab, write):
         ("recommend PLAYS", "--user ID, --all or --history"),
         ("recommend PLAYS --all -n 0", "above 0"),
         ("evaluate PLAYS --method knn", "Choose from: popularity"),
-        ("evaluate PLAYS --set hpf.factors=0", "hpf.factors must be a whole number from 1 to 200"),
+        ("evaluate PLAYS --set hpf.factors=0", "hpf.factors must be a whole number above 0"),
         ("evaluate PLAYS --set hpf.k=3", "Choose from: factors"),
         ("evaluate PLAYS --set factors", "should look like"),
         ("evaluate PLAYS --holdout 1.5", "holdout must be"),
@@ -238,6 +239,9 @@ def test_a_file_cannot_steer_the_terminal(songlab, write):
         ("evaluate PLAYS -k 0", "k must be"),
         ("evaluate PLAYS --preset best", "no preset 'best'"),
         ("evaluate PLAYS --test PLAYS", "nothing to evaluate"),
+        ("evaluate PLAYS --test PLAYS --holdout 0.3", "not both"),
+        ("evaluate PLAYS --method none", "at least one method"),
+        ("tune PLAYS", "one --method"),
         ("evaluate PLAYS -o nowhere/out.csv", "no folder nowhere"),
         ("evaluate --test PLAYS", "go with a PLAYS file"),
         ("inspect PLAYS --column colour=1", "no column role"),
@@ -265,6 +269,12 @@ def test_no_command_overwrites_its_input(songlab, write, tmp_path, command):
     assert path.read_text() == triplets(PLAYS)
 
 
+def test_tune_leaves_the_choice_of_methods_open(songlab, files, tmp_path):
+    songlab("tune", *files, "--method", "popularity", "--seed", 4, "-o", tmp_path / "s.toml")
+    study = recsys.read_study(tmp_path / "s.toml")
+    assert (study.method_names, study.seed) == (list(CORE), 4)
+
+
 @pytest.mark.parametrize("rows", ODD_DATA.values(), ids=ODD_DATA)
 def test_odd_data_on_every_command(songlab, write, tmp_path, rows):
     path, data = write("plays.txt", triplets(rows)), dataset(rows)
@@ -282,11 +292,37 @@ def test_odd_data_on_every_command(songlab, write, tmp_path, rows):
         assert "nan" not in outcome.out.lower().split()
 
 
-def test_a_test_file_with_nothing_in_common_scores_zero(songlab, tiny_file, write):
-    rows = songlab(
-        "evaluate", tiny_file, "--test", write("test.txt", "x\ty\t1\n"), *EVERY, "--format", "json"
-    ).json
-    assert {(row["map"], row["users"]) for row in rows} == {(0, 1)}
+def test_lists_made_elsewhere_count_for_listeners_without_a_past(songlab, tiny_file, write):
+    test = write("test.txt", triplets([("u1", "b", 1), ("newcomer", "e", 1), ("=other", "d", 1)]))
+    lists = write("mine.csv", "user,rank,song\nu1,1,b\nnewcomer,1,e\n'=other,1,d\n")
+    rows = songlab("evaluate", tiny_file, "--test", test, "--lists", lists, "--format", "json").json
+    assert (rows[-1]["method"], rows[-1]["map"], rows[-1]["users"]) == ("mine", 1, 3)
+
+
+def test_a_settings_file_brings_its_data_and_split_unless_flags_say_otherwise(
+    songlab, files, write
+):
+    study = recsys.Study(plays=files[0], songs=files[2], holdout=0.4, seed=5, k=7)
+    path = write("study.toml", "")
+    recsys.write_study(study.with_values({"methods": ["same-artist"]}), path)
+
+    def maps(*arguments):
+        return [row["map"] for row in songlab("evaluate", *arguments, "--format", "json").json]
+
+    flags = [*files, "--holdout", 0.4, "-k", 7, "--method", "same-artist"]
+    assert maps("--settings", path) == maps(*flags, "--seed", 5)
+    assert maps("--settings", path, "--seed", 6) == maps(*flags, "--seed", 6)
+    other = songlab("inspect", write("other.txt", triplets(PLAYS)), "--settings", path)
+    assert "Its other files are not used" in other.err
+    assert "No song id" not in other.out
+
+
+def test_the_lists_of_a_settings_file_stay_with_their_split(songlab, tiny_file, write):
+    lists, path = write("mine.csv", "user,rank,song\nu1,1,b\n"), write("study.toml", "")
+    recsys.write_study(recsys.Study(plays=tiny_file, lists=[lists]), path)
+    assert "mine" in songlab("evaluate", "--settings", path, "-k", 3).out
+    moved = songlab("evaluate", "--settings", path, "--seed", 1)
+    assert "mine" not in moved.out and "made for another split" in moved.err
 
 
 def test_the_documented_plugin_works_on_every_command(songlab, files, write):
@@ -298,7 +334,6 @@ def test_the_documented_plugin_works_on_every_command(songlab, files, write):
     assert rows[-1]["method"] == "two-steps"
     assert rows[-1]["map"] > rows[0]["map"]
     for command in (["recommend", "--all"], ["tune", "--seconds", 0.3], ["report"]):
-        del METHODS["two-steps"]
         assert (
             "two-steps"
             in songlab(command[0], *files, *plugin, "--method", "two-steps", *command[1:]).out

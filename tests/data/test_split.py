@@ -44,6 +44,24 @@ def test_a_test_file_keeps_new_users_and_songs_and_drops_training_pairs():
     assert [row[2] for row in rows_of(repeats.test)] == [3, 2]
 
 
+@pytest.mark.parametrize(
+    ("row", "message"),
+    [
+        (("u1.0", "b", 1), "no listener .* 'u1.0', .* 'u1'"),
+        (("b", "u1", 1), "no listener .* 'b', .* 'u1'"),
+        (("u1", "b.0", 1), "no song .* 'b.0', .* 'a'"),
+    ],
+)
+def test_a_test_file_with_nothing_in_common_is_refused_with_an_id_from_each_side(row, message):
+    with pytest.raises(recsys.SonglabError, match=message):
+        dataset(PLAYS).split(test=dataset([row]))
+
+
+def test_a_test_file_of_mostly_strangers_gets_a_note():
+    split = dataset(PLAYS).split(test=dataset([(user, "b", 1) for user in ("u1", "x", "y")]))
+    assert "2 of the test file's 3 listeners have no training plays" in split.notes[0]
+
+
 def test_filters_repeat_until_all_hold_and_say_what_they_removed(data):
     kept = data.filter(min_plays=2, min_songs=4, min_listeners=3)
     assert (kept.plays.data.min(), kept.history_lengths.min(), kept.listeners.min()) == (2, 4, 3)

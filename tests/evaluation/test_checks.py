@@ -42,6 +42,14 @@ def test_rows_are_left_out_by_their_song_and_not_by_their_user():
     assert (split.train.songs[checks.songs].tolist(), checks.left_out) == (["a", "c"], 1)
 
 
+def test_a_model_of_other_data_is_refused(data, split):
+    for other in (data, data.split(seed=1).train):
+        with pytest.raises(recsys.SonglabError, match=r"Fit it on split\.train"):
+            recsys.check_scores(recsys.Popularity().fit(other), split)
+    same_plays = recsys.Popularity().fit(dataset(rows_of(split.train)))
+    assert recsys.check_scores(same_plays, split).summary["win_chance"] > 0.6
+
+
 def test_matching_by_popularity_takes_popularitys_advantage_away(split):
     model = recsys.Popularity().fit(split.train)
     assert recsys.check_scores(model, split).summary["win_chance"] > 0.6

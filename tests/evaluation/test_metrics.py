@@ -8,7 +8,7 @@ from scipy import stats
 from scipy.sparse import csr_matrix
 
 import recsys
-from recsys.evaluation import segments
+from recsys.evaluation import examples, segments
 from recsys.evaluation.result import Result, estimate, paired
 from tests.support import PLAYS, average_precision, dataset, quick, rows_of
 
@@ -56,7 +56,16 @@ def test_map_and_ndcg_equal_implicits(data, split, k):
     split = split.train.split(
         test=split.test.keep(split.train_songs[split.test.plays.indices] >= 0)
     )
-    method, theirs = quick(recsys.ALS), AlternatingLeastSquares(factors=8)
+
+    class Untied(recsys.ALS):
+        """Songs with the same listeners nearly tie, and each side would round them its own way."""
+
+        def learn(self, data, seed, progress):
+            state = super().learn(data, seed, progress)
+            state["songs"] += np.random.default_rng(0).normal(0, 0.02, state["songs"].shape)
+            return state
+
+    method, theirs = quick(Untied), AlternatingLeastSquares(factors=8)
     state = method.fit(split.train).state
     theirs.user_factors, theirs.item_factors = state["users"], state["songs"]
     held = split.test.plays.tocoo()
@@ -148,5 +157,5 @@ def test_segments_add_up_to_the_whole(comparison, split):
 def test_best_cases_are_the_largest_wins(comparison):
     everyone = np.ones(len(comparison.users), dtype=bool)
     gap = comparison.ap("item-item") - comparison.ap("popularity")
-    found = segments.best_cases(comparison, "item-item", "popularity", everyone, 3)
+    found = examples.best_cases(comparison, "item-item", "popularity", everyone, 3)
     assert gap[found].tolist() == sorted(gap, reverse=True)[:3]

@@ -1,22 +1,20 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 
 import recsys
-from recsys.data.arrays import index
 from recsys.data.history import Histories
 from recsys.methods.blend import network
 from recsys.methods.blend.parts import learn_parts
 from recsys.methods.blend.signals import GROUPS, gather
-from recsys.work import silent
+from recsys.runtime.progress import silent
+from tests.support import renamed
 
 
 @pytest.mark.parametrize("named", [True, False])
 def test_does_not_lose_to_its_best_part(named):
     data = recsys.demo(users=1500, catalogue=2500, seed=3)
     if not named:
-        data = replace(data, artists=index([""] * len(data.songs)))
+        data = renamed(data, artists=[""] * len(data.songs))
     parts = [recsys.ItemItem(), recsys.UserUser(), recsys.ALS(factors=16), recsys.SameArtist()]
     blend = recsys.Blend(factors=16, splits=4, candidates=200)
     maps = recsys.evaluate(data.split(), [*parts, blend], k=200).maps().set_index("method")["map"]
@@ -37,11 +35,9 @@ def signals_of(data):
 def test_no_signal_tells_a_song_without_a_name_from_the_only_song_of_an_artist(data):
     alone = np.arange(len(data.songs)) % 3 == 0
     solo = [f"Solo{song}" for song in range(len(data.songs))]
-    named = signals_of(replace(data, artists=index(np.where(alone, solo, data.artists))))
-    blank = {
-        part: index(np.where(alone, "", getattr(data, part))) for part in ("artists", "titles")
-    }
-    unnamed = signals_of(replace(data, **blank))
+    named = signals_of(renamed(data, artists=np.where(alone, solo, data.artists)))
+    blank = {part: np.where(alone, "", getattr(data, part)) for part in ("artists", "titles")}
+    unnamed = signals_of(renamed(data, **blank))
     assert {group for group, _ in named} == set(GROUPS)
     for name in named:
         if name[0] != "similar artists":  # Its cut-off breaks ties by an artist's number.

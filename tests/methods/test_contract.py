@@ -3,8 +3,10 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.sparse import csr_matrix
 
 import recsys
+from recsys import DenseProduct, SparseProduct
 from recsys.data.history import Histories
 from recsys.methods.registry import BUILT_IN
 from tests.support import ODD_DATA, dataset, quick, rows_of
@@ -47,8 +49,23 @@ def test_a_list_longer_than_the_catalogue_is_every_unplayed_song(model, data):
 def test_an_unknown_user_or_song_is_named(model, data):
     with pytest.raises(recsys.SonglabError, match="no user 'nobody'"):
         model.recommend("nobody")
+    with pytest.raises(recsys.SonglabError, match="no user 'nobody'"):
+        model.recommend([data.users[0], "nobody"])
     with pytest.raises(recsys.SonglabError, match="no song 'nothing'"):
-        model.recommend(history=["nothing"])
+        model.explain("nothing", data.users[0])
+
+
+def test_an_unknown_song_in_a_history_is_skipped_with_a_warning(model, data):
+    with pytest.warns(UserWarning, match="Skipped 1 song .* 'nothing'"):
+        found = model.recommend(history=["nothing", data.songs[4]])
+    pd.testing.assert_frame_equal(found, model.recommend(history=[data.songs[4]]))
+
+
+def test_several_users_get_their_own_lists_in_the_order_asked(model, data):
+    users = data.users[[9, 2]]
+    expected = [model.recommend(user, 5).assign(user=user) for user in users]
+    found = model.recommend(users, 5)
+    assert found.to_dict("list") == pd.concat(expected).to_dict("list")
 
 
 def test_an_empty_history_gets_popular_songs(model, data):
@@ -79,7 +96,7 @@ def test_explanations_add_up_to_the_score(model, data):
 @every_method
 def test_a_seed_fixes_the_result_whatever_the_threads_or_the_row_order(method, data, monkeypatch):
     rows = pd.DataFrame(rows_of(data), columns=["user", "song", "plays"])
-    names = data.describe(np.arange(len(data.songs))).rename(columns={"song": "song_id"})
+    names = data.catalogue.describe(np.arange(len(data.songs))).rename(columns={"song": "song_id"})
     monkeypatch.setattr("recsys.methods.gamma.BLOCK_CELLS", 2000)
     lists = []
     for threads, frame in (("1", rows), ("3", rows.sample(frac=1, random_state=0))):
@@ -119,25 +136,69 @@ def test_a_fit_stops_when_its_progress_callback_raises(method, data):
 
 
 def test_a_fit_too_large_for_memory_is_refused_with_what_to_lower(data, monkeypatch):
-    monkeypatch.setattr("recsys.methods.base.free_memory", lambda: 10**6)
+    monkeypatch.setattr("recsys.methods.method.free_memory", lambda: 10**6)
     with pytest.raises(recsys.SonglabError, match=r"Lower item-item\.neighbours"):
         recsys.ItemItem().fit(data)
+
+
+@pytest.mark.parametrize("method", BUILT_IN[1:], ids=lambda method: method.name)
+def test_a_sliders_range_is_no_limit(method):
+    data = recsys.demo(users=40, catalogue=60, seed=2)
+    for name, param in method.params().items():
+        for value in () if param.options else (param.high * 2, param.low / 2):
+            if isinstance(value, type(param.default)):
+                lists = all_lists(quick(method).with_values({name: value}).fit(data), 10)
+                assert np.isfinite(lists["score"]).all(), (name, value)
+
+
+def with_a_nan(rows, columns, sign=1):
+    values = np.ones((rows, columns))
+    values[0, 0] = np.copysign(np.nan, sign)
+    return values
+
+
+def ones(rows, columns):
+    return csr_matrix(np.ones((rows, columns)))
 
 
 @pytest.mark.parametrize(
     ("scores", "message"),
     [
         (lambda u, s: np.ones((u, s + 1)), "users by songs"),
-        (lambda u, s: np.full((u, s), np.nan), "NaN"),
+        (lambda u, s: None, "users by songs"),
+        (lambda u, s: SparseProduct(ones(u, 2), ones(3, s)), "cannot be multiplied"),
+        (lambda u, s: SparseProduct(ones(u, 2), ones(2, s), "Max"), "sum or max"),
+        (lambda u, s: with_a_nan(u, s), "popularity gave .*NaN"),
+        (lambda u, s: csr_matrix(with_a_nan(u, s)), "NaN"),
+        (lambda u, s: SparseProduct(csr_matrix(with_a_nan(u, 2)), ones(2, s)), "NaN"),
+        (lambda u, s: SparseProduct(ones(u, 2), csr_matrix(with_a_nan(2, s))), "NaN"),
+        (lambda u, s: SparseProduct(ones(u, 2), csr_matrix(with_a_nan(2, s, -1))), "NaN"),
+        (lambda u, s: SparseProduct(ones(u, 2), csr_matrix(with_a_nan(2, s)), "max"), "NaN"),
+        (lambda u, s: SparseProduct(ones(u, 2), with_a_nan(2, s)), "NaN"),
+        (lambda u, s: SparseProduct(ones(u, 2), with_a_nan(2, s), "max"), "NaN"),
+        (lambda u, s: DenseProduct(with_a_nan(u, 2), np.ones((s, 2))), "NaN"),
+        (lambda u, s: DenseProduct(np.ones((u, 2)), with_a_nan(s, 2)), "NaN"),
     ],
 )
 def test_unusable_scores_are_refused(data, scores, message):
     class Broken(recsys.Popularity):
+        explain = recsys.Method.explain
+
         def score(self, model, histories):
             return scores(*histories.plays.shape)
 
     with pytest.raises(recsys.SonglabError, match=message):
-        Broken().fit(data).recommend(data.users[0])
+        Broken().fit(data).recommend(history=[])
+    with pytest.raises(recsys.SonglabError, match=message):
+        Broken().fit(data).explain(data.songs[0], history=[])
+
+
+def test_factors_that_change_in_place_change_the_list(data):
+    model = quick(recsys.ALS).fit(data)
+    before = model.recommend(data.users[0], len(data.songs))["song"].tolist()
+    model.state["songs"] *= -1
+    after = model.recommend(data.users[0], len(data.songs))["song"].tolist()
+    assert after[0] == before[-1]
 
 
 @pytest.mark.parametrize("method", [recsys.Popularity, recsys.UserUser, recsys.HPF, recsys.ALS])

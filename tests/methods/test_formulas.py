@@ -1,7 +1,6 @@
 """Each method against its plain dense formula, and the traps on the way there."""
 
 import warnings
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -9,10 +8,9 @@ from implicit.nearest_neighbours import CosineRecommender
 from scipy.sparse import csr_matrix
 
 import recsys
-from recsys.data.arrays import index
 from recsys.data.history import Histories
 from recsys.methods.weighting import WEIGHTINGS, weigh
-from tests.support import PLAYS, dataset, dense_scores
+from tests.support import PLAYS, dataset, dense_scores, renamed
 
 
 def weights(data, how):
@@ -147,7 +145,7 @@ def test_same_artist(data):
 
 
 def test_songs_without_a_name_share_no_artist_and_the_method_says_so(data):
-    model = recsys.SameArtist().fit(replace(data, artists=index([""] * len(data.songs))))
+    model = recsys.SameArtist().fit(renamed(data, artists=[""] * len(data.songs)))
     assert set(model.recommend(data.users[0])["source"]) == {"fill"}
     assert "all popular fill" in model.caveat
 

@@ -18,15 +18,17 @@ def plain_sort(scores, played, preference, n, ranks_all):
 def make_scores(kind, rng, users, songs):
     """Small whole numbers: exact in float32, and full of ties."""
     inner = rng.integers(1, 20)
-    low = -3 if kind in ("signed factors", "array", "sum") else 0
+    low = -3 if kind in ("signed factors", "array", "sum", "sum, dense") else 0
     left = rng.integers(low, 4, (users, inner)) * (rng.random((users, inner)) < 0.6)
     right = rng.integers(low, 4, (inner, songs)) * (rng.random((inner, songs)) < rng.random())
     right = right * rng.choice([1, 1, 1, 5, 40], songs)
     dense = left @ right
-    if kind == "max":
+    if kind.startswith("max"):
         dense = (left[:, :, None] * right).max(axis=1)
     if kind in ("sum", "max"):
         return SparseProduct(csr_matrix(left), csr_matrix(right), kind), dense, [False] * users
+    if kind.endswith("dense"):
+        return SparseProduct(csr_matrix(left), right, kind[:3]), dense, [False] * users
     if kind == "matrix":
         return csr_matrix(dense), dense, [False] * users
     if kind == "array":
@@ -34,7 +36,15 @@ def make_scores(kind, rng, users, songs):
     return DenseProduct(left, right.T), dense, left.any(axis=1)
 
 
-@pytest.mark.parametrize("kind", ["sum", "max", "matrix", "array", "factors", "signed factors"])
+@pytest.fixture(autouse=True)
+def small_parts(monkeypatch):
+    monkeypatch.setattr("recsys.ranking.ranker.PART_CELLS", 2000)
+
+
+@pytest.mark.parametrize(
+    "kind",
+    ["sum", "max", "sum, dense", "max, dense", "matrix", "array", "factors", "signed factors"],
+)
 @given(
     seed=st.integers(0, 10**6),
     users=st.sampled_from([1, 3, 70]),

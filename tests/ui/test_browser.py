@@ -7,12 +7,12 @@ from pathlib import Path
 import pytest
 
 import recsys
-from recsys import export
+from recsys.formats import export
 from tests import browser as drive
 from tests.browser import choose, go_to, settle, slide, titles, toggle_panel, type_in, visit
 from tests.support import MARKUP, ROOT, markup_names, triplets
 
-pytestmark = pytest.mark.xdist_group("browser")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("browser")]
 
 
 @pytest.fixture(scope="module")
@@ -176,3 +176,15 @@ def test_an_upload_stays_text_in_its_own_tab_and_off_the_disk(browser, server, f
     assert set((folder / "cache").iterdir()) == cached
     other = visit(browser, page.url).locator("body").inner_text()
     assert "stays in its own browser tab" in other and MARKUP[1][0] not in other
+
+
+def test_a_settings_file_brings_the_whole_study_to_another_tab(browser, server):
+    first = visit(browser, server.url + "tune?view=file&seed=4&holdout=0.4&k=10&methods=user-user")
+    text = download(first, first.get_by_role("button", name="Download settings")).decode()
+    second = visit(browser, server.url + "tune?view=file&data=demo")
+    upload(second, "Apply a settings file", "settings.toml", text)
+    for page in (first, second):
+        go_to(page, "Evaluate")
+        settle(page)
+    assert second.locator(".sl-lead").inner_text() == first.locator(".sl-lead").inner_text()
+    assert second.url == first.url

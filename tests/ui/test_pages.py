@@ -2,13 +2,14 @@
 
 import re
 import time
+from threading import Event
 
+import pandas as pd
 import pytest
 
 import recsys
-from recsys import launch, settings
 from recsys.methods.registry import METHODS, load_plugin
-from recsys.sources import Sources
+from recsys.study import launch
 from tests.support import ODD_DATA, PLAYS, example_plugin, quick, triplets
 from tests.visit import Visit
 
@@ -23,9 +24,34 @@ VIEWS = {
 }
 
 
+ABLE_PLUGIN = """
+import numpy as np
+import recsys
+
+class Able(recsys.Popularity):
+    name = "able"
+
+    def similar_songs(self, model, song):
+        return model.data.plays[:, song].T @ model.data.plays
+
+    def similar_listeners(self, model, histories):
+        return histories.plays @ model.data.plays.T
+
+    def taste_groups(self, model):
+        return np.eye(2)[np.arange(len(model.data.songs)) % 2]
+
+    def taste_mix(self, model, histories):
+        return histories.plays @ self.taste_groups(model)
+
+    def convergence(self, model):
+        return recsys.Convergence([1, 7], [0.1, 0.2], "Fit", converged=True)
+"""
+
+
 def start(plays, songs=None, **more):
-    chosen = settings.preset() | {name: quick(METHODS[name]) for name in ("als", "bpr", "blend")}
-    launch.configure(launch.Launch(given=Sources(plays, songs), settings=chosen, **more))
+    resting = [quick(METHODS[name]) for name in ("als", "bpr", "blend")]
+    study = recsys.Study(plays=plays, songs=songs, resting=resting, **more)
+    launch.configure(launch.Launch(study))
 
 
 @pytest.fixture
@@ -36,7 +62,7 @@ def started(files):
 @pytest.mark.parametrize("page", VIEWS)
 def test_every_view_works_as_the_first_link_with_every_method_and_a_plugin(files, write, page):
     load_plugin(write("mine.py", example_plugin()))
-    start(files[0], files[2], shown=tuple(METHODS))
+    start(files[0], files[2], methods=tuple(METHODS))
     visit = Visit(page)
     for view in VIEWS[page]:
         assert not visit.view(view).errors
@@ -54,7 +80,7 @@ def test_every_view_works_as_the_first_link_with_every_method_and_a_plugin(files
     "name", ["one user", "one song", "one song each", "everything played", "nothing shared"]
 )
 def test_odd_data_on_every_page(write, name):
-    start(write("plays.txt", triplets(ODD_DATA[name])), shown=tuple(METHODS))
+    start(write("plays.txt", triplets(ODD_DATA[name])), methods=tuple(METHODS))
     visit = Visit(k="1000", n="500")
     assert visit.html.count("<section") == len(METHODS) and "Failed" not in visit.text
     for page, views in VIEWS.items():
@@ -71,12 +97,14 @@ def test_with_no_method_chosen_every_page_still_draws(started):
 
 def test_choosing_a_listener(started, data):
     visit = Visit()
-    assert visit.set("number_input", "Row", 17).tab.user == data.users[17]
-    assert visit.set("text_input", "Listener ID, or its start", "demo-29").tab.user == "demo-290"
-    assert visit.set("selectbox", "10 IDs start that way", "demo-295").tab.user == "demo-295"
+    assert visit.set("number_input", "Row", 17).tab.view.user == data.users[17]
+    assert (
+        visit.set("text_input", "Listener ID, or its start", "demo-29").tab.view.user == "demo-290"
+    )
+    assert visit.set("selectbox", "10 IDs start that way", "demo-295").tab.view.user == "demo-295"
     assert "No listener's ID" in visit.set("text_input", "Listener ID, or its start", "x").errors[0]
     assert "0 to 299" in visit.set("number_input", "Row", 300).errors[0]
-    assert len({visit.click("Random").tab.user for _ in range(4)}) > 1
+    assert len({visit.click("Random").tab.view.user for _ in range(4)}) > 1
 
 
 def test_browsing_by_artist_and_by_history(started, split):
@@ -91,12 +119,10 @@ def test_browsing_by_artist_and_by_history(started, split):
 
 
 def test_a_slow_refit_holds_nothing_up_and_keeps_the_old_list_marked(started, monkeypatch):
-    visit, learn, go = Visit().open_panel("panel-hpf"), recsys.HPF.learn, []
+    visit, learn, go = Visit().open_panel("panel-hpf"), recsys.HPF.learn, Event()
 
     def slow(self, data, seed, progress):
-        while not go:
-            time.sleep(0.01)
-            progress(0)
+        assert go.wait(30)
         return learn(self, data, seed, progress)
 
     monkeypatch.setattr(recsys.HPF, "learn", slow)
@@ -105,7 +131,7 @@ def test_a_slow_refit_holds_nothing_up_and_keeps_the_old_list_marked(started, mo
     waiting = visit.run_once()
     assert (waiting.count("sl-stale"), waiting.count('"sl-rank"')) == (1, 80)
     assert "Out of date" in waiting
-    go.append(True)
+    go.set()
     assert "sl-stale" not in visit.settle().html
 
 
@@ -117,39 +143,41 @@ def test_evaluate_shows_the_librarys_figures_and_jumps_to_examples(started, spli
         f"{expected.difference('item-item', 'popularity').wins} listeners do better"
         in visit.view("sure").text
     )
-    visit.tab.scratch["seeds"] = 3
+    visit.tab.state.evaluate.seeds = 3
     assert "highest MAP with 3 of 3 seeds" in visit.settle().text
     visit.app.button(key="example-1-1").click()
     gap = expected.ap("item-item") - expected.ap("popularity")
-    assert visit.settle().tab.user == split.test.users[gap.argmax()]
+    assert visit.settle().tab.view.user == split.test.users[gap.argmax()]
 
 
 def test_presets_and_reset(started):
     visit = Visit("evaluate").set("selectbox", "Settings", "textbook")
-    assert visit.tab.settings == settings.preset("textbook")
+    assert visit.tab.study == visit.tab.start.with_preset("textbook")
     assert "exploratory" not in visit.text
-    assert visit.click("Reset all settings").tab.settings == settings.preset()
+    assert visit.click("Reset all settings").tab.study == visit.tab.start
 
 
 def test_tuning_is_a_draft_until_applied_and_pins_join_the_comparison(started):
     visit = Visit("tune").set("select_slider", "Similar songs kept", 1)
     assert "clearly worse" in visit.text
-    assert visit.tab.settings["item-item"].neighbours == 200
+    assert visit.tab.study.settings["item-item"].neighbours == 200
     visit.click("Pin").set("toggle", "On Compare and Evaluate", True).click("Undo")
     assert visit.widget("select_slider", "Similar songs kept").value == 200
     visit.click("Go back to it").view("sweep").set("selectbox", "Parameter to sweep", "asymmetry")
     assert len(visit.app.get("vega_lite_chart")) == 1
-    assert visit.click("Apply").tab.settings["item-item"].neighbours == 1
+    assert visit.click("Apply").tab.study.settings["item-item"].neighbours == 1
     assert "Item-item, pin 1" in Visit(**visit.app.query_params).text
 
 
 def test_auto_tune_can_be_stopped_and_its_best_applied(started):
     visit = Visit("tune", view="auto", **{"item-item.neighbours": "1"})
     visit.widget("button", "Start").click()
-    while visit.run_once() and len(visit.tab.scratch["search"].trials) < 3:
+    deadline = time.monotonic() + 25
+    while visit.run_once() and len(visit.tab.state.tune.search.trials) < 3:
+        assert time.monotonic() < deadline
         time.sleep(0.05)
     visit.click("Stop").click("Apply the best")
-    assert visit.tab.settings["item-item"].neighbours > 1
+    assert visit.tab.study.settings["item-item"].neighbours > 1
     assert not visit.tab.errands
 
 
@@ -164,7 +192,7 @@ def test_a_link_restores_everything(started):
     }
     url |= {"hpf.factors": "7", "user-user.combine": "walk", "view": "whom"}
     visit = Visit("evaluate", **url)
-    assert (visit.tab.settings["hpf"].factors, visit.tab.protocol.seed, visit.tab.display.n) == (
+    assert (visit.tab.study.settings["hpf"].factors, visit.tab.study.seed, visit.tab.view.n) == (
         7,
         3,
         5,
@@ -180,6 +208,7 @@ def test_a_link_restores_everything(started):
         {"user": "\x00nobody", "view": "?"},
         {"data": "folder", "plays": "../plays.txt"},
         {"data": "upload"},
+        {"data": "files", "plays": "pyproject.toml", "als.factors": "512"},
     ],
     ids=lambda url: next(iter(url.values())),
 )
@@ -188,6 +217,34 @@ def test_nonsense_in_a_link_is_named_and_the_page_works(started, write, url):
     visit = Visit(**url)
     assert visit.errors
     assert visit.html.count('"sl-rank"') == 80
+
+
+def test_lists_made_elsewhere_sit_out_while_the_split_is_another(files, write, split):
+    made = pd.concat(recsys.ItemItem().fit(split.train).recommend_all(50))
+    start(files[0], lists=[write("mine.csv", made.to_csv())], methods=["popularity"])
+    visit = Visit("evaluate").open_panel("panel-split")
+    assert "mine wins" in visit.text
+    visit.tab.state.evaluate.seeds = 3
+    assert "so this leaves out mine" in visit.view("sure").text
+    visit.tab.change({"seed": 1})
+    assert "mine.csv were made for another split" in visit.run_once()
+    assert "Popularity has a MAP" in visit.settle().text
+    reloaded = Visit("evaluate", **visit.app.query_params)
+    assert "Popularity has a MAP" in reloaded.text
+    reloaded.tab.change({"seed": 0})
+    assert "mine wins" in reloaded.settle().text
+    files[0].write_text(files[0].read_text() + "someone\tsomething\t1\n")
+    assert "Popularity has a MAP" in reloaded.settle().text
+
+
+def test_a_plugin_gets_the_views_that_it_can_fill(files, write):
+    load_plugin(write("mine.py", ABLE_PLUGIN))
+    start(files[0], files[2], methods=["able"])
+    visit = Visit("explore")
+    assert "For able, the song most like" in visit.text
+    assert "Under the settings of able" in visit.view("neighbours").text
+    assert "able's 2 taste groups" in visit.view("groups").text
+    assert "able converged in 7 sweeps" in visit.go_to("scores").text
 
 
 def test_the_data_folder_and_filters(started, write):
@@ -214,7 +271,7 @@ def test_a_file_that_changes_breaks_or_vanishes_under_the_app(tiny_file):
 
 
 def test_an_unclear_test_file_is_named_on_the_data_page(tiny_file, write):
-    launch.configure(launch.Launch(given=Sources(tiny_file, test=write("t.txt", "1\tu\ta\n"))))
+    start(tiny_file, test=write("t.txt", "1\tu\ta\n"))
     assert "t.txt: it is not clear" in Visit("data").errors[0]
 
 
@@ -222,5 +279,5 @@ def test_a_failed_download_says_what_to_fetch(started, monkeypatch):
     def refuse(*_):
         raise OSError("No route")
 
-    monkeypatch.setattr("recsys.data.downloads._prepare", refuse)
+    monkeypatch.setattr("recsys.formats.downloads._prepare", refuse)
     assert "by hand" in Visit("data", view="download").click("Download").errors[0]

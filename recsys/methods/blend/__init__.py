@@ -6,16 +6,18 @@ from itertools import pairwise
 import numpy as np
 from scipy.sparse import csr_matrix
 
-from recsys.data.dataset import Dataset, Split
+from recsys.data.dataset import Dataset
 from recsys.data.history import Histories
-from recsys.methods.base import Method, Model, State, Terms
-from recsys.methods.blas import one_blas_thread
+from recsys.data.split import Split
 from recsys.methods.blend import network
 from recsys.methods.blend.parts import Parts, learn_parts
 from recsys.methods.blend.signals import GROUPS, Signals, gather
+from recsys.methods.method import Method, State, Terms
+from recsys.methods.model import Model
 from recsys.params import slider
 from recsys.ranking import Lists
-from recsys.work import Progress, blocks, in_parallel, stage
+from recsys.runtime.progress import Progress, stage
+from recsys.runtime.threads import blocks, in_parallel, one_blas_thread
 
 INNER_SHARE = 0.15
 """Of each history, hidden in an inner split."""
@@ -25,9 +27,21 @@ MOST_NETWORKS, NETWORK_USERS = 4, 40_000
 """Small data has the time, and the need, to average out the luck of training over several."""
 TOP, SAMPLE = 32, 80
 """A training list has the TOP likeliest candidates, the hits, and random others up to SAMPLE."""
+SCALING_LISTS = 2000
+"""How many training lists decide each signal's scale."""
+LARGEST_LOG = 80
+"""Of a score, so that it stays inside float32."""
+EXAMPLE_BYTES = 300
+"""Per candidate of a training list."""
 
 
 class Blend(Method):
+    """A small network that weighs the other methods' scores and further signals.
+
+    >>> len(recsys.Blend(splits=2, factors=4).fit(data).recommend("demo-007", n=5))
+    5
+    """
+
     name = "blend"
     label = "Blend"
     colour = "#d9532c"
@@ -54,11 +68,18 @@ class Blend(Method):
         12,
         2,
         20,
+        least=2,
         label="Practice rounds",
         help="How many inner splits of the training data it learns from, at most.",
     )
     width: int = slider(
-        32, 4, 128, log=True, label="Network size", help="Units in the network's first layer."
+        32,
+        4,
+        128,
+        log=True,
+        least=2,
+        label="Network size",
+        help="Units in the network's first layer.",
     )
     epochs: int = slider(
         5, 1, 30, label="Training passes", help="How often the network sees each example."
@@ -68,9 +89,6 @@ class Blend(Method):
     )
     without: tuple[str, ...] = field(default=(), repr=False)
     """Groups of signals to withhold from the network, to measure what they are worth."""
-
-    def identity(self, fit_only: bool = False) -> tuple[object, ...]:
-        return (*super().identity(fit_only), self.without)
 
     @one_blas_thread()
     def learn(self, data: Dataset, seed: int, progress: Progress) -> State:
@@ -87,13 +105,14 @@ class Blend(Method):
         ).state
         if not sum(len(part.hits) for part in examples):
             return state
-        signals, hits, stands_for = (
-            np.concatenate([vars(part)[name] for part in examples]) for name in vars(examples[0])
+        lists = network.Examples(
+            signals=np.concatenate([part.signals for part in examples]),
+            hits=np.concatenate([part.hits for part in examples]),
+            stands_for=np.concatenate([part.stands_for for part in examples]),
         )
         del examples
-        state["scaling"] = _learn_scaling(signals[:: len(signals) // 2000 + 1])
-        _rescale(signals, state["scaling"])
-        lists = network.Examples(signals, hits, stands_for)
+        state["scaling"] = _learn_scaling(lists.signals[:: len(lists.hits) // SCALING_LISTS + 1])
+        _rescale(lists.signals, state["scaling"])
         count = int(np.clip(NETWORK_USERS // len(data.users), 1, MOST_NETWORKS))
         marks = np.linspace(1 - share, 1, count + 1)
         steps = [stage(progress, start, end) for start, end in pairwise(marks)]
@@ -135,7 +154,7 @@ class Blend(Method):
         return np.maximum(table, 0, out=table)
 
     def _inputs(self, model: Model, histories: Histories) -> tuple[Lists, Signals, np.ndarray]:
-        parts = Parts(model.data, model.state, self.factors)
+        parts = Parts(model.data, model.state, self.factors, model.index)
         candidates, signals = gather(parts, histories, self.candidates)
         table = self._stack(signals, candidates.songs.shape)
         if "scaling" in model.state:
@@ -150,7 +169,8 @@ class Blend(Method):
         # A product per user, so that no list depends on who else is in the block.
         few = blocks(len(table), 8)
         logs = np.vstack([network.activations(weights, table[rows])[-1][:, 0] for rows in few])
-        return candidates.matrix(len(model.data.songs), np.exp(np.clip(logs, -80, 80)))
+        scores = np.exp(np.clip(logs, -LARGEST_LOG, LARGEST_LOG))
+        return candidates.matrix(len(model.data.songs), scores)
 
     def explain(self, model: Model, history: Histories, song: int) -> Terms:
         candidates, signals, table = self._inputs(model, history)
@@ -167,9 +187,8 @@ class Blend(Method):
 
     def memory(self, data: Dataset) -> int:
         parts = Parts(data, {}, self.factors).methods.values()
-        return sum(part.memory(data) for part in parts) + 300 * SAMPLE * min(
-            MOST_USERS, len(data.users) * self.splits
-        )
+        lists = min(MOST_USERS, len(data.users) * self.splits)
+        return sum(part.memory(data) for part in parts) + EXAMPLE_BYTES * SAMPLE * lists
 
 
 def _weights(model: Model) -> network.Weights:

@@ -9,7 +9,8 @@ from itertools import pairwise
 import numpy as np
 from scipy.linalg import block_diag
 
-from recsys.work import Progress, blocks
+from recsys.runtime.progress import Progress
+from recsys.runtime.threads import blocks
 
 Weights = list[np.ndarray]
 """Per layer, a matrix with the biases in its last column."""
@@ -17,6 +18,11 @@ Weights = list[np.ndarray]
 BATCH = 64
 STEP = 0.01
 DECAY = 0.4
+WARM_UP_STEPS = 20
+MOMENTUM_RATE, SQUARE_RATE = 0.1, 0.01
+"""Adam's 1 - beta1 and 1 - beta2."""
+PATH_POINTS = 4096
+"""At which integrated gradients are taken."""
 
 
 @dataclass(frozen=True)
@@ -72,12 +78,12 @@ def train(
         chance = np.exp(scores - scores.max(axis=1, keepdims=True)) * examples.stands_for[batch]
         chance /= chance.sum(axis=1, keepdims=True) + 1e-20
         slope = (chance * hits.sum(axis=1, keepdims=True) - hits).reshape(1, -1) / len(batch)
-        rate = STEP * min((step + 1) / 20, 1 - step / steps)
+        rate = STEP * min((step + 1) / WARM_UP_STEPS, 1 - step / steps)
         for at, layer_slope in enumerate(_backward(weights, layers, slope)):
             gradient = np.column_stack([layer_slope @ layers[at].T, layer_slope.sum(axis=1)])
-            momenta[at] += 0.1 * (gradient - momenta[at])
-            squares[at] += 0.01 * (gradient**2 - squares[at])
-            spread = np.sqrt(squares[at] / (1 - 0.99 ** (step + 1))) + 1e-8
+            momenta[at] += MOMENTUM_RATE * (gradient - momenta[at])
+            squares[at] += SQUARE_RATE * (gradient**2 - squares[at])
+            spread = np.sqrt(squares[at] / (1 - (1 - SQUARE_RATE) ** (step + 1))) + 1e-8
             weights[at] -= rate * (momenta[at] / spread + DECAY * weights[at])
     return weights
 
@@ -94,7 +100,7 @@ def average(networks: list[Weights]) -> Weights:
 
 def attribute(weights: Weights, signals: np.ndarray, baseline: np.ndarray) -> np.ndarray:
     """Share out score(signals) - score(baseline) among the signals, by integrated gradients."""
-    along = (np.arange(4096) + 0.5) / 4096
+    along = (np.arange(PATH_POINTS) + 0.5) / PATH_POINTS
     layers = activations(weights, baseline[:, None] + np.outer(signals - baseline, along))
     slope = _backward(weights, layers, np.ones_like(layers[-1]))[0]
     return (signals - baseline) * (weights[0][:, :-1].T @ slope.mean(axis=1))

@@ -1,23 +1,25 @@
 """The models and tables behind the blend's signals, all learned from one dataset."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from scipy.sparse import csr_matrix
 
-from recsys.data.arrays import arrow, joined, row_of_entries, scale_rows
-from recsys.data.dataset import Dataset, group_codes
-from recsys.data.names import DOUBTFUL
+from recsys.data.arrays import arrow, group_codes, joined, row_of_entries, scale_rows
+from recsys.data.catalogue import DOUBTFUL
+from recsys.data.dataset import Dataset
 from recsys.data.search import folded, without_version
 from recsys.methods.als import ALS
-from recsys.methods.base import Method, Model, State
 from recsys.methods.item_item import ItemItem
+from recsys.methods.method import Method, State
+from recsys.methods.model import Model
 from recsys.methods.same_artist import SameArtist, audience_shares, membership
 from recsys.methods.user_user import UserUser
 from recsys.methods.weighting import weigh
-from recsys.work import Progress, stage
+from recsys.ranking.tiles import TileIndex
+from recsys.runtime.progress import Progress, stage
 
 GUESTS = r"(\s+(feat\.?|featuring|ft\.?|with|vs\.?|and|&)\s|\s*[;_,/(]).*$"
 """What follows the lead artist's name."""
@@ -28,6 +30,8 @@ class Parts:
     data: Dataset
     state: State
     factors: int
+    index: TileIndex = field(default_factory=TileIndex)
+    """Of the ALS part's songs."""
 
     @property
     def methods(self) -> dict[str, Method]:
@@ -42,7 +46,7 @@ class Parts:
     def model(self, part: str) -> Model:
         prefix = f"{part}."
         own = {k.removeprefix(prefix): v for k, v in self.state.items() if k.startswith(prefix)}
-        return Model(self.methods[part], self.data, own)
+        return Model(self.methods[part], self.data, own, index=self.index)
 
 
 def learn_parts(data: Dataset, factors: int, seed: int, progress: Progress) -> Parts:
@@ -60,13 +64,13 @@ def learn_parts(data: Dataset, factors: int, seed: int, progress: Progress) -> P
         "crowd": played.T @ np.log1p(data.history_lengths) / data.listeners,
         "norm": np.linalg.norm(state["als.songs"], axis=1),
     }
-    if data.has_artists:
+    if data.catalogue.has_artists:
         state |= _learn_artists(data, played, state["artist.artists"]) | _learn_names(data)
     return parts
 
 
 def _learn_artists(data: Dataset, played: csr_matrix, by_artist: csr_matrix) -> State:
-    artists, fans = data.artist_codes, played @ by_artist
+    artists, fans = data.catalogue.artist_codes, played @ by_artist
     audience = np.bincount(fans.indices, minlength=fans.shape[1])
     # One listener's songs by one artist are a basket. Songs that share baskets share an album.
     basket = row_of_entries(played).astype(np.int64) * fans.shape[1] + artists[played.indices]

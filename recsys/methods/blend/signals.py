@@ -12,9 +12,9 @@ from scipy.sparse import csr_matrix, hstack, identity, vstack
 
 from recsys.data.arrays import row_sums, scale_rows, with_values
 from recsys.data.history import Histories
-from recsys.methods.base import ranker_for
 from recsys.methods.blend.parts import Parts
-from recsys.methods.user_user import nearest_users
+from recsys.methods.inside import nearest_users
+from recsys.methods.model import ranker_for
 from recsys.methods.weighting import weigh
 from recsys.ranking import Lists, Ranker, Scores, SparseProduct, pair_scores
 
@@ -53,7 +53,7 @@ def gather(parts: Parts, histories: Histories, count: int) -> tuple[Lists, Signa
     """Each user's `count` candidates, the likeliest first, and their signals."""
     data, state, plays = parts.data, parts.state, histories.plays
     products = _play_products(parts, histories)
-    if data.has_artists:
+    if data.catalogue.has_artists:
         products |= _artist_products(parts, histories)
     sources = [products[name] for name in SOURCES if name in products]
     candidates = _merge(ranker_for(data), plays, sources, count)
@@ -69,7 +69,7 @@ def gather(parts: Parts, histories: Histories, count: int) -> tuple[Lists, Signa
         ("play counts", "of the song"): state["replays"][songs],
         ("play counts", "of the history"): row_sums(weigh(plays, "log"))[:, None] / lengths,
     }
-    if data.has_artists:
+    if data.catalogue.has_artists:
         signals |= _artist_facts(parts, plays, songs)
     return candidates, signals
 
@@ -115,7 +115,7 @@ def _artist_products(parts: Parts, histories: Histories) -> Products:
 
 def _artist_facts(parts: Parts, plays: csr_matrix, songs: np.ndarray) -> Signals:
     state, played = parts.state, weigh(plays, "binary")
-    by_artist, artists = state["artist.artists"], parts.data.artist_codes[songs]
+    by_artist, artists = state["artist.artists"], parts.data.catalogue.artist_codes[songs]
     fan_of = played @ by_artist
 
     def artist_total(values: csr_matrix) -> np.ndarray:

@@ -1,0 +1,56 @@
+"""Where a command's result goes, and in which format."""
+
+import sys
+from argparse import Namespace
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+import pandas as pd
+
+from recsys.errors import SonglabError
+from recsys.formats import export
+from recsys.runtime.atomic import replacing
+from recsys.study import sources
+from recsys.study.study import Study
+
+
+def check_target(path: Path, study: Study, args: Namespace) -> None:
+    """Refuse now what could only fail, or do harm, after the work."""
+    inputs = sources.paths_of(sources.files_of(study), study.songs)
+    inputs += filter(None, [*(args.plugin or []), args.settings, vars(args).get("history")])
+    for source in inputs:
+        if path.is_file() and source.exists() and path.samefile(source):
+            raise SonglabError(f"{path} is an input of this command. Write to another file.")
+    if path.is_dir():
+        raise SonglabError(f"{path} is a folder. Give a file to write.")
+
+
+class Output:
+    def __init__(self, study: Study, args: Namespace) -> None:
+        self.path: Path | None = args.output
+        if self.path:
+            check_target(self.path, study, args)
+            if not self.path.parent.is_dir():
+                raise SonglabError(f"There is no folder {self.path.parent}.")
+        ending = self.path.suffix[1:].lower() if self.path else ""
+        usual = ending if ending in export.WRITERS else "table"
+        self.format: str = getattr(args, "format", None) or usual
+
+    @contextmanager
+    def _opened(self) -> Iterator[IO[bytes]]:
+        if self.path:
+            with replacing(self.path) as stream:
+                yield stream
+        else:
+            yield sys.stdout.buffer
+            sys.stdout.buffer.flush()
+
+    def text(self, text: str) -> None:
+        with self._opened() as stream:
+            stream.write(text.encode(errors="replace"))
+
+    def table(self, parts: Iterable[pd.DataFrame]) -> None:
+        with self._opened() as stream:
+            export.WRITERS[self.format](parts, stream)

@@ -1,0 +1,84 @@
+"""One listener of a split: their history, their held-out songs, and how a model serves them."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from recsys.data.arrays import id_text, index
+from recsys.data.dataset import Id
+from recsys.data.history import Histories, History, match
+from recsys.data.split import Split
+from recsys.evaluation.result import Result
+from recsys.methods.model import Model
+from recsys.ranking import Lists
+
+
+@dataclass(frozen=True, eq=False)
+class Served:
+    """What one model gives one listener."""
+
+    lists: Lists
+    is_hit: np.ndarray
+    """Per song of the list."""
+    ranks: np.ndarray
+    """Per held-out song, its rank or 0."""
+    ap: float | None
+    """None for a listener with no held-out song."""
+
+
+@dataclass(frozen=True)
+class Listener:
+    split: Split
+    id: str
+    """Empty for a new listener."""
+    history: Histories
+
+    @classmethod
+    def of(cls, split: Split, user: Id, history: History | None = None) -> Self:
+        """A user of the split, with another history in place of their own if one is given."""
+        user, row = id_text(user, "user"), split.train.find_user(user)
+        if history is None:
+            own = Histories.of(split.train, np.array([row]))
+        else:
+            own = Histories.edited(split.train, match(split.train, history).plays, row)
+        return cls(split, user, replace(own, ids=index([user])))
+
+    @property
+    def plays(self) -> dict[int, int]:
+        """By training song index."""
+        row = self.history.plays
+        return dict(zip(row.indices.tolist(), row.data.tolist(), strict=True))
+
+    @cached_property
+    def held_out(self) -> np.ndarray:
+        """Indices into the test data's songs."""
+        row = self.split.test.find_user(self.id)
+        return self.split.test.plays[row].indices if row >= 0 else np.empty(0, dtype=int)
+
+    def served_by(self, model: Model, n: int, k: int) -> Served:
+        wanted = self.split.train_songs[self.held_out]
+        starts = np.array([0, len(wanted)])
+        ranks, lists = model.ranks(self.history, starts, wanted, max(n, k), n)
+        result = Result(np.zeros(1), starts, ranks, lists.songs, lists.scored)
+        ap = float(result.average_precision(k)[0]) if len(wanted) else None
+        return Served(lists, np.isin(lists.songs[lists.present], wanted), ranks, ap)
+
+    def held_out_table(self, ranks: dict[str, np.ndarray]) -> pd.DataFrame:
+        """The held-out songs, and by each method's name their `Served.ranks`."""
+        columns = {
+            name: pd.Series(own, dtype="Int64").where(own > 0) for name, own in ranks.items()
+        }
+        songs = self.split.test.catalogue.describe(self.held_out)
+        return songs.assign(**{f"{n}_rank" if n in songs else n: c for n, c in columns.items()})
+
+
+def is_known(split: Split, user: Id) -> bool:
+    return split.train.find_user(user) >= 0 or split.test.find_user(user) >= 0
+
+
+def require_known(split: Split, user: Id) -> None:
+    if not is_known(split, user):
+        raise split.train.no_such_user(user)

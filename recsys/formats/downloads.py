@@ -1,0 +1,192 @@
+"""Fetching the public data sets into the data folder."""
+
+import os
+import shutil
+import tempfile
+import time
+import zipfile
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import IO
+
+from recsys.errors import SonglabError
+from recsys.formats.folder import KAGGLE, KAGGLE_HIDDEN, TRACKS
+from recsys.formats.load import MISMATCHES
+from recsys.runtime.atomic import PARTIAL
+from recsys.runtime.progress import Progress, silent, stage
+
+_MSD = "http://millionsongdataset.com/sites/default/files"
+_YEAR1 = "EvalDataYear1MSDWebsite/year1_{}_triplets_{}.txt".format
+
+
+@dataclass(frozen=True)
+class Remote:
+    url: str
+    checksum: str | None = None
+    lines: Mapping[str, int] = field(default_factory=dict)
+    """The expected number of lines, by the name of the file or of a member of the zip."""
+    unpack: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """Files to make, each from some members. With none, the download is kept as it is."""
+
+    @property
+    def name(self) -> str:
+        return self.url.rpartition("/")[2]
+
+    @property
+    def results(self) -> list[str]:
+        return list(self.unpack) or [self.name]
+
+
+@dataclass(frozen=True)
+class Download:
+    title: str
+    about: str
+    terms: str
+    remotes: tuple[Remote, ...]
+    plays: str
+    songs: str
+    test: str | None = None
+
+    def is_in(self, folder: Path) -> bool:
+        return all((folder / name).is_file() for r in self.remotes for name in r.results)
+
+
+_MSD_TERMS = (
+    "For non-commercial use only. The Million Song Dataset and its Taste Profile subset are by "
+    "Bertin-Mahieux, Ellis, Whitman and Lamere, and The Echo Nest."
+)
+_MSD_NAMES = (
+    Remote(
+        f"{_MSD}/AdditionalFiles/{TRACKS}",
+        "sha256:f9bb19e7f5d39b22c958a3653f0fac60411fb0e4f0405f5a547d613d81adaa3a",
+    ),
+    Remote(f"{_MSD}/tasteprofile/{MISMATCHES}", lines={MISMATCHES: 19_094}),
+)
+_CHALLENGE = Remote(
+    f"{_MSD}/challenge/EvalDataYear1MSDWebsite.zip",
+    lines={
+        _YEAR1("valid", "visible"): 131_039,
+        _YEAR1("valid", "hidden"): 135_938,
+        _YEAR1("test", "visible"): 1_319_894,
+        _YEAR1("test", "hidden"): 1_368_430,
+    },
+    unpack={
+        KAGGLE: (_YEAR1("valid", "visible"), _YEAR1("test", "visible")),
+        KAGGLE_HIDDEN: (_YEAR1("valid", "hidden"), _YEAR1("test", "hidden")),
+    },
+)
+_TASTE_PROFILE = Remote(
+    f"{_MSD}/challenge/train_triplets.txt.zip", lines={"train_triplets.txt": 48_373_586}
+)
+_LASTFM = Remote(
+    "https://files.grouplens.org/datasets/hetrec2011/hetrec2011-lastfm-2k.zip",
+    "md5:296d61afe4e8632b173fc2dd3be20ce2",
+    unpack={"user_artists.dat": ("user_artists.dat",), "artists.dat": ("artists.dat",)},
+)
+DOWNLOADS = {
+    "msd": Download(
+        "Million Song Dataset Challenge",
+        "The Kaggle data: 110,000 listeners, with the challenge's hidden halves as a test set.",
+        _MSD_TERMS,
+        (_CHALLENGE, *_MSD_NAMES),
+        KAGGLE,
+        TRACKS,
+        KAGGLE_HIDDEN,
+    ),
+    "msd-full": Download(
+        "The whole Taste Profile",
+        "A million listeners and 48 million rows. About 600 MB to fetch.",
+        _MSD_TERMS,
+        (_TASTE_PROFILE, *_MSD_NAMES),
+        _TASTE_PROFILE.name,
+        TRACKS,
+    ),
+    "lastfm-2k": Download(
+        "Last.fm 2K",
+        "1,892 listeners and the 17,632 artists that they play.",
+        "For non-commercial use only. From Last.fm through HetRec 2011, by Cantador, Brusilovsky "
+        "and Kuflik.",
+        (_LASTFM,),
+        "user_artists.dat",
+        "artists.dat",
+    ),
+}
+
+
+def download(wanted: Download, folder: Path, progress: Progress = silent) -> None:
+    """Fetch what is missing. Files enter the folder whole and verified, and replace nothing."""
+    folder.mkdir(parents=True, exist_ok=True)
+    for left_over in folder.glob(f".*{PARTIAL}"):  # From a process that was killed.
+        if max(p.stat().st_mtime for p in (left_over, *left_over.glob("*"))) < time.time() - 600:
+            shutil.rmtree(left_over, ignore_errors=True)
+    for done, remote in enumerate(wanted.remotes):
+        if all((folder / name).is_file() for name in remote.results):
+            continue
+        step = stage(progress, done / len(wanted.remotes), (done + 1) / len(wanted.remotes))
+        with tempfile.TemporaryDirectory(PARTIAL, ".", folder) as scratch:
+            try:
+                _prepare(remote, folder, Path(scratch), step)
+            except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile) as error:
+                raise SonglabError(
+                    f"Could not get {remote.name}: {str(error).rstrip('.')}. Fetch {remote.url} by "
+                    f"hand, put it into {folder}, and start the download again."
+                ) from error
+            for name in remote.results:
+                if not (folder / name).exists():
+                    os.replace(Path(scratch, name), folder / name)
+
+
+def _prepare(remote: Remote, folder: Path, scratch: Path, progress: Progress) -> None:
+    import pooch
+
+    pooch.get_logger().setLevel("WARNING")
+    path = folder / remote.name
+    if not path.is_file():  # Otherwise it was fetched by hand.
+        mirror = os.environ.get("SONGLAB_MIRROR", "").rstrip("/")
+        fetch = pooch.HTTPDownloader(_Meter(progress), chunk_size=2**18, timeout=30)
+        url, path = f"{mirror}/{remote.name}" if mirror else remote.url, scratch / remote.name
+        fetch(url, str(path), None)
+    with path.open("rb") as stream:
+        if stream.read(200).lstrip().startswith(b"<"):
+            raise ValueError("it is a web page, not the data")
+    if remote.checksum:
+        algorithm, expected = remote.checksum.split(":")
+        if pooch.file_hash(str(path), algorithm) != expected:
+            raise ValueError("its checksum is wrong")
+    if path.suffix != ".zip":
+        for name in remote.lines:
+            _check_lines(remote, name, path.open("rb"))
+        return
+    with zipfile.ZipFile(path) as archive:
+        for name in remote.lines:
+            _check_lines(remote, name, archive.open(name))
+        for name, members in remote.unpack.items():
+            texts = (archive.read(member).rstrip(b"\n") + b"\n" for member in members)
+            (scratch / name).write_bytes(b"".join(texts))
+
+
+def _check_lines(remote: Remote, name: str, stream: IO[bytes]) -> None:
+    lines, last = 0, b"\n"
+    with stream:
+        while block := stream.read(2**24):
+            lines, last = lines + block.count(b"\n"), block[-1:]
+    if (lines := lines + (last != b"\n")) != remote.lines[name]:
+        raise ValueError(f"{name} has {lines:,} lines where {remote.lines[name]:,} are expected")
+
+
+class _Meter:
+    """A progress callback in the shape of the progress bar that pooch expects."""
+
+    def __init__(self, progress: Progress) -> None:
+        self.total, self._done, self._progress = 0, 0, progress
+
+    def update(self, size: int) -> None:
+        self._done += size
+        self._progress(min(self._done / self.total, 1) if self.total else 0)
+
+    def reset(self) -> None:
+        self._done = 0
+
+    def close(self) -> None:
+        pass

@@ -1,0 +1,146 @@
+"""Tables out: CSV, JSON, Parquet and aligned text. Each writer streams a table in parts."""
+
+import io
+import json
+from collections.abc import Iterable
+from typing import IO
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import csv
+
+from recsys.data.arrays import arrow, as_one_text, joined, row_of_entries
+from recsys.data.dataset import Dataset
+from recsys.runtime.threads import blocks
+
+FORMULA_STARTS = pa.array(list("=+-@\t\r"))
+CONTROLS = r"[\x00-\x1f\x7f-\x9f]"
+
+
+def _arrow_table(frame: pd.DataFrame) -> pa.Table:
+    return pa.table(
+        {str(name): pa.array(column, from_pandas=True) for name, column in frame.items()}
+    )
+
+
+def _is_text(column: pa.ChunkedArray) -> bool:
+    return bool(pa.types.is_string(column.type) or pa.types.is_large_string(column.type))
+
+
+def as_spreadsheet_text(column: pa.Array) -> pa.Array:
+    """An apostrophe before any text that a spreadsheet would run as a formula."""
+    risky = pc.is_in(pc.utf8_slice_codeunits(column, 0, 1), FORMULA_STARTS)
+    return pc.if_else(risky, joined("'", column), column) if pc.any(risky).as_py() else column
+
+
+def write_csv(parts: Iterable[pd.DataFrame], stream: IO[bytes]) -> None:
+    for number, part in enumerate(parts):
+        table = _arrow_table(part)
+        if not number:
+            header = as_spreadsheet_text(arrow(table.column_names)).to_pylist()
+            stream.write(
+                pd.DataFrame(columns=header).to_csv(index=False, lineterminator="\n").encode()
+            )
+        columns = [as_spreadsheet_text(arrow(c)) if _is_text(c) else c for c in table.columns]
+        text = pa.BufferOutputStream()
+        csv.write_csv(
+            pa.table(columns, table.column_names), text, csv.WriteOptions(include_header=False)
+        )
+        stream.write(text.getvalue())
+
+
+def write_json(parts: Iterable[pd.DataFrame], stream: IO[bytes]) -> None:
+    """A list of rows. Numbers keep every digit, which pandas' own writer would round."""
+    opening = b"[\n"
+    for part in parts:
+        if len(part):
+            pieces: list[pa.Array | str] = []
+            for name, column in zip(part, _arrow_table(part).columns, strict=True):
+                pieces += [f"{', ' if pieces else '{'}{json.dumps(name)}: ", _json_values(column)]
+            stream.write(opening + as_one_text(joined(*pieces, "}"), ",\n"))
+            opening = b",\n"
+    stream.write(b"\n]\n" if opening == b",\n" else b"[]\n")
+
+
+def _json_values(column: pa.ChunkedArray) -> pa.Array:
+    if not _is_text(column):
+        return arrow(pc.if_else(pc.is_finite(column), column, None)).fill_null("null")
+    coded = arrow(column).dictionary_encode()
+    quoted = joined('"', coded.dictionary, '"')
+    odd = pc.match_substring_regex(coded.dictionary, r'[\x00-\x1f"\\]')
+    escaped = [
+        json.dumps(text, ensure_ascii=False) for text in coded.dictionary.filter(odd).to_pylist()
+    ]
+    return pc.replace_with_mask(quoted, odd, arrow(escaped)).take(coded.indices).fill_null("null")
+
+
+def write_parquet(parts: Iterable[pd.DataFrame], stream: IO[bytes]) -> None:
+    from pyarrow import parquet
+
+    tables = map(_arrow_table, parts)
+    first = next(tables)
+    with parquet.ParquetWriter(stream, first.schema) as writer:
+        writer.write_table(first)
+        for table in tables:
+            writer.write_table(table)
+
+
+def write_text(parts: Iterable[pd.DataFrame], stream: IO[bytes]) -> None:
+    """For a terminal, so control characters are replaced. Each part is aligned by itself."""
+    for number, part in enumerate(parts):
+        pieces: list[pa.Array | str] = []
+        for name, column in zip(part, _arrow_table(part).columns, strict=True):
+            if pa.types.is_floating(column.type):
+                texts = arrow(
+                    [f"{v:.0f}" if v >= 1e4 else f"{v:.4g}" for v in column.to_numpy().tolist()]
+                )
+            else:
+                texts = pc.replace_substring_regex(arrow(column), CONTROLS, "\ufffd").fill_null("")
+            texts = pa.concat_arrays([arrow([name]), texts])
+            pad = pc.utf8_rpad if _is_text(column) else pc.utf8_lpad
+            pieces += [pad(texts, min(pc.max(pc.utf8_length(texts)).as_py(), 48)), "  "]
+        lines = pc.utf8_rtrim_whitespace(joined(*pieces))
+        if number:
+            stream.write(b"\n")
+        stream.write(as_one_text(lines, "\n") + b"\n")
+
+
+WRITERS = {"table": write_text, "csv": write_csv, "json": write_json, "parquet": write_parquet}
+
+
+def to_bytes(parts: Iterable[pd.DataFrame], format: str) -> bytes:
+    """For a download. Excel reads a CSV as UTF-8 only if it starts with a byte order mark."""
+    stream = io.BytesIO()
+    stream.write(b"\xef\xbb\xbf" if format == "csv" else b"")
+    WRITERS[format](parts, stream)
+    return stream.getvalue()
+
+
+def write_triplets(data: Dataset, stream: IO[bytes]) -> None:
+    """User, song and plays with tabs between, for programs: ids are exact, or else quoted."""
+    users, songs = (_quoted_if_needed(arrow(ids)) for ids in (data.users, data.songs))
+    owners = row_of_entries(data.plays)
+    for rows in blocks(data.plays.nnz, 2**18):
+        user, song = users.take(owners[rows]), songs.take(data.plays.indices[rows])
+        plays = arrow(pa.array(data.plays.data[rows]))
+        stream.write(as_one_text(joined(user, "\t", song, "\t", plays), "\n") + b"\n")
+
+
+def triplets(data: Dataset) -> bytes:
+    stream = io.BytesIO()
+    write_triplets(data, stream)
+    return stream.getvalue()
+
+
+def write_names(data: Dataset, stream: IO[bytes]) -> None:
+    """The named songs, in the layout of unique_tracks.txt."""
+    song, artist, title = (
+        arrow(t[data.catalogue.named]) for t in (data.songs, data.artists, data.titles)
+    )
+    stream.write(as_one_text(joined("<SEP>", song, "<SEP>", artist, "<SEP>", title), "\n") + b"\n")
+
+
+def _quoted_if_needed(ids: pa.Array) -> pa.Array:
+    quoted = joined('"', pc.replace_substring(ids, '"', '""'), '"')
+    return pc.if_else(pc.match_substring_regex(ids, r'["\t\r\n]'), quoted, ids)

@@ -1,0 +1,36 @@
+"""The data folder, where people drop or download their files."""
+
+import os
+from pathlib import Path
+
+KAGGLE = "kaggle_visible_evaluation_triplets.txt"
+KAGGLE_HIDDEN = "kaggle_hidden_evaluation_triplets.txt"
+TRACKS = "unique_tracks.txt"
+_SUFFIXES = {".txt", ".csv", ".tsv", ".dat", ".parquet", ".xlsx", ".json", ".jsonl", ".gz", ".zip"}
+
+
+def data_folder() -> Path:
+    return Path(os.environ.get("SONGLAB_DATA_DIR") or "data").expanduser()
+
+
+def find(name: str) -> Path | None:
+    """A file in the data folder, as it is or still packed."""
+    spellings = (name, f"{name}.gz", f"{name}.zip", f"{Path(name).stem}.zip")
+    return next((path for s in spellings if (path := data_folder() / s).is_file()), None)
+
+
+def name_of(file: object) -> str:
+    """A file's name in the `listing`, or nothing if it is not there."""
+    return next((name for name, path in listing().items() if str(path) == file), "")
+
+
+def listing() -> dict[str, Path]:
+    """The data files in the folder and one level below it: all that a visitor may choose from."""
+    folder = data_folder()
+    paths = sorted([*folder.glob("*"), *folder.glob("*/*")])
+    named = {path.relative_to(folder).as_posix(): path for path in paths}
+    return {
+        name: path
+        for name, path in named.items()
+        if path.suffix.lower() in _SUFFIXES and "/." not in f"/{name}" and path.is_file()
+    }

@@ -1,0 +1,243 @@
+"""A fitted method, and all that it can be asked."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, TypeVar
+from weakref import WeakKeyDictionary
+
+import numpy as np
+import pandas as pd
+
+from recsys.data.arrays import TEXT, id_text, positions
+from recsys.data.dataset import Dataset, Id
+from recsys.data.history import Histories, History, histories_of
+from recsys.errors import NotANumberError, SonglabError, whole_number
+from recsys.methods import inside
+from recsys.ranking import DenseProduct, Lists, Ranker, Scores, pair_scores
+from recsys.ranking.tiles import TileIndex
+from recsys.runtime.progress import Progress, silent
+from recsys.runtime.threads import blocks, in_parallel
+
+if TYPE_CHECKING:
+    from recsys.methods.method import Method
+
+R = TypeVar("R")
+
+BLOCK_CELLS = 2**23
+"""The most scores or list places that one block of users may hold."""
+BLOCK_USERS = 1024
+ROW_CELLS = 64
+"""How many scores take as much room as a table's row of text."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Model:
+    """A method fitted to data. Its first calls take ids; those on blocks of users take indices.
+
+    >>> model = recsys.ItemItem().fit(data)
+    >>> len(model.recommend("demo-007"))
+    20
+    """
+
+    method: Method
+    data: Dataset
+    state: dict[str, Any]
+    """What `learn` returned."""
+    fit_seconds: float = 0.0
+    index: TileIndex = field(default_factory=TileIndex)
+
+    def __repr__(self) -> str:
+        users, songs = self.data.plays.shape
+        return f"<Model: {self.method!r} on {users:,} users and {songs:,} songs>"
+
+    def recommend(
+        self, user: Id | Iterable[Id] | None = None, n: int = 20, history: History | None = None
+    ) -> pd.DataFrame:
+        """A list as rank, song, artist, title, score and source ("model" or "fill").
+
+        user: One user, or several. For several, the table starts with a `user` column.
+        history: A new listener's plays or, with one `user`, what stands in place of theirs.
+
+        >>> model = recsys.ItemItem().fit(data)
+        >>> model.recommend(["demo-007", "demo-001"], n=2)["user"].tolist()
+        ['demo-007', 'demo-007', 'demo-001', 'demo-001']
+        """
+        if user is None or isinstance(user, str) or not isinstance(user, Iterable):
+            lists = self.top(histories_of(self.data, user, history), n)
+            return self.table(lists).drop(columns="row")
+        if history is not None:
+            raise SonglabError("A history is one person's plays, so it goes with one user at most.")
+        ids = list(dict.fromkeys(id_text(one, "user") for one in user))
+        rows = positions(ids, self.data.users)
+        if not ids:
+            raise SonglabError("Give at least one user.")
+        if rows.min() < 0:
+            raise self.data.no_such_user(ids[rows.argmin()])
+        return pd.concat(self._lists_of(rows, n, silent), ignore_index=True)
+
+    def recommend_all(self, n: int = 20, progress: Progress = silent) -> Iterator[pd.DataFrame]:
+        """Every user's list, as a stream of tables with a `user` column.
+
+        >>> len(pd.concat(recsys.Popularity().fit(data).recommend_all(n=2)))
+        600
+        """
+        return self._lists_of(np.arange(len(self.data.users)), n, progress)
+
+    def _lists_of(self, users: np.ndarray, n: int, progress: Progress) -> Iterator[pd.DataFrame]:
+        def tabulate(_: slice, histories: Histories) -> pd.DataFrame:
+            table = self.table(self.top(histories, n))
+            rows = table.pop("row").to_numpy()
+            table.insert(0, "user", self.data.users.array.take(histories.users[rows]))
+            return table
+
+        return self.each_block(users, tabulate, ROW_CELLS * whole_number(n, "n"), progress)
+
+    def explain(
+        self, song: Id, user: Id | None = None, history: History | None = None
+    ) -> pd.DataFrame:
+        """Why a song has its score: `reason` and `value`, the largest first.
+
+        >>> list(recsys.ItemItem().fit(data).explain(data.songs[0], "demo-007"))
+        ['reason', 'value']
+        """
+        return self.reasons(histories_of(self.data, user, history), self.data.song_index(song))
+
+    def similar_songs(self, song: Id, n: int = 20) -> pd.DataFrame:
+        """Up to `n` songs like this one, as rank, song, artist, title and score.
+
+        >>> len(recsys.HPF(factors=5).fit(data).similar_songs(data.songs[0], n=5))
+        5
+        """
+        with self._named_faults():
+            lists = inside.similar_songs(self, self.data.song_index(song), whole_number(n, "n"))
+        return self.table(lists).drop(columns=["source", "row"])
+
+    def similar_listeners(
+        self, user: Id | None = None, n: int = 20, history: History | None = None
+    ) -> pd.DataFrame:
+        """Up to `n` training users, with their similarity and how many songs they share.
+
+        >>> list(recsys.UserUser().fit(data).similar_listeners("demo-007"))
+        ['user', 'similarity', 'shared_songs', 'other_songs']
+        """
+        listener = histories_of(self.data, user, history)
+        with self._named_faults():
+            return inside.similar_listeners(self, listener, whole_number(n, "n"))
+
+    def taste_groups(self, user: Id | None = None, history: History | None = None) -> pd.DataFrame:
+        """Per group: its name, top artists and `share` of all expected plays.
+
+        With a user or a history, `listener_share` is the group's share of theirs.
+
+        >>> recsys.HPF(factors=3).fit(data).taste_groups("demo-007")["group"].tolist()
+        [1, 2, 3]
+        """
+        groups = inside.taste_groups(self)
+        if user is None and history is None:
+            return groups
+        listener = histories_of(self.data, user, history)
+        return groups.assign(listener_share=inside.taste_mix(self, listener))
+
+    def convergence(self) -> pd.DataFrame:
+        """How the fit improved, as `sweep` and `value`.
+
+        >>> recsys.HPF(iterations=10).fit(data).convergence()["sweep"].tolist()
+        [1, 3, 10]
+        """
+        found = self.method.convergence(self)
+        return pd.DataFrame({"sweep": found.sweeps, "value": found.values})
+
+    @property
+    def caveat(self) -> str:
+        """What a reader of this model's results should know."""
+        return str(self.state.get("caveat", ""))
+
+    @property
+    def ranker(self) -> Ranker:
+        return ranker_for(self.data)
+
+    def reasons(self, history: Histories, song: int) -> pd.DataFrame:
+        terms = pd.DataFrame(self.method.explain(self, history, song), columns=["reason", "value"])
+        terms = terms.astype({"reason": TEXT, "value": float})
+        return terms.sort_values("value", ascending=False, kind="stable", ignore_index=True)
+
+    def scores(self, histories: Histories) -> Any:
+        """In whichever form the method gives them."""
+        expected = (len(histories.users), len(self.data.songs))
+        return self.checked(self.method.score(self, histories), expected, "users by songs")
+
+    def checked(self, scores: Any, shape: tuple[int, int], axes: str) -> Scores:
+        """Scores from the method. The ranker's kernels trust the shapes that they are given."""
+        if np.shape(scores) != shape:
+            raise SonglabError(f"{self.method.name} must return {shape} scores: {axes}.")
+        return replace(scores, index=self.index) if isinstance(scores, DenseProduct) else scores
+
+    def top(self, histories: Histories, n: int) -> Lists:
+        with self._named_faults():
+            return self.ranker.top(self.scores(histories), histories.plays, whole_number(n, "n"))
+
+    def ranks(
+        self, histories: Histories, starts: np.ndarray, songs: np.ndarray, depth: int, head: int
+    ) -> tuple[np.ndarray, Lists]:
+        with self._named_faults():
+            scores = self.scores(histories)
+            return self.ranker.ranks(scores, histories.plays, starts, songs, depth, head)
+
+    def pair_scores(
+        self, histories: Histories, starts: np.ndarray, songs: np.ndarray
+    ) -> np.ndarray:
+        with self._named_faults():
+            return pair_scores(self.scores(histories), starts, songs)
+
+    def pair_score(self, history: Histories, song: int) -> float:
+        return float(self.pair_scores(history, np.array([0, 1]), np.array([song]))[0])
+
+    @contextmanager
+    def _named_faults(self) -> Iterator[None]:
+        try:
+            yield
+        except NotANumberError:
+            raise NotANumberError(self.method.name) from None
+
+    def each_block(
+        self,
+        users: np.ndarray,
+        work: Callable[[slice, Histories], R],
+        width: int = 1,
+        progress: Progress = silent,
+        ids: pd.Index | None = None,
+    ) -> Iterator[R]:
+        """Do `work` on blocks of training users, on all cores.
+
+        A user of -1 has no history, and `ids` then says who all of them are. `width` is the room
+        that one user's result takes, counted in scores.
+        """
+        songs = len(self.data.songs)
+        size = self.method.block_users or min(BLOCK_CELLS // songs, BLOCK_USERS)
+        size = max(1, min(size, BLOCK_CELLS // min(width, ROW_CELLS * songs)))
+
+        def on_block(rows: slice) -> R:
+            own_ids = None if ids is None else ids[rows]
+            return work(rows, Histories.of(self.data, users[rows], own_ids))
+
+        return in_parallel(on_block, blocks(len(users), size), progress)
+
+    def table(self, lists: Lists) -> pd.DataFrame:
+        present = lists.present
+        rows, places = np.nonzero(present)
+        table = self.data.catalogue.describe(lists.songs[present])
+        table.insert(0, "rank", places + 1)
+        sources = pd.array(["model", "fill"], dtype=TEXT).take(lists.is_fill[present].astype(int))
+        return table.assign(score=lists.scores[present], source=sources, row=rows)
+
+
+_rankers: WeakKeyDictionary[Dataset, Ranker] = WeakKeyDictionary()
+
+
+def ranker_for(data: Dataset) -> Ranker:
+    if data not in _rankers:
+        _rankers[data] = Ranker(data.by_popularity)
+    return _rankers[data]

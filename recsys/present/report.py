@@ -1,0 +1,212 @@
+"""The stakeholder report: one HTML file with no scripts and nothing to fetch."""
+
+import base64
+import html
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from recsys import __version__
+from recsys.errors import expect
+from recsys.formats.demo import NOTE
+from recsys.present import charts, findings, listener, markup, tables
+from recsys.runtime.atomic import replacing
+from recsys.study import sources
+from recsys.study.dossier import LIST_LENGTH, Dossier, Example, compile_dossier
+from recsys.study.evaluation import Evaluation
+from recsys.study.study import Study
+from recsys.words import count
+
+PLAYED_SHOWN = 12
+COLUMNS = ["Method", "MAP", "95% interval", "Hit in top 10", "Recall", "Coverage", "Novelty"]
+TERMS = ("Held-out", "AP", "MAP", "95% interval", "Recall", "Coverage", "Novelty", "Fill")
+
+
+@dataclass(frozen=True, repr=False)
+class Report:
+    """A report's `html`. A notebook shows it.
+
+    >>> recsys.report(recsys.evaluate(split, [recsys.ItemItem()]), sections=[]).save("report.html")
+    """
+
+    title: str
+    html: str
+
+    def __repr__(self) -> str:
+        return f"<Report: {self.title}>"
+
+    def _repr_html_(self) -> str:
+        return (
+            f'<iframe sandbox width="100%" height="700" srcdoc="{html.escape(self.html)}"></iframe>'
+        )
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write it as one file."""
+        expect(path, str | os.PathLike, "path", "a file's path")
+        with replacing(Path(path).expanduser()) as stream:
+            stream.write(self.html.encode(errors="replace"))
+
+
+def report(
+    evaluation: Evaluation,
+    *,
+    title: str | None = None,
+    note: str | None = None,
+    sections: Sequence[str] | None = None,
+    examples: Sequence[str | int] | None = None,
+) -> Report:
+    """The report on an evaluation. What is not given comes from its Study, if it has one.
+
+    sections: Some of accuracy, scores, segments and listeners.
+    examples: The ids of the listeners to show. By default, it chooses three.
+
+    >>> recsys.report(recsys.evaluate(split, [recsys.ItemItem()]), title="Spring", sections=[])
+    <Report: Spring>
+    """
+    expect(evaluation, Evaluation, "evaluation", "a result of recsys.evaluate")
+    given = {"title": title, "note": note, "sections": sections, "examples": examples}
+    chosen = {name: value for name, value in given.items() if value is not None}
+    brief = (evaluation.study or Study()).with_values(chosen)
+    return Report(brief.title, render(compile_dossier(evaluation, brief)))
+
+
+def render(dossier: Dossier) -> str:
+    evaluation = dossier.evaluation
+    sections = {
+        "accuracy": _accuracy,
+        "scores": _scores,
+        "segments": _segments,
+        "listeners": _listeners,
+    }
+    methods = [contender.method for contender in evaluation.contenders]
+    subtitle = (
+        f"{count(len(methods), 'method')} compared on {count(len(evaluation.users), 'listener')}"
+    )
+    if evaluation.study:
+        subtitle += f" of {sources.title_of(evaluation.study)}"
+    return markup.document(
+        "report.html",
+        brief=dossier.brief,
+        style=markup.stylesheet("parts.css") + markup.stylesheet("report.css"),
+        made_up=NOTE if evaluation.split.train.made_up else "",
+        subtitle=subtitle,
+        headline=findings.headline(evaluation),
+        verdict=findings.verdict(evaluation),
+        exploratory=findings.EXPLORATORY if findings.is_exploratory(methods) else "",
+        facts=_facts(evaluation),
+        command=dossier.command,
+        terms=TERMS,
+        **{name: sections[name](dossier) for name in dossier.brief.sections},
+    )
+
+
+def _picture(chart: charts.Chart, about: str, width: int = 820) -> dict[str, str]:
+    """As an image, an SVG can neither run nor fetch anything, nor clash with another's ids."""
+    svg = base64.b64encode(charts.image(charts.spec(chart), "svg", width)).decode()
+    return {"uri": f"data:image/svg+xml;base64,{svg}", "about": about}
+
+
+def _accuracy(dossier: Dossier) -> dict[str, Any]:
+    evaluation, about = dossier.evaluation, findings.GLOSSARY["MAP"]
+    if unreachable := evaluation.split.unreachable:
+        about = (
+            "MAP rises as more of the hidden songs stand near the top of a method's lists. "
+            f"It cannot reach 1 here: nobody played {unreachable:.0%} of the hidden "
+            "songs in the data that the methods saw."
+        )
+    chart = charts.map_bars(evaluation.maps(), evaluation.contenders, evaluation.k)
+    return {
+        "about": about,
+        "chart": _picture(chart, "MAP per method, with 95% intervals"),
+        "table": tables.metrics(evaluation, evaluation.summary())[COLUMNS],
+        "caveats": [f"{label}: {caveat}" for label, caveat in evaluation.caveats().items()],
+    }
+
+
+def _scores(dossier: Dossier) -> dict[str, Any]:
+    if isinstance(dossier.checks, str):
+        return {"about": dossier.checks, "charts": []}
+    pictures, chances = [], {}
+    for contender, checks in zip(dossier.evaluation.contenders, dossier.checks, strict=True):
+        chart = charts.score_histogram(*checks.histogram, contender.colour)
+        pictures.append(
+            (contender, _picture(chart, contender.label, 400), tables.zero_scores(checks))
+        )
+        chances[contender.label] = checks.summary["win_chance"]
+    about = " Random songs are mostly obscure, so even the charts pass this check."
+    return {"about": findings.separation(chances, matched=False) + about, "charts": pictures}
+
+
+def _segments(dossier: Dossier) -> list[dict[str, str]]:
+    evaluation = dossier.evaluation
+    lineup, k = evaluation.contenders, evaluation.k
+    return [
+        _picture(
+            charts.by_history(evaluation.by_history(), lineup, k),
+            "Accuracy for listeners with short and with long histories. Lines are 95% intervals.",
+        ),
+        _picture(
+            charts.by_popularity(evaluation.by_popularity(), lineup, k),
+            "How many of the hidden songs each method finds, from obscure songs to hits.",
+        ),
+    ]
+
+
+def _listeners(dossier: Dossier) -> dict[str, Any]:
+    evaluation, examples = dossier.evaluation, []
+    for example in dossier.examples:
+        played = listener.played(example.listener, PLAYED_SHOWN)
+        more = example.listener.history.plays.nnz - len(played)
+        columns = [
+            listener.column(c, evaluation.split.train, served, evaluation.results[c.name].caveat)
+            for c, served in zip(evaluation.contenders, example.served, strict=True)
+        ]
+        examples.append((example.listener.id, _why(example, evaluation), played, more, columns))
+    about = (
+        f"Each method's top {LIST_LENGTH}. A hit is a hidden song that the listener really played."
+    )
+    return {"about": about, "examples": examples}
+
+
+def _why(example: Example, evaluation: Evaluation) -> str:
+    if example.winner is None:
+        return "Chosen by the author."
+    if not example.winner:
+        return "A typical case: their result, averaged over the methods, is the middle one."
+    loser = next(name for name in evaluation.ranking() if name != example.winner)
+    pair = f"{evaluation.label(example.winner)} beats {evaluation.label(loser)}"
+    return f"An extreme case: here {pair} by the most."
+
+
+def _facts(evaluation: Evaluation) -> list[tuple[str, str]]:
+    split, study = evaluation.split, evaluation.study
+    data, splitter = split.whole, split.train.splitter
+    size = "{users:,} listeners, {songs:,} songs, {rows:,} listener-song pairs.".format(
+        **data.summary()
+    )
+    if study:
+        size = f"{sources.title_of(study)}: {size}"
+    if split.has_test_file:
+        test = sources.name_of(study.test) if study and study.test else "separate test data"
+        how = f"Scored against {test}."
+    else:
+        of_what = "each listener's songs" if splitter.by == "user" else "all rows"
+        how = f"{splitter.share:.0%} of {of_what} hidden at random."
+    seed = f"Seed {evaluation.experiment.seed}"
+    if splitter.seed != evaluation.experiment.seed and not split.has_test_file:
+        seed += f" for the fits, and {splitter.seed} for the split"
+    scored = (
+        f"{seed}. Lists are scored down to place {evaluation.k}, for "
+        f"{len(evaluation.users):,} of the {len(split.test.users):,} listeners with a hidden song."
+    )
+    settings = [
+        (c.label, tables.settings_text(c.method) or c.method.idea) for c in evaluation.contenders
+    ]
+    return [
+        ("Data", " ".join([size, *data.notes])),
+        ("Split", " ".join([how, *split.notes, scored])),
+        *settings,
+        ("Version", f"Songlab {__version__}"),
+    ]

@@ -1,0 +1,1 @@
+"""Running slow work: progress, threads, tasks, background jobs, caches and atomic writes."""

@@ -1,0 +1,104 @@
+"""Tasks in the background. Equal requests share one job, which stops when nobody waits for it."""
+
+import contextlib
+import logging
+import os
+import sys
+import threading
+import time
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from typing import Any, Generic, TypeVar
+
+from recsys.errors import SonglabError
+from recsys.runtime.tasks import Task
+
+T = TypeVar("T")
+
+
+class CancelledError(BaseException):
+    """Raised from a progress callback. Not an `Exception`, so that no plug-in swallows it."""
+
+
+class Job(Generic[T]):
+    def __init__(self, task: Task[T]) -> None:
+        self.key, self.label = task.key, task.label
+        self.started = time.monotonic()
+        self.progress = 0.0
+        self.value: T | None = None
+        self.error: SonglabError | None = None
+        self.finished = threading.Event()
+        self.owners: set[Hashable] = set()
+
+
+class Jobs:
+    """`is_present` tells whether an owner, such as a browser tab, is still there."""
+
+    def __init__(self, is_present: Callable[[Any], bool] = lambda owner: True) -> None:
+        self._is_present = is_present
+        self._jobs: dict[Hashable, Job[Any]] = {}
+        self._lock = threading.Condition()
+
+    def want(self, task: Task[T], owner: Hashable, niceness: int = 5) -> Job[T]:
+        """The job for a task, which is started if need be. It holds its result while wanted."""
+        with self._lock:
+            if (job := self._jobs.get(task.key)) is None:
+                job = self._jobs[task.key] = Job(task)
+                job.value = task.peek()
+                if job.value is None:
+                    threading.Thread(
+                        target=self._run, args=(job, task, niceness), daemon=True
+                    ).start()
+                else:
+                    job.finished.set()
+            job.owners.add(owner)
+            return job
+
+    def keep_only(self, owner: Hashable, keys: Iterable[Hashable]) -> None:
+        """The owner no longer wants any other job."""
+        wanted = set(keys)
+        with self._lock:
+            for job in list(self._jobs.values()):
+                if job.key not in wanted:
+                    job.owners.discard(owner)
+                if job.finished.is_set():
+                    self._drop_if_unwanted(job)
+
+    def wait_for_any(self, jobs: Sequence[Job[Any]], seconds: float) -> bool:
+        with self._lock:
+            return self._lock.wait_for(lambda: any(job.finished.is_set() for job in jobs), seconds)
+
+    def _drop_if_unwanted(self, job: Job[Any]) -> bool:
+        job.owners = set(filter(self._is_present, job.owners))
+        if not job.owners and self._jobs.get(job.key) is job:
+            del self._jobs[job.key]
+        return not job.owners
+
+    def _run(self, job: Job[T], task: Task[T], niceness: int) -> None:
+        if sys.platform == "linux":  # Where each thread has its own priority, let pages go first.
+            with contextlib.suppress(OSError):
+                os.nice(niceness)
+
+        def progress(done: float) -> None:
+            job.progress = done
+            with self._lock:
+                if self._drop_if_unwanted(job):
+                    raise CancelledError
+
+        try:
+            job.value = task.run(progress)
+        except CancelledError:
+            pass
+        except SonglabError as error:
+            job.error = error.with_traceback(None)
+        except MemoryError:
+            job.error = SonglabError(f"{job.label} ran out of memory. Lower its settings.")
+        except OSError as error:
+            job.error = SonglabError(f"{job.label} failed: {error.strerror or error}.")
+        except Exception as error:
+            if threading.main_thread().is_alive():  # On exit, thread pools refuse further work.
+                logging.getLogger(__name__).exception("%s failed", job.label)
+            job.error = SonglabError(f"{job.label} failed: {type(error).__name__}: {error}")
+        finally:
+            with self._lock:
+                job.finished.set()
+                self._lock.notify_all()

@@ -1,0 +1,28 @@
+"""Reporting how far some work has come, which is also how it is cancelled."""
+
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+Progress = Callable[[float], None]
+"""Called with the share of the work done. It cancels the work by raising."""
+
+
+def silent(done: float) -> None:
+    """The progress callback of a caller who is not watching."""
+
+
+def stage(progress: Progress, start: float, end: float) -> Progress:
+    """Progress for one step that spans `start` to `end` of the whole."""
+    return lambda done: progress(start + (end - start) * done)
+
+
+@contextmanager
+def turn(gate: threading.Semaphore, progress: Progress) -> Iterator[None]:
+    """Hold a place at a gate. Waiting for it can be cancelled."""
+    while not gate.acquire(timeout=0.05):
+        progress(0)
+    try:
+        yield
+    finally:
+        gate.release()

@@ -1,0 +1,82 @@
+"""Using the machine: work in blocks, on threads."""
+
+import os
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from functools import cache
+from typing import TypeVar
+
+from threadpoolctl import ThreadpoolController
+
+from recsys.runtime.progress import Progress, silent
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+
+def threads() -> int:
+    """`SONGLAB_THREADS`, or else the cores that this process may use."""
+    chosen = os.environ.get("SONGLAB_THREADS", "")
+    if chosen.isdecimal() and int(chosen):
+        return int(chosen)
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def free_memory() -> int:
+    import psutil
+
+    return int(psutil.virtual_memory().available)
+
+
+def blocks(count: int, size: int) -> list[slice]:
+    return [slice(start, min(start + size, count)) for start in range(0, count, size)]
+
+
+def in_parallel(
+    function: Callable[[T], R], items: Iterable[T], progress: Progress = silent
+) -> Iterator[R]:
+    """Map on threads, in order. It runs only a little ahead of the reader, so results can stream.
+
+    Every call has its own pool: a short job never queues behind a long one.
+    """
+    todo = list(items)
+    if len(todo) == 1:
+        yield function(todo[0])
+        return
+    workers = threads()
+    with ThreadPoolExecutor(workers) as pool:
+        ahead: deque[Future[R]] = deque()
+        for done in range(len(todo)):
+            progress(done / len(todo))
+            for item in todo[done + len(ahead) : done + 2 * workers]:
+                ahead.append(pool.submit(function, item))
+            yield ahead.popleft().result()
+
+
+_blas = cache(ThreadpoolController)
+_blas_lock = threading.Lock()
+_blas_limit = ExitStack()
+_blas_holders = 0
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """For a method that runs threads of its own.
+
+    The limit is the whole process's, so it is lifted only when the last holder leaves.
+    """
+    global _blas_holders
+    with _blas_lock:
+        if not _blas_holders:
+            _blas_limit.enter_context(_blas().limit(limits=1, user_api="blas"))
+        _blas_holders += 1
+    try:
+        yield
+    finally:
+        with _blas_lock:
+            _blas_holders -= 1
+            if not _blas_holders:
+                _blas_limit.close()

@@ -1,0 +1,1 @@
+"""The Study, its three spellings (file, link and command line), and running it."""

@@ -1,0 +1,158 @@
+"""The library's calls on data that is already loaded. They keep nothing on the disk."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+import pandas as pd
+
+from recsys.data.dataset import Dataset
+from recsys.data.split import Split
+from recsys.errors import SonglabError, expect, whole_number
+from recsys.evaluation.comparison import Contender, Methods, line_up
+from recsys.evaluation.result import Estimate, estimate
+from recsys.evaluation.tuning import Trials
+from recsys.methods.method import Method, expect_method
+from recsys.params import Value
+from recsys.runtime.tasks import run_all
+from recsys.study.evaluation import Evaluation
+from recsys.study.experiment import Experiment
+from recsys.study.validation import Validation
+
+
+def evaluate(
+    split: Split,
+    methods: Methods,
+    k: int | Iterable[int] = 500,
+    seed: int = 0,
+    sample: int | None = None,
+) -> Evaluation:
+    """Fit each method on the training part, and score it on the held-out songs.
+
+    methods: A list, or a dict that names them.
+    k: The depth scored, or several. What needs a single depth takes the largest.
+    seed: Of the fits and the sample.
+    sample: Score only so many random users.
+
+    >>> variants = {"few": recsys.UserUser(neighbours=2), "many": recsys.UserUser(neighbours=50)}
+    >>> recsys.evaluate(split, variants, k=[10, 100]).ranking()
+    ['many', 'few']
+    """
+    given = k if isinstance(k, Iterable) and not isinstance(k, str) else [k]
+    depths = sorted({whole_number(depth, "k") for depth in given})
+    if not depths:
+        raise SonglabError("Give at least one k.")
+    experiment, contenders = _experiment(split, depths[-1], seed, sample), _contenders(methods)
+    evaluation = Evaluation.of(experiment, contenders, experiment.results(contenders))
+    return replace(evaluation, lesser_ks=tuple(depths[:-1]))
+
+
+def repeat(
+    split: Split,
+    methods: Methods,
+    seeds: int = 5,
+    k: int = 500,
+    seed: int | None = None,
+    sample: int | None = None,
+) -> pd.DataFrame:
+    """Each method's MAP under so many `seeds`: a row per seed and method.
+
+    The data is split anew by the same rule each time, unless there is a test file. The first
+    split is the given one, and the fits' first `seed` is by default the split's.
+
+    >>> recsys.repeat(split, [recsys.Popularity()], seeds=3)["seed"].tolist()
+    [0, 1, 2]
+    """
+    expect(split, Split, "split", "a Split, from data.split()")
+    first = split.train.splitter.seed if seed is None else seed
+    experiment, contenders = _experiment(split, k, first, sample), _contenders(methods)
+    for contender in contenders:
+        if not experiment.can_repeat(contender.method):
+            raise SonglabError(f"The lists {contender.label} hold for one split alone.")
+    tasks = experiment.repeats(contenders, whole_number(seeds, "seeds"))
+    return pd.concat(run_all(tasks), ignore_index=True)
+
+
+def compare_presets(
+    split: Split, methods: Methods, k: int = 500, seed: int = 0, sample: int | None = None
+) -> pd.DataFrame:
+    """Each method's MAP under each preset: a row per preset and method.
+
+    >>> recsys.compare_presets(split, [recsys.ItemItem()])["preset"].tolist()
+    ['recommended', 'textbook', 'textbook-dot']
+    """
+    tasks = _experiment(split, k, seed, sample).presets(_contenders(methods))
+    return pd.concat(run_all(tasks), ignore_index=True)
+
+
+def validate(train: Dataset | Split, method: Method, k: int = 500, seed: int = 0) -> Estimate:
+    """A method's MAP on splits of the training data alone, with its 95% interval.
+
+    Songs are hidden by the rule that made `train`. Of a Split, only the training part is used.
+
+    >>> recsys.validate(split.train, recsys.ItemItem()).mean > 0
+    True
+    """
+    return estimate(_validation(train, method, k, seed).ap(method).run())
+
+
+def sweep(
+    train: Dataset | Split,
+    method: Method,
+    parameter: str,
+    values: Iterable[Value] | None = None,
+    k: int = 500,
+    seed: int = 0,
+) -> pd.DataFrame:
+    """`validate` for several values of one parameter. By default they span its slider.
+
+    >>> recsys.sweep(split.train, recsys.UserUser(), "neighbours", [5, 50]).columns.tolist()
+    ['neighbours', 'map', 'map_low', 'map_high']
+    """
+    expect(parameter, str, "parameter", 'a name, such as "neighbours"')
+    expect(values, Iterable | None, "values", "a list")
+    tasks = _validation(train, method, k, seed).sweep(method, parameter, values)
+    if not tasks:
+        raise SonglabError("Give at least one value to sweep.")
+    return pd.concat(run_all(tasks), ignore_index=True)
+
+
+def tune_trials(
+    train: Dataset | Split, start: Method, seconds: float = 60, k: int = 500, seed: int = 0
+) -> Trials:
+    """Search the sliders' ranges for so many seconds, judging as `validate` does.
+
+    >>> trials = recsys.tune_trials(split.train, recsys.UserUser(), seconds=0.2)
+    >>> trials[0].method, trials.best.map.mean >= trials[0].map.mean
+    (UserUser(), True)
+    """
+    return Trials(_validation(train, start, k, seed).search(start, seconds))
+
+
+def tune(
+    train: Dataset | Split, start: Method, seconds: float = 60, k: int = 500, seed: int = 0
+) -> Method:
+    """The best settings that `tune_trials` finds.
+
+    >>> recsys.tune(split.train, recsys.Popularity(by="plays"))
+    Popularity()
+    """
+    return tune_trials(train, start, seconds, k, seed).best.method
+
+
+def _experiment(split: Split, k: int, seed: int, sample: int | None) -> Experiment:
+    expect(split, Split, "split", "a Split, from data.split()")
+    size = None if sample is None else whole_number(sample, "sample")
+    return Experiment(split, whole_number(seed, "seed", least=0), whole_number(k, "k"), size)
+
+
+def _contenders(methods: Methods) -> list[Contender]:
+    if not (contenders := line_up(methods)):
+        raise SonglabError("Give at least one method to evaluate.")
+    return contenders
+
+
+def _validation(train: Dataset | Split, method: Method, k: int, seed: int) -> Validation:
+    expect(train, Dataset | Split, "train", "training data, such as split.train")
+    expect_method(method)
+    data = train.train if isinstance(train, Split) else train
+    return Validation(data, whole_number(seed, "seed", least=0), whole_number(k, "k"))

@@ -1,0 +1,159 @@
+"""A Study as a command line. Like `study.py`, this imports nothing heavy until a Study is made."""
+
+import shlex
+import warnings
+from argparse import ArgumentError, ArgumentParser, Namespace
+from collections.abc import Callable, Collection
+from pathlib import Path
+from typing import Any
+
+from recsys.errors import SonglabError, expect, expect_among
+from recsys.study.options import Group, registered
+from recsys.study.study import CORE, Study, expect_study, is_same_file
+
+_READING = (Group.DATA, Group.FILTERS, Group.SEED)
+_SCORING = (*_READING, Group.SPLIT, Group.SCORING, Group.METHODS)
+GROUPS = {
+    "app": (*_SCORING, Group.RIVALS),
+    "inspect": _READING,
+    "recommend": (*_READING, Group.METHODS, Group.RIVALS),
+    "evaluate": (*_SCORING, Group.SAMPLE, Group.RIVALS),
+    "tune": _SCORING,
+    "report": tuple(Group),
+    "split": (*_READING, Group.SPLIT),
+}
+"""The options that each command takes."""
+HEADINGS = {Group.SEED: Group.SPLIT, Group.SAMPLE: Group.SCORING, Group.RIVALS: Group.METHODS}
+"""In `--help`, small groups stand under another's heading."""
+
+
+def _flag(name: str) -> str:
+    return "--" + (Study.options()[name].flag or name.replace("_", "-"))
+
+
+def add_flags(parser: ArgumentParser, groups: Collection[Group]) -> None:
+    headings = dict.fromkeys(HEADINGS.get(group, group) for group in Group if group in groups)
+    adders = {group: parser.add_argument_group(group.value).add_argument for group in headings}
+    for name in Study.names_in(*groups):
+        option = Study.options()[name]
+        add = adders[HEADINGS.get(option.group, option.group)]
+        about = option.help.replace("%", "%%")
+        if name == "plays":
+            add(name, nargs="?", metavar="PLAYS", help=about)
+            add("--demo", action="store_true", help="Use the made-up demo even if data/ has files")
+            continue
+        flags = [f"-{name}", _flag(name)] if len(name) == 1 else [_flag(name)]
+        action, about = ("append", f"{about}. Repeatable") if option.many else ("store", about)
+        add(*flags, dest=name, action=action, metavar=option.kind.metavar, help=about)
+    adders[Group.DATA]("--settings", type=Path, metavar="FILE", help="A settings file. Flags win")
+    add = adders[Group.METHODS if Group.METHODS in groups else Group.DATA]
+    add("--plugin", action="append", type=Path, metavar="FILE", help="Add a file's methods")
+    if Group.METHODS in groups:
+        add("--preset", metavar="NAME", help="recommended, textbook or textbook-dot")
+        add(
+            "--set", action="append", metavar="M.P=VALUE", help="Such as hpf.factors=50. Repeatable"
+        )
+
+
+def study_of(args: Namespace, groups: Collection[Group], say: Callable[[str], None]) -> Study:
+    """The preset, then the settings file, then the flags. Plug-ins are run on the way."""
+    from recsys.formats.unpack import read_file
+    from recsys.methods.registry import load_plugin
+    from recsys.study import file, sources
+
+    added = [name for path in args.plugin or [] for name in load_plugin(path)]
+    study = Study().with_values({"methods": [*CORE, *added]})
+    if preset := getattr(args, "preset", None):
+        study = study.with_preset(preset)
+    stored = file.values_of(read_file(args.settings)) if args.settings else {}
+    flags = _values(args, groups)
+    if "plays" not in stored and "plays" not in flags:
+        study = study.with_values(sources.usual_files())
+    if "plays" not in stored and "plays" in flags:  # The file's other options go with those plays.
+        study = study.with_values({"plays": flags["plays"]})
+    from_file = study.with_values(stored)
+    study = from_file.with_values(flags)
+    if from_file.plays and study.plays and not is_same_file(study.plays, from_file.plays):
+        say(f"{args.settings} was made on {from_file.plays}. Its other files are not used.")
+    elif from_file.lists and not study.lists and "lists" not in flags:
+        say(f"The lists in {args.settings} were made for another split, so they are left out.")
+    return study
+
+
+def _values(args: Namespace, groups: Collection[Group]) -> dict[str, Any]:
+    given = {name: getattr(args, name) for name in Study.names_in(*groups)}
+    values = {name: _with_dashes(value) for name, value in given.items() if value is not None}
+    if args.demo:
+        if "plays" in values:
+            raise SonglabError("Give PLAYS or --demo, not both.")
+        values["plays"] = None
+    if "holdout" in values:
+        if "test" in values:
+            raise SonglabError("Give --holdout or --test, not both.")
+        values["test"] = None
+    for assignment in getattr(args, "set", None) or []:
+        path, equals, value = assignment.partition("=")
+        if not equals or "." not in path:
+            raise SonglabError(f"'{assignment}' should look like hpf.factors=50.")
+        values[path.strip()] = value
+    return values
+
+
+def _with_dashes(value: Any) -> Any:
+    """Before Python 3.13, argparse reads the value of `--note=--` as an empty list."""
+    if isinstance(value, list):
+        return [_with_dashes(one) for one in value] or "--"
+    return value
+
+
+def to_command(study: Study, command: str = "report") -> str:
+    """The command line for a Study, as far as the command has use for it. `report` takes all.
+
+    >>> recsys.to_command(recsys.Study(plays="plays.txt", k=10), "evaluate")
+    'songlab evaluate plays.txt --k 10'
+    """
+    from recsys.methods.registry import PLUGIN_FILES
+
+    expect_study(study)
+    expect_among(command, GROUPS, "command")
+    usual, pairs = Study(), []
+    methods = [registered(method) for method in (*study.methods, *study.resting)]
+    plugins = {PLUGIN_FILES.get(method.name) for method in (*methods, *study.pins)} - {None}
+    for name in Study.names_in(*GROUPS[command]):
+        option = Study.options()[name]
+        words = option.words(getattr(study, name))
+        is_usual = words == option.words(getattr(usual, name))
+        if name != "plays" and (not is_usual or (name == "methods" and plugins)):
+            pairs += [(_flag(name), word) for word in words]
+    if Group.METHODS in GROUPS[command]:
+        pairs += [("--plugin", path) for path in sorted(map(str, plugins))]
+        for method in methods:
+            changes = method.changes_from(type(method)())
+            pairs += [("--set", f"{method.path(key)}={value}") for key, value in changes.items()]
+    flags = []
+    for flag, word in pairs:
+        flags += [f"{flag}={word}"] if word.startswith("-") else [flag, word]
+    return shlex.join(["songlab", command, str(study.plays or "--demo"), *flags])
+
+
+def from_command(line: str) -> Study:
+    """The Study of a command line, such as a report's. Any plug-in that it names is run.
+
+    >>> recsys.from_command("songlab evaluate plays.txt --seed 3 -o out.csv")
+    Study(plays='plays.txt', seed=3)
+    """
+    expect(line, str, "line", "a command line")
+    try:
+        words = shlex.split(line)
+    except ValueError as error:
+        raise SonglabError(f"The command line cannot be read: {error}.") from error
+    if words[:1] == ["songlab"]:
+        words = words[1:]
+    command = words.pop(0) if words and words[0] in GROUPS else "app"
+    parser = ArgumentParser(add_help=False, exit_on_error=False, allow_abbrev=False)
+    add_flags(parser, GROUPS[command])
+    try:
+        args, _ = parser.parse_known_args(words)
+    except ArgumentError as error:
+        raise SonglabError(f"The command line cannot be read: {error}.") from error
+    return study_of(args, GROUPS[command], warnings.warn)

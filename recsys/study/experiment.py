@@ -1,0 +1,183 @@
+"""One split, and the tasks that fit methods on it and measure them against it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Self, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from recsys.data.split import Split
+from recsys.evaluation.checks import Checks, check_scores
+from recsys.evaluation.comparison import Comparison, Contender
+from recsys.evaluation.examples import worth_a_look
+from recsys.evaluation.measure import measure
+from recsys.evaluation.result import Result
+from recsys.methods import inside
+from recsys.methods.given_lists import GivenLists
+from recsys.methods.method import PRESETS, Method
+from recsys.methods.model import Model
+from recsys.methods.popularity import Popularity
+from recsys.methods.user_user import UserUser
+from recsys.runtime.memory import Key
+from recsys.runtime.progress import Progress, silent, stage
+from recsys.runtime.store import Store
+from recsys.runtime.tasks import Task, run_all
+from recsys.study.fits import Fit, fitting
+
+T = TypeVar("T")
+
+USUAL_DEPTH = 500
+"""Lists are ranked at least this deep, so that one pass serves every usual k."""
+FIT_SHARE = 0.7
+"""Of the progress of work that starts with a fit."""
+CHECKED_USERS = 20_000
+LARGE_ROWS = 5_000_000
+ESTIMATE_USERS, ESTIMATE_USERS_IF_LARGE = 4000, 1000
+OPENING_USERS, OPENING_USERS_IF_LARGE = 1000, 200
+SEEDS = 2**32
+
+
+def key_of(contenders: Sequence[Contender]) -> Key:
+    return tuple((c.name, c.label, c.colour, c.method.identity()) for c in contenders)
+
+
+@dataclass(frozen=True)
+class Experiment:
+    split: Split
+    seed: int = 0
+    k: int = 500
+    sample: int | None = None
+    """How many random users to score, or None for all."""
+    store: Store = field(default_factory=Store)
+
+    @property
+    def users(self) -> np.ndarray:
+        return self.split.sample(self.sample, self.seed)
+
+    @property
+    def key(self) -> Key:
+        train, test = self.split.train, self.split.test
+        scored = min(self.sample or len(test.users), len(test.users))
+        return (train.fingerprint, test.fingerprint, self.seed, scored)
+
+    @property
+    def is_large(self) -> bool:
+        return bool(self.split.whole.plays.nnz > LARGE_ROWS)
+
+    @property
+    def estimate(self) -> Self:
+        """On a sample that takes a moment, unless the scored users take hardly longer."""
+        if min(self.sample or np.inf, len(self.split.test.users)) <= 3 * self._estimate_users:
+            return self
+        return replace(self, sample=self._estimate_users)
+
+    @property
+    def _estimate_users(self) -> int:
+        return ESTIMATE_USERS_IF_LARGE if self.is_large else ESTIMATE_USERS
+
+    def fit(self, method: Method) -> Task[Fit]:
+        return fitting(method, self.split.train, self.seed, self.store)
+
+    def model(self, method: Method, progress: Progress = silent) -> Model:
+        return self.fit(method).run(progress).model(method, self.split.train)
+
+    def _with_model(
+        self, verb: str, method: Method, key: Key, work: Callable[[Model, Progress], T]
+    ) -> Task[T]:
+        def make(progress: Progress) -> T:
+            share = 0.0 if self.fit(method).peek() else FIT_SHARE
+            model = self.model(method, stage(progress, 0, share))
+            return work(model, stage(progress, share, 1))
+
+        whole_key = (verb, self.key, method.identity(), *key)
+        return self.store.task(f"{verb} {method.label}", whole_key, make)
+
+    def result(self, method: Method) -> Task[Result]:
+        depth = max(self.k, USUAL_DEPTH)
+
+        def score(model: Model, progress: Progress) -> Result:
+            return measure(model, self.split, self.users, depth, progress)
+
+        return self._with_model("Scoring", method, (depth,), score)
+
+    def checks(self, method: Method, matched: bool = False) -> Task[Checks]:
+        """On all the scored users, or on a sample of them if they are very many."""
+
+        def check(model: Model, progress: Progress) -> Checks:
+            users = self.split.sample(min(self.sample or CHECKED_USERS, CHECKED_USERS), self.seed)
+            return check_scores(model, self.split, users, matched, self.seed, progress)
+
+        return self._with_model("Checking", method, (matched,), check)
+
+    def taste_groups(self, method: Method) -> Task[pd.DataFrame]:
+        return self._with_model("Looking into", method, (), lambda m, _: inside.taste_groups(m))
+
+    def results(
+        self, contenders: Sequence[Contender], progress: Progress = silent
+    ) -> dict[str, Result]:
+        results = run_all([self.result(c.method) for c in contenders], progress)
+        return {c.name: result for c, result in zip(contenders, results, strict=True)}
+
+    def _maps(
+        self, label: str, contenders: Sequence[Contender], **tags: object
+    ) -> Task[pd.DataFrame]:
+        def make(progress: Progress) -> pd.DataFrame:
+            results = self.results(contenders, progress)
+            return Comparison(self.split, list(contenders), results, self.k).maps().assign(**tags)
+
+        key = ("maps", self.key, self.k, key_of(contenders), *tags.items())
+        return self.store.task(label, key, make)
+
+    def presets(self, contenders: Sequence[Contender]) -> list[Task[pd.DataFrame]]:
+        """Per preset, the methods' MAPs under it, whatever their own settings are."""
+        tasks = []
+        for preset, title in PRESETS.items():
+            variants = [replace(c, method=c.method.preset(preset)) for c in contenders]
+            tasks.append(self._maps(f"Scoring the preset {title}", variants, preset=preset))
+        return tasks
+
+    def can_repeat(self, method: Method) -> bool:
+        """Lists made elsewhere hold for one split alone."""
+        return self.split.has_test_file or not isinstance(method, GivenLists)
+
+    def repeats(self, contenders: Sequence[Contender], count: int) -> list[Task[pd.DataFrame]]:
+        """The methods' MAPs with this seed and the next ones, for the split and the fits alike."""
+        return [self._repeat(contenders, step) for step in range(count)]
+
+    def _repeat(self, contenders: Sequence[Contender], step: int) -> Task[pd.DataFrame]:
+        splitter, seed = self.split.train.splitter, (self.seed + step) % SEEDS
+        label = f"Repeating with seed {seed}"
+
+        def make(progress: Progress) -> pd.DataFrame:
+            split = self.split
+            if step and not split.has_test_file:
+                split = replace(splitter, seed=(splitter.seed + step) % SEEDS).split(split.whole)
+            again = replace(self, split=split, seed=seed)
+            return again._maps(label, contenders, seed=seed).run(progress)
+
+        key = ("repeat", self.key, self.split.whole.fingerprint, splitter, self.k, step)
+        return self.store.task(label, (*key, key_of(contenders)), make)
+
+    def user_to_show(self, method: Method) -> Task[str]:
+        """A scored user for whom this method does visibly better than the baseline."""
+
+        def choose(progress: Progress) -> str:
+            own, baseline = run_all([self.result(method), self.result(Popularity())], progress)
+            return worth_a_look(self.split, own, baseline)
+
+        return self.store.task("Choosing a listener", ("show", self.key, method.identity()), choose)
+
+    def opening_user(self) -> Task[str]:
+        """Judged on a few users by a method that needs no fit, so that no list has to wait."""
+        train = self.split.train
+        few = replace(self, sample=OPENING_USERS_IF_LARGE if self.is_large else OPENING_USERS, k=1)
+        key = ("opening", few.key)
+
+        def choose(progress: Progress) -> str:
+            if not len(self.split.test.users):
+                return str(train.users[train.in_file_order[0]])
+            judging = few.user_to_show(UserUser())
+            return str(self.store.kept(key, lambda: {"user": judging.run(progress)})["user"])
+
+        return self.store.task("Choosing a listener", key, choose)

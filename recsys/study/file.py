@@ -1,0 +1,83 @@
+"""A Study as a settings file.
+
+Version 1 has a table of parameters per method. Version 2 adds the table `study`, with every option.
+"""
+
+import os
+import tomllib
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any
+
+import tomli_w
+
+from recsys.errors import SonglabError, expect
+from recsys.formats.delimited import as_utf8
+from recsys.formats.unpack import File, read_file
+from recsys.methods.registry import RESERVED, method_named
+from recsys.runtime.atomic import replacing
+from recsys.study.options import registered
+from recsys.study.study import FileName, Study, expect_study
+
+VERSION = 2
+
+
+def to_toml(study: Study, leaving_out: Collection[str] = ()) -> str:
+    """Every value is written, so that the file means the same if a default ever changes."""
+    options = {
+        name: declared.spell(getattr(study, name))
+        for name, declared in study.options().items()
+        if name not in leaving_out
+    }
+    methods = {m.name: registered(m).values() for m in (*study.methods, *study.resting)}
+    return tomli_w.dumps({"version": VERSION, RESERVED: options, **methods})
+
+
+def values_of(file: File) -> dict[str, Any]:
+    """What a file says, for `Study.with_values`."""
+    try:
+        tables = tomllib.loads(as_utf8(file.name, file.content).decode())
+    except (ValueError, RecursionError) as error:
+        raise SonglabError(f"{file.name} is not a settings file: {error}.") from error
+    version = tables.pop("version", None)
+    if version not in (1, VERSION):
+        found = "has no version" if version is None else f"is of version {version!r}"
+        raise SonglabError(f"{file.name} {found}; this Songlab reads versions 1 and {VERSION}.")
+    values: dict[str, Any] = {}
+    try:
+        for name, table in tables.items():
+            if not isinstance(table, dict):
+                raise SonglabError(f"{name} should be a table, headed [{name}].")
+            if name == RESERVED and version > 1:
+                values |= table
+            else:
+                method = method_named(name)
+                values |= {f"{method.name}.{key}": value for key, value in table.items()}
+        # Tried out here, so that a fault is named along with the file that has it.
+        Study(plays="any file").with_values(values)
+    except SonglabError as error:
+        raise SonglabError(f"{file.name}: {error}") from error
+    return values
+
+
+def read_study(path: FileName, over: Study | None = None) -> Study:
+    """Open a settings file. What it leaves out comes from `over`, or else from the defaults.
+
+    >>> recsys.write_study(recsys.Study(seed=3), "study.toml")
+    >>> recsys.read_study("study.toml")
+    Study(seed=3)
+    """
+    over = Study() if over is None else over
+    expect_study(over)
+    return over.with_values(values_of(read_file(path)))
+
+
+def write_study(study: Study, path: str | os.PathLike[str]) -> None:
+    """Write a settings file. Its paths are as the Study has them.
+
+    >>> recsys.write_study(recsys.Study(plays="plays.txt", k=10), "study.toml")
+    """
+    expect_study(study)
+    expect(path, str | os.PathLike, "path", "a file's path")
+    with replacing(Path(path).expanduser()) as stream:
+        stream.write(to_toml(study).encode())

@@ -1,0 +1,53 @@
+"""Fitting a method through the caches."""
+
+import threading
+from dataclasses import dataclass
+
+import numpy as np
+
+from recsys.data.dataset import Dataset
+from recsys.data.history import Histories
+from recsys.methods.method import Method, State
+from recsys.methods.model import Model
+from recsys.methods.registry import BUILT_IN
+from recsys.ranking.tiles import TileIndex
+from recsys.runtime.disk import Record
+from recsys.runtime.progress import Progress, turn
+from recsys.runtime.store import Store
+from recsys.runtime.tasks import Task
+
+_gates: dict[type[Method], threading.Semaphore] = {}
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """A model without its data, so that caching it does not keep the data alive."""
+
+    state: State
+    seconds: float
+    index: TileIndex
+
+    def model(self, method: Method, data: Dataset) -> Model:
+        return Model(method, data, self.state, self.seconds, self.index)
+
+
+def fitting(method: Method, data: Dataset, seed: int, store: Store) -> Task[Fit]:
+    key = ("fit", data.fingerprint, seed, method.identity(fit_only=True))
+
+    def make(progress: Progress) -> Fit:
+        def learn() -> Record:
+            gate = _gates.setdefault(type(method), threading.Semaphore(method.fits_at_once))
+            with turn(gate, progress):
+                progress(0)
+                model = method.fit(data, seed, progress)
+            return {**model.state, "#seconds": model.fit_seconds}
+
+        # A plug-in's code is not part of the cache's version, nor need its state be arrays.
+        state = store.kept(key, learn) if type(method) in BUILT_IN else learn()
+        seconds = state.pop("#seconds")
+        fit = Fit(state, seconds, TileIndex())
+        # One list builds the ranker's index, which then counts towards the cache's budget.
+        fit.model(method, data).top(Histories.of(data, np.array([0])), 1)
+        return fit
+
+    return store.task(f"Fitting {method.label}", key, make)

@@ -1,0 +1,177 @@
+"""A Study, and what a tab shows of it, as a link.
+
+A link holds all that differs from the defaults or from what the app was started with. Version 2
+says `v=2`. A link that does not is of version 1, which spells columns and pins otherwise.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+from urllib.parse import parse_qs, urlencode, urlsplit
+
+from recsys.errors import SonglabError, expect
+from recsys.formats import folder
+from recsys.formats.unpack import File
+from recsys.params import Configurable, slider
+from recsys.study import visitor
+from recsys.study.options import FILE, registered
+from recsys.study.sources import DATA_FILES, origin_of
+from recsys.study.study import Study, expect_study
+
+VERSION = "2"
+
+Query = dict[str, list[str]]
+
+
+class View(Configurable):
+    """What is looked at, as opposed to what is computed."""
+
+    n: int = slider(
+        20,
+        1,
+        500,
+        offers=(5, 10, 15, 20, 30, 50, 100, 200, 500),
+        label="List length",
+        help="How many songs each list shows.",
+    )
+    user: str | None = None
+    section: str = ""
+    score_all: bool = False
+    """Whether large data is scored in full, and not on a sample."""
+
+
+def to_query(study: Study, view: View, start: Study) -> Query:
+    origin = origin_of(study, start)
+    query = {"v": [VERSION], "data": [origin]}
+    if origin in ("folder", "files"):
+        for role in DATA_FILES:
+            if file := getattr(study, role):
+                query[role] = [folder.name_of(file) if origin == "folder" else str(file)]
+    usual = Study()
+    for name, option in Study.options().items():
+        value = getattr(study, name)
+        if option.kind is FILE or (option.of_data and origin == "upload"):
+            continue  # Nothing from an upload leaves its tab.
+        words = option.words(value)
+        if any(words != option.words(getattr(other, name)) for other in (start, usual)):
+            query[name] = [",".join(words)] if name == "methods" else words
+    at_start = start.settings
+    for name, method in study.settings.items():
+        changes = method.changes_from(at_start[name]) | method.changes_from(type(method)())
+        query |= {registered(method).path(key): [str(value)] for key, value in changes.items()}
+    lists = tuple(file for file in study.lists if not isinstance(file, File))
+    others = {name: getattr(study, name) for name in Study.options() if name != "lists"}
+    if origin != "upload" and lists != start.with_values(others).lists:
+        query["lists"] = Study.options()["lists"].words(lists)
+    return query | _spelled_view(view, shows_user=origin != "upload")
+
+
+def _spelled_view(view: View, shows_user: bool) -> Query:
+    words = {
+        "user": view.user if shows_user else "",
+        "view": view.section,
+        "score": "all" if view.score_all else "",
+        "n": str(view.n) if view.n != View.n else "",
+    }
+    return {key: [word] for key, word in words.items() if word}
+
+
+def from_query(query: Query, start: Study) -> tuple[Study, View, list[str]]:
+    """For a visitor: take over what makes sense and is allowed, and say what is not."""
+    view = View(
+        user=_last(query, "user") or None,
+        section=_last(query, "view"),
+        score_all=_last(query, "score") == "all",
+    )
+    problems, values = [], {}
+    try:
+        values = _values(query := _current(query))
+        values |= _files(query, start)
+    except SonglabError as error:
+        problems.append(str(error))
+        options = Study.options()
+        values = {k: v for k, v in values.items() if k not in options or not options[k].of_data}
+    try:
+        longer = view.with_values({"n": _last(query, "n") or view.n})
+        visitor.check_sliders(longer, view)
+        view = longer
+    except SonglabError as error:
+        problems.append(str(error))
+    study, refused = visitor.admit(start, values, start)
+    return study, view, [*problems, *refused]
+
+
+def _last(query: Mapping[str, Sequence[str]], key: str) -> str:
+    return query[key][-1] if query.get(key) else ""
+
+
+def _current(query: Query) -> Query:
+    """A link of any version, as this version would spell it."""
+    if (version := _last(query, "v")) == VERSION:
+        return query
+    if version:
+        raise SonglabError(f"It is of version {version}; this Songlab reads up to {VERSION}.")
+    current: Query = {}
+    for key in query:
+        if key.startswith("column."):
+            role = key.removeprefix("column.")
+            current.setdefault("columns", []).append(f"{role}={_last(query, key)}")
+        elif key.startswith("pin") and key.removeprefix("pin").isdecimal():
+            current.setdefault("pins", []).append(_last(query, key))
+        else:
+            current[key] = query[key]
+    return current
+
+
+def _values(query: Query) -> dict[str, Any]:
+    """All but the data files, for `Study.with_values`."""
+    options, values = Study.options(), dict[str, Any]()
+    for key, words in query.items():
+        if key == "methods":
+            values[key] = _last(query, key).split(",")
+        elif key in options and options[key].many:
+            values[key] = words
+        elif "." in key or (key in options and key not in DATA_FILES):
+            values[key] = _last(query, key)
+    return values
+
+
+def _files(query: Query, start: Study) -> dict[str, Any]:
+    origin, names = _last(query, "data"), {role: _last(query, role) for role in DATA_FILES}
+    if origin == "upload":
+        raise SonglabError("It was made on uploaded data, which stays in its own browser tab.")
+    if origin == "given" and not start.plays:
+        raise SonglabError("It was made on the files that another Songlab was started with.")
+    if origin in ("", "given"):
+        return {}
+    if origin == "demo":
+        return dict.fromkeys(DATA_FILES)
+    if origin == "files":
+        return names
+    listing = folder.listing()
+    is_listed = all(name in listing for name in names.values() if name)
+    if origin != "folder" or not names["plays"] or not is_listed:
+        raise SonglabError("Its data is not in the data folder.")
+    return {role: listing.get(name) for role, name in names.items()}
+
+
+def to_link(study: Study, address: str = "http://localhost:8501/") -> str:
+    """A link to a Study, for an app at `address` that has its files on offer.
+
+    >>> recsys.to_link(recsys.Study(seed=3))
+    'http://localhost:8501/?v=2&data=demo&seed=3'
+    """
+    expect_study(study)
+    return f"{address}?{urlencode(to_query(study, View(), Study()), doseq=True)}"
+
+
+def from_link(link: str, start: Study | None = None) -> Study:
+    """The Study of a link. `start` is what the app was started with, if the link builds on that.
+
+    >>> recsys.from_link("http://localhost:8501/evaluate?data=demo&k=10")
+    Study(k=10)
+    """
+    expect(link, str, "link", "text")
+    start = Study() if start is None else start
+    expect_study(start)
+    query = _current(parse_qs(urlsplit(link).query, keep_blank_values=True))
+    return start.with_values(_values(query) | _files(query, start))

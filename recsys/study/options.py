@@ -1,0 +1,177 @@
+"""The kinds of option that a Study has, and how each is read and spelled.
+
+This module and `study.py` import nothing heavy, so that `songlab --help` is quick.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from enum import Enum
+from typing import TYPE_CHECKING, Any
+
+from recsys.errors import SonglabError, expect, wrong_kind
+from recsys.formats.unpack import File
+from recsys.params import Param, Value
+
+if TYPE_CHECKING:
+    from recsys.methods.method import Method
+
+Spelled = Value | list[Value]
+
+
+class Group(Enum):
+    """What an option is about. That decides which commands and which panel offer it."""
+
+    DATA = "data"
+    FILTERS = "filters"
+    SEED = "seed"
+    SPLIT = "split"
+    SCORING = "scoring"
+    SAMPLE = "sample"
+    METHODS = "methods"
+    RIVALS = "further contenders"
+    REPORT = "report"
+
+
+@dataclass(frozen=True)
+class Kind:
+    read: Callable[[Any, str], Any]
+    """Checks a value or its spelling. It gets the option's name too, for its message."""
+    spell: Callable[[Any], Value] = lambda value: value
+    metavar: str = "TEXT"
+
+
+@dataclass(frozen=True)
+class Option:
+    kind: Kind
+    group: Group
+    help: str
+    flag: str = ""
+    """If it is not the option's name."""
+    many: bool = False
+    """Whether it holds a tuple of values, each given once."""
+    nothing: str = ""
+    """The word for none of many."""
+    most_in_app: int = 100
+    of_data: bool = False
+    """Whether it belongs to one file of plays: it goes when that does, and is as private."""
+
+    def read(self, given: Any, name: str) -> Any:
+        if not self.many:
+            return self.kind.read(given, name)
+        if isinstance(given, Mapping) and self.kind is COLUMN:
+            given = given.items()
+        elif (
+            isinstance(given, str)
+            or not isinstance(given, Iterable)
+            or getattr(given, "ndim", 1) > 1
+        ):
+            given = [given]
+        real = (one for one in given if not (isinstance(one, str) and one == self.nothing))
+        values = [self.kind.read(one, name) for one in real]
+        return tuple(value for at, value in enumerate(values) if value not in values[:at])
+
+    def spell(self, value: Any) -> Spelled:
+        return [self.kind.spell(one) for one in value] if self.many else self.kind.spell(value)
+
+    def words(self, value: Any) -> list[str]:
+        """For a link or a command line, in which every value is text."""
+        spelled = self.spell(value)
+        if isinstance(spelled, list):
+            return [str(one) for one in spelled] or [self.nothing]
+        return [str(spelled)]
+
+
+def option(default: Any, kind: Kind, group: Group, help: str, **more: Any) -> Any:
+    """Declare an option of the Study. `more` are fields of `Option`."""
+    return field(default=default, metadata={"option": Option(kind, group, help, **more)})
+
+
+def control(declared: Any, group: Group) -> Any:
+    """Make a `slider` or a `choice` an option of the Study."""
+    param: Param = declared.metadata["param"]
+    metavar = "|".join(param.options) or "N"
+    about = f"{param.label}. {param.help} (default: {param.default})"
+    own = Option(Kind(param.check, metavar=metavar), group, about)
+    return field(default=param.default, metadata={"param": param, "option": own})
+
+
+def _read_text(value: object, name: str) -> str:
+    if not isinstance(value, str):
+        raise wrong_kind(value, name, "text")
+    if any(letter == "\0" or "\ud800" <= letter <= "\udfff" for letter in value):
+        raise SonglabError(f"{name} is not valid text.")
+    return value
+
+
+def _read_id(value: object, name: str) -> str:
+    from recsys.data.arrays import id_text
+
+    return _read_text(id_text(value, name), name)
+
+
+def _read_file(value: Any, name: str) -> str | File | None:
+    expect(value, str | os.PathLike | File | None, name, "a file's path")
+    if value is None or isinstance(value, File):
+        return value
+    path = os.fspath(value)
+    return f"./{path}" if path.startswith("-") else path or None  # Never to be taken for a flag.
+
+
+def _read_column(value: Any, name: str) -> tuple[str, str]:
+    parts = value.split("=", 1) if isinstance(value, str) else value
+    if not isinstance(parts, list | tuple) or len(parts) != 2:
+        raise SonglabError(f"The column choice {value} should look like user=customer.")
+    role, column = parts
+    return str(role).strip().lower(), _read_text(str(column), name).strip()
+
+
+def registered(method: Method) -> Method:
+    """Only a method that can be made again from its name and its parameters can be spelled."""
+    from recsys.methods.registry import METHODS
+
+    if method.name not in METHODS or METHODS[method.name](**method.values()) != method:
+        raise SonglabError(
+            f"{method!r} cannot be written down. Put its class into a plug-in file, under a name "
+            "of its own and with all its settings declared, and load it with recsys.load_plugin."
+        )
+    return method
+
+
+def _read_method(value: object, name: str) -> Method | str:
+    from recsys.methods.method import Method
+
+    if not isinstance(value, Method | str):
+        raise wrong_kind(value, f"Each of {name}", "a method or its name")
+    return value
+
+
+def _read_pin(value: object, name: str) -> Method:
+    from recsys.methods.registry import method_named
+
+    given = _read_method(value, name)
+    if not isinstance(given, str):
+        return given
+    method, *settings = given.split(",")
+    pairs = (setting.partition(":") for setting in settings)
+    return method_named(method)().with_values({key.strip(): text for key, _, text in pairs})
+
+
+def _spell_pin(method: Method) -> str:
+    settings = (f"{name}:{value}" for name, value in registered(method).values().items())
+    return ",".join([method.name, *settings])
+
+
+def one_of(options: Iterable[str]) -> Kind:
+    choice = Param("", "", "", options=dict.fromkeys(options, ""))
+    return Kind(choice.check, metavar="|".join(choice.options))
+
+
+TEXT = Kind(_read_text)
+ID = Kind(_read_id, metavar="ID")
+FILE = Kind(_read_file, lambda file: str(file or ""), "FILE")
+COLUMN = Kind(_read_column, "=".join, "ROLE=COLUMN")
+METHOD = Kind(_read_method, lambda method: registered(method).name, "NAME")
+PIN = Kind(_read_pin, _spell_pin, "METHOD,P:VALUE,...")

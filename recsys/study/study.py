@@ -1,0 +1,345 @@
+"""The Study: all that a result depends on.
+
+An option is declared here and nowhere else. Its flag, its place in the settings file and in a
+link, its slider and its part in the cache keys all follow from the declaration.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import fields, replace
+from functools import cache
+from typing import TYPE_CHECKING, Any, Self
+
+from recsys.errors import SonglabError, expect
+from recsys.formats.unpack import File
+from recsys.params import Configurable, choice, slider
+from recsys.study.options import (
+    COLUMN,
+    FILE,
+    ID,
+    METHOD,
+    PIN,
+    TEXT,
+    Group,
+    Option,
+    control,
+    one_of,
+    option,
+)
+
+if TYPE_CHECKING:
+    from recsys.methods.method import Method
+
+CORE = ("popularity", "item-item", "user-user", "hpf")
+"""Compared when no method is asked for."""
+SECTIONS = {
+    "accuracy": "Which method wins",
+    "scores": "Score distributions",
+    "segments": "Better for whom",
+    "listeners": "Example listeners",
+}
+TITLE = "Which recommender wins?"
+
+FileName = str | os.PathLike[str] | File
+"""A path, or an upload."""
+
+
+def _minimum(label: str, help: str) -> Any:
+    offers = (1, 2, 3, 4, 5, 7, 10, 15, 20, 30, 50, 100)
+    return control(slider(1, 1, 10**9, offers=offers, label=label, help=help), Group.FILTERS)
+
+
+class Study(Configurable):
+    """The data and how it is read, the filters, the split, the methods, and the report's text.
+
+    It is frozen. A settings file, a link and a command line each spell all of it, and `Run`
+    computes its results. `songlab report --help` describes every option.
+
+    >>> study = recsys.Study(plays="plays.txt", seed=3, methods=["hpf", recsys.ALS(factors=8)])
+    >>> study.with_values({"k": 10, "hpf.factors": 5}).methods
+    (HPF(factors=5), ALS(factors=8))
+    """
+
+    plays: FileName | None = option(
+        None,
+        FILE,
+        Group.DATA,
+        "Who played what (default: the Kaggle files in data/, or else the demo)",
+        of_data=True,
+    )
+    """Without a file, the demo."""
+    songs: FileName | None = option(
+        None, FILE, Group.DATA, "Artists and titles, such as unique_tracks.txt", of_data=True
+    )
+    mismatches: FileName | None = option(
+        None,
+        FILE,
+        Group.DATA,
+        "The MSD's list of suspect names (default: sid_mismatches.txt beside the names)",
+        of_data=True,
+    )
+    columns: Any = option(
+        (),
+        COLUMN,
+        Group.DATA,
+        "Say which column is the user, song, artist, title or plays",
+        flag="column",
+        many=True,
+        of_data=True,
+    )
+    """Pairs of role and column. A dict will do."""
+
+    min_plays: int = _minimum("Plays of a song by a listener", "Drops pairs with fewer plays.")
+    min_songs: int = _minimum("Songs per listener", "Drops listeners with fewer songs.")
+    min_listeners: int = _minimum("Listeners per song", "Drops songs with fewer listeners.")
+
+    holdout: float = control(
+        slider(
+            0.2,
+            0.001,
+            0.999,
+            most=0.999,
+            offers=(0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9),
+            label="Share held out",
+            help="The share of songs hidden from the methods, for them to find again.",
+        ),
+        Group.SPLIT,
+    )
+    split_by: str = control(
+        choice(
+            "user",
+            {"user": "Each listener's songs", "row": "All rows at random"},
+            label="Hold out a share of",
+            help="Hiding random rows can leave a listener with no history at all. "
+            "With a test file, this decides only how tuning validates.",
+        ),
+        Group.SPLIT,
+    )
+    score_on: str = control(
+        choice(
+            "all",
+            {"all": "All held-out songs", "repeats": "Those played more than once"},
+            label="Score on",
+            help="A song that was played only once may not have been liked.",
+        ),
+        Group.SPLIT,
+    )
+    seed: int = control(
+        slider(
+            0,
+            0,
+            2**32 - 1,
+            offers=tuple(range(21)),
+            label="Seed",
+            help="Fixes the split and every fit's random start.",
+        ),
+        Group.SEED,
+    )
+    test: FileName | None = option(
+        None, FILE, Group.SCORING, "Train on everything, and score against this", of_data=True
+    )
+    k: int = control(
+        slider(
+            500,
+            1,
+            1000,
+            offers=(1, 3, 5, 10, 20, 50, 100, 200, 300, 500, 1000),
+            label="Depth scored (k)",
+            help="How far down each list a hit still counts.",
+        ),
+        Group.SCORING,
+    )
+    sample: int = control(
+        slider(
+            0,
+            0,
+            10**9,
+            offers=(0, 1000, 10_000),
+            label="Listeners scored",
+            help="A random sample of this size; 0 is everybody.",
+        ),
+        Group.SAMPLE,
+    )
+
+    methods: Sequence[Method] = option(
+        CORE,
+        METHOD,
+        Group.METHODS,
+        "popularity, item-item, user-user, hpf, same-artist, als, bpr or blend "
+        "(default: the first four, and those of any plug-in)",
+        flag="method",
+        many=True,
+        nothing="none",
+    )
+    """Those that are compared, with their settings. A name stands for a method's own."""
+    resting: Sequence[Method] = ()
+    """The settings of methods that are not compared just now, where they are not the defaults."""
+    pins: Sequence[Method] = option(
+        (),
+        PIN,
+        Group.RIVALS,
+        "A method once more, with other settings, such as item-item,neighbours:50",
+        flag="pin",
+        many=True,
+        most_in_app=6,
+    )
+    lists: Sequence[FileName] = option(
+        (),
+        FILE,
+        Group.RIVALS,
+        "Lists made elsewhere from this split's training data: user, rank and song",
+        many=True,
+        of_data=True,
+    )
+
+    title: str = option(TITLE, TEXT, Group.REPORT, "The report's title")
+    note: str = option("", TEXT, Group.REPORT, "A note from the author")
+    sections: Sequence[str] = option(
+        tuple(SECTIONS),
+        one_of(SECTIONS),
+        Group.REPORT,
+        "A section to include, or none (default: all)",
+        flag="section",
+        many=True,
+        nothing="none",
+    )
+    examples: Sequence[str | int] = option(
+        (),
+        ID,
+        Group.REPORT,
+        "An example listener",
+        flag="user",
+        many=True,
+        most_in_app=20,
+        of_data=True,
+    )
+
+    def __post_init__(self) -> None:
+        """Check every value. Each meaning gets one form, so that like Studies are equal."""
+        for name, declared in self.options().items():
+            self._set(name, declared.read(getattr(self, name), name))
+        self._set("columns", tuple(dict(self.columns).items()))
+        self._set("sections", tuple(name for name in SECTIONS if name in self.sections))
+        self._set("title", self.title or TITLE)
+        if self.test:
+            self._set("holdout", Study.holdout)
+        if not self.plays and (self.songs or self.test or self.mismatches or self.columns):
+            raise SonglabError("Names, a test file and columns go with a PLAYS file. Give one.")
+        self._settle_methods()
+
+    def _set(self, name: str, value: object) -> None:
+        object.__setattr__(self, name, value)
+
+    def _settle_methods(self) -> None:
+        from recsys.methods.registry import METHODS
+
+        given = {
+            method.name: method for method in self.options()["pins"].read(self.resting, "resting")
+        }
+        methods = [_settings_of(m, given) if isinstance(m, str) else m for m in self.methods]
+        compared = {method.name: method for method in methods}
+        if any(compared[method.name] != method for method in methods):
+            raise SonglabError("A method stands once in methods. Put its other settings into pins.")
+        resting = [given[name] for name in METHODS if name in given and name not in compared]
+        self._set("methods", tuple(compared.values()))
+        self._set("resting", tuple(method for method in resting if method != type(method)()))
+
+    def __repr__(self) -> str:
+        changed = ", ".join(f"{name}={value!r}" for name, value in self.changes().items())
+        return f"Study({changed})"
+
+    @classmethod
+    @cache
+    def options(cls) -> dict[str, Option]:
+        return {f.name: f.metadata["option"] for f in fields(cls) if "option" in f.metadata}
+
+    @classmethod
+    def names_in(cls, *groups: Group) -> list[str]:
+        return [name for name, declared in cls.options().items() if declared.group in groups]
+
+    def values_in(self, *groups: Group) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self.names_in(*groups)}
+
+    def changes(self) -> dict[str, Any]:
+        """The options that are not at their defaults."""
+        usual = type(self)()
+        values = {name: getattr(self, name) for name in self.options()}
+        return {name: value for name, value in values.items() if value != getattr(usual, name)}
+
+    @property
+    def settings(self) -> dict[str, Method]:
+        """Every method that there is, by name, whether it is compared or not."""
+        from recsys.methods.registry import METHODS
+
+        defaults = {name: method() for name, method in METHODS.items()}
+        return defaults | {method.name: method for method in (*self.resting, *self.methods)}
+
+    @property
+    def method_names(self) -> list[str]:
+        return [method.name for method in self.methods]
+
+    @property
+    def division(self) -> tuple[Any, ...]:
+        """All that decides which of the plays are for training."""
+        values = self.values_in(Group.DATA, Group.FILTERS)
+        reading = [v for name, v in values.items() if self.options()[name].kind is not FILE]
+        hiding = () if self.test else (self.holdout, self.split_by, self.seed)
+        return (*reading, hiding)
+
+    def with_settings(self, *methods: Method) -> Self:
+        """With other settings for some methods. Which ones are compared stays as it is."""
+        settings = self.settings | {method.name: method for method in methods}
+        compared = [settings[name] for name in self.method_names]
+        return replace(self, methods=compared, resting=tuple(settings.values()))
+
+    def with_preset(self, preset: str) -> Self:
+        return self.with_settings(*(method.preset(preset) for method in self.settings.values()))
+
+    def with_values(self, values: Mapping[str, object]) -> Self:
+        """With other options, and other parameters under names such as "hpf.factors".
+
+        Other plays leave behind all that went with the old ones, and another split leaves behind
+        the lists that were made for the old one, unless `values` gives them anew.
+        """
+        expect(values, Mapping, "values", "a dict of options")
+        options: dict[str, Any] = {}
+        parameters: dict[str, dict[str, object]] = {}
+        for name, value in values.items():
+            method, dot, parameter = str(name).lower().partition(".")
+            if dot:
+                parameters.setdefault(method, {})[parameter.replace("-", "_")] = value
+            elif name in self.options():
+                options[name] = value
+            else:
+                known = ", ".join(self.options())
+                raise SonglabError(f"There is no option '{name}'. Choose from: {known}.")
+        if "plays" in options and not is_same_file(options["plays"], self.plays):
+            bound = (name for name, declared in self.options().items() if declared.of_data)
+            options = {name: getattr(Study, name) for name in bound} | options
+        study = replace(self, resting=tuple(self.settings.values()), **options)
+        if study.division != self.division and "lists" not in options:
+            study = replace(study, lists=())
+        settings = study.settings
+        changed = [
+            _settings_of(name, settings).with_values(own) for name, own in parameters.items()
+        ]
+        return study.with_settings(*changed)
+
+
+def _settings_of(name: str, settings: Mapping[str, Method]) -> Method:
+    from recsys.methods.registry import method_named
+
+    return settings.get(name.lower()) or method_named(name)()
+
+
+def is_same_file(given: object, file: FileName | None) -> bool:
+    other = FILE.read(given, "plays")
+    if isinstance(other, str) and isinstance(file, str):
+        return os.path.abspath(other) == os.path.abspath(file)
+    return bool(other == file)
+
+
+def expect_study(study: object) -> None:
+    expect(study, Study, "study", "a recsys.Study")

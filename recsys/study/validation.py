@@ -1,0 +1,96 @@
+"""Judging settings on splits of the training data. The test data is out of its reach."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pandas as pd
+
+from recsys.data.dataset import Dataset
+from recsys.data.split import Split, Splitter
+from recsys.errors import SonglabError
+from recsys.evaluation import tuning
+from recsys.evaluation.result import estimate
+from recsys.methods.method import Method
+from recsys.params import Value
+from recsys.runtime.memory import Key
+from recsys.runtime.progress import Progress, silent, stage
+from recsys.runtime.store import Store
+from recsys.runtime.tasks import Task
+from recsys.study.experiment import Experiment
+
+SHARE = 0.2
+USERS = 20_000
+"""About so many are scored: a sample of large data, or up to MOST_ROUNDS splits of small data."""
+MOST_ROUNDS = 3
+
+
+@dataclass(frozen=True)
+class Validation:
+    """It hides songs by the rule that set the test data aside."""
+
+    train: Dataset
+    seed: int = 0
+    k: int = 500
+    store: Store = field(default_factory=Store)
+
+    def _splitter(self, number: int) -> Splitter:
+        return replace(self.train.splitter, share=SHARE, seed=self.seed + 1 + number)
+
+    @property
+    def key(self) -> Key:
+        return (self.train.fingerprint, self._splitter(0), self.k)
+
+    def split(self, number: int = 0) -> Task[Split]:
+        splitter = self._splitter(number)
+        key = ("validation", self.train.fingerprint, splitter)
+        return self.store.task("Splitting", key, lambda _: splitter.split(self.train))
+
+    def experiment(self, split: Split) -> Experiment:
+        return Experiment(split, self.seed, self.k, USERS, replace(self.store, disk=None))
+
+    def ap(self, method: Method) -> Task[np.ndarray]:
+        """Each validation user's AP, averaged over the splits in which they have a hidden song."""
+        rounds = int(np.clip(USERS // len(self.train.users), 1, MOST_ROUNDS))
+
+        def make(progress: Progress) -> np.ndarray:
+            aps = []
+            for number in range(rounds):
+                split = self.split(number).run()
+                if len(split.test.users):
+                    step = stage(progress, number / rounds, (number + 1) / rounds)
+                    result = self.experiment(split).result(method).run(step)
+                    users = split.test.users[result.users]
+                    aps.append(pd.Series(result.average_precision(self.k), users))
+            if not aps:
+                raise SonglabError(
+                    "There is nothing to evaluate: the training data is too small to hide songs "
+                    "from it for validation."
+                )
+            return pd.concat(aps).groupby(level=0).mean().to_numpy()
+
+        key = ("validate", self.key, method.identity())
+        return self.store.task(f"Validating {method.label}", key, make)
+
+    def sweep(
+        self, method: Method, parameter: str, values: Iterable[Value] | None = None
+    ) -> list[Task[pd.DataFrame]]:
+        """Per value of one parameter, a row with its validation MAP."""
+        if not method.applies(parameter):
+            raise SonglabError(f"{method.path(parameter)} has no effect under these settings.")
+        if values is None:
+            values = tuning.sweep_values(method, parameter)
+        return [self._point(method.with_values({parameter: value}), parameter) for value in values]
+
+    def _point(self, method: Method, parameter: str) -> Task[pd.DataFrame]:
+        def make(progress: Progress) -> pd.DataFrame:
+            row = (getattr(method, parameter), *estimate(self.ap(method).run(progress)))
+            return pd.DataFrame([row], columns=[parameter, "map", "map_low", "map_high"])
+
+        key = ("sweep", self.key, method.identity(), parameter)
+        return self.store.task(f"Validating {method.label}", key, make)
+
+    def search(
+        self, start: Method, seconds: float, progress: Progress = silent
+    ) -> Iterator[tuning.Trial]:
+        return tuning.search(start, lambda m, p: self.ap(m).run(p), seconds, self.seed, progress)

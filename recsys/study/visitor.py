@@ -1,0 +1,80 @@
+"""What a visitor's link or settings file may ask of the app.
+
+A visitor chooses among the files on offer and can never name another. The sliders' ranges bind
+them, except where the app was started with a value beyond.
+"""
+
+import os
+from collections.abc import Mapping
+from typing import Any
+
+from recsys.errors import SonglabError
+from recsys.formats import folder
+from recsys.formats.unpack import File
+from recsys.params import Configurable
+from recsys.study.options import FILE
+from recsys.study.sources import files_of
+from recsys.study.study import Study
+
+
+def admit(study: Study, values: Mapping[str, Any], start: Study) -> tuple[Study, list[str]]:
+    """The Study with as many of the values as are allowed, and what was wrong with the others."""
+    options, rest = Study.options(), dict(values)
+    lists = {"lists": rest.pop("lists")} if "lists" in rest else {}
+    data = {name: rest.pop(name) for name in values if name in rest and _is_of_data(name)}
+    offered = _on_offer(study, start)
+    problems: list[str] = []
+    for step in (data, *({name: value} for name, value in rest.items()), lists):
+        if step is lists and problems:  # They may have been made for what was refused.
+            break
+        try:
+            for name in step.keys() & options.keys():
+                if options[name].kind is FILE:
+                    step[name] = _located(options[name].read(step[name], name), offered)
+            changed = study.with_values(step)
+            _check_ranges(changed, start)
+            study = changed
+        except SonglabError as error:
+            problems.append(str(error))
+    return study, problems
+
+
+def _is_of_data(name: str) -> bool:
+    return name in Study.options() and Study.options()[name].of_data
+
+
+def _on_offer(study: Study, start: Study) -> dict[str, str | File]:
+    """By absolute path, or by an upload's name. No other path is ever looked at."""
+    files = [*map(str, folder.listing().values()), *files_of(start), *files_of(study)]
+    return {file.name if isinstance(file, File) else os.path.abspath(file): file for file in files}
+
+
+def _located(named: Any, offered: Mapping[str, str | File]) -> Any:
+    if isinstance(named, tuple):
+        return [_located(one, offered) for one in named]
+    if named is None or isinstance(named, File):
+        return named
+    if found := offered.get(named) or offered.get(os.path.abspath(named)):
+        return found
+    raise SonglabError(f"{os.path.basename(named)} is neither open here nor in the data folder.")
+
+
+def _check_ranges(study: Study, start: Study) -> None:
+    at_start = start.settings
+    check_sliders(study, start)
+    for method in (*study.methods, *study.resting, *study.pins):
+        if method not in start.pins:
+            check_sliders(method, at_start[method.name])
+    for name, option in Study.options().items():
+        if option.many and len(getattr(study, name)) > max(
+            option.most_in_app, len(getattr(start, name))
+        ):
+            raise SonglabError(f"In the app, there can be up to {option.most_in_app} {name}.")
+
+
+def check_sliders(chosen: Configurable, start: Configurable) -> None:
+    for name, value in chosen.changes_from(start).items():
+        if not (param := chosen.param(name)).is_on_slider(value):
+            raise SonglabError(
+                f"In the app, {chosen.path(name)} must be {param.on_slider}, not '{value}'."
+            )

@@ -1,0 +1,209 @@
+"""The lists side by side, why a song is in one, and where the held-out songs ranked."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from recsys.errors import SonglabError
+from recsys.evaluation.comparison import Contender, overlap
+from recsys.evaluation.listener import Listener
+from recsys.present import findings, markup
+from recsys.present.listener import Column, column, held_out_songs, lists_table
+from recsys.present.tables import number
+from recsys.study.experiment import Experiment
+from recsys.ui.compare import history
+from recsys.ui.page import Page
+from recsys.ui.state import Seen
+from recsys.ui.widgets import clickable, literal, save_table, show, table
+from recsys.words import count, listing
+
+MOST_HELD_OUT = 100
+MOST_REASONS = 8
+
+
+def columns(page: Page, listener: Listener) -> list[Column]:
+    """Each method's list. While one is being refitted, its old list stays, marked out of date."""
+    seen = page.tab.state.compare.seen
+    return [followed(page, listener, c, page.experiment, seen) for c in page.contenders]
+
+
+def followed(
+    page: Page,
+    listener: Listener,
+    contender: Contender,
+    experiment: Experiment,
+    seen: dict[str, Seen],
+) -> Column:
+    """One list, with what the last change did to it. `seen` remembers the earlier ones."""
+    last = seen.get(contender.name)
+    if last and last.listener != listener.id:
+        last = None
+    try:
+        if (model := page.model(contender.method, experiment)) is None:
+            if last:
+                return replace(last.column, status="Out of date: refitting…")
+            return Column.empty(contender, "Fitting…")
+        served = listener.served_by(model, page.tab.view.n, experiment.k)
+    except SonglabError as error:
+        return Column.empty(contender, str(error))
+    except Exception as error:  # A plug-in's fault must not take the other lists with it.
+        return Column.empty(contender, f"Failed: {type(error).__name__}: {error}")
+    fresh = column(contender, model.data, served, model.caveat)
+    cause = (experiment.key, contender.method.identity(), listener.plays)
+    before = None
+    if last:
+        before = last.before if last.cause == cause else last.column
+    if before and len(before.songs) != len(fresh.songs):
+        before = None
+    seen[contender.name] = Seen(listener.id, cause, fresh, before)
+    return fresh.since(before.songs) if before else fresh
+
+
+def answer(page: Page, listener: Listener, lists: list[Column]) -> None:
+    ready, held, n = [c for c in lists if not c.status], len(listener.held_out), page.tab.view.n
+    if not ready:
+        sentence = "The lists are on their way." if lists else "Choose a method in the sidebar."
+    elif not held:
+        sentence = (
+            "This listener has no held-out songs, so these lists cannot be marked right or wrong."
+        )
+    else:
+        most = max(c.hits for c in ready)
+        best = [c.label for c in ready if c.hits == most]
+        songs = "this listener's one held-out song"
+        if held > 1:
+            songs = f"{most or 'any'} of this listener's {held:,} held-out songs"
+        if most:
+            who = f"{listing(best)} {'each find' if best[1:] else 'finds'}"
+            who = "Every method finds" if len(best) == len(lists) > 2 else who
+            sentence = f"{who} {songs} in the top {n}."
+        else:
+            nobody = "No method" if len(ready) == len(lists) else "No method so far"
+            sentence = f"{nobody} has {songs} in its top {n}."
+    with st.container(gap="xxsmall"):
+        show("lead", sentence)
+        show(
+            "note",
+            _how_typical(page, max((c.hits for c in ready), default=0)) if held else "\u00a0",
+        )
+
+
+def _how_typical(page: Page, hits: int) -> str:
+    comparison, n = page.evaluation(page.experiment.estimate, urgent=False), page.tab.view.n
+    if not comparison:
+        return "Working out how typical that is…"
+    best = comparison.most_hits(n)
+    none = findings.in_hundred(float(np.mean(best == 0)))
+    if not hits:
+        return f"So it is for about {none} in 100 listeners."
+    as_well = findings.in_hundred(float(np.mean(best >= hits)))
+    return (
+        f"About {as_well} in 100 listeners do this well with "
+        f"some method; {none} in 100 have no hit at all."
+    )
+
+
+def side_by_side(page: Page, listener: Listener, lists: list[Column]) -> None:
+    state = page.tab.state.compare
+
+    def explain(click: Mapping[str, str]) -> None:
+        state.why = (click["method"], click["song"])
+
+    def dismiss() -> None:
+        state.why = None
+
+    show("heading", "What each method recommends", aside="Click a song to see why it is there.")
+    with st.container(gap="xsmall"):
+        clickable(markup.part("lists", lists, live=True), "lists", explain)
+        save_table("lists", lambda: lists_table([c for c in lists if not c.status]))
+    name, song = state.why or ("", "")
+    for contender, own in zip(page.contenders, lists, strict=True):
+        if name == contender.name and not own.status:
+            dialog = st.dialog("Why this song?", width="medium", on_dismiss=dismiss)
+            dialog(_why)(page, listener, contender, own, song)
+
+
+def _why(page: Page, listener: Listener, contender: Contender, own: Column, chosen: str) -> None:
+    place = next((at for at, song in enumerate(own.songs) if song.id == chosen), None)
+    if place is None:
+        show("note", "This song has left the list.")
+        return
+    song, model = own.songs[place], page.need_model(contender.method)
+    show("chips", [song])
+    where = f"Number {place + 1} for {contender.label}"
+    if song.is_fill:
+        listeners = count(model.data.listeners[song.index], "listener")
+        show(
+            "heading",
+            f"{where}, as fill",
+            f"The method had no more to suggest, and this song has {listeners}.",
+            contender.colour,
+        )
+    else:
+        reasons = model.reasons(listener.history, song.index)
+        terms = list(reasons.itertuples(index=False, name=None))
+        if len(terms) > MOST_REASONS + 2:
+            rest = terms[MOST_REASONS:]
+            terms = [*terms[:MOST_REASONS], (f"{len(rest)} more", sum(value for _, value in rest))]
+        show(
+            "heading",
+            f"{where}, with a score of {number(song.score)}",
+            f"{contender.method.reason}:",
+            contender.colour,
+        )
+        if terms:
+            show("bars", terms, contender.colour)
+            save_table("reasons", reasons)
+    if st.button("Add it to the history", icon=":material/add:"):
+        history.edit(page, listener, {"action": "add", "song": chosen})
+        st.rerun()
+
+
+def held_out(page: Page, listener: Listener, lists: list[Column]) -> None:
+    songs, ready = held_out_songs(listener), [c for c in lists if not c.status]
+    depth = max(page.experiment.k, page.tab.view.n)
+    if not songs:
+        return
+    about = f"Really played, but hidden from the methods. A dash is a rank beyond {depth}."
+    if len(songs) > MOST_HELD_OUT:
+        about += f" The first {MOST_HELD_OUT}:"
+    show("heading", "Where the held-out songs ranked", about)
+    with st.container(gap="xsmall"):
+        show("held_out", songs[:MOST_HELD_OUT], ready, depth, page.tab.view.n)
+        ranks = {c.name: np.array(c.ranks) for c in ready}
+        save_table("held-out", lambda: listener.held_out_table(ranks))
+
+
+def agreement(lists: list[Column]) -> None:
+    tops = {
+        c.label: np.array([[s.index for s in c.songs]], dtype=int) for c in lists if not c.status
+    }
+    if len(tops) > 1:
+        pairs = overlap(tops).sort_values("shared", ascending=False, kind="stable")
+        shown = {
+            "Lists": pairs["method"] + " and " + pairs["other"],
+            "Songs in both": pairs["shared"].astype(int),
+        }
+        show("heading", "How far the lists overlap", "Lists can differ widely and be equally good.")
+        table("overlap", pd.DataFrame(shown))
+
+
+def how_it_works(contenders: list[Contender]) -> None:
+    methods = {c.method.name: c.method for c in contenders if c.method.idea}
+    if not methods:
+        return
+    show("heading", "How it works")
+    with st.container(gap="xsmall"):
+        for name, method in methods.items():
+            panel = st.expander(
+                f"How {literal(method.label)} works", key=f"how-{name}", on_change="rerun"
+            )
+            if panel.open:
+                with panel:
+                    show("paragraph", method.idea)
+                    for line in filter(None, method.formula.split(r"\qquad")):
+                        st.latex(line)
+                    show("note", method.symbols)

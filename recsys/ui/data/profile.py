@@ -1,0 +1,92 @@
+"""What is loaded."""
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from recsys.errors import SonglabError
+from recsys.present import charts
+from recsys.study import sources
+from recsys.study.options import Group
+from recsys.study.study import Study
+from recsys.ui.lab import NotReadyError
+from recsys.ui.page import Page
+from recsys.ui.plot import chart
+from recsys.ui.widgets import controls, show, table
+from recsys.words import count, listing
+
+
+def answer(page: Page) -> None:
+    try:
+        summary = page.run.data.summary()
+    except NotReadyError:
+        show("lead", "Reading the data…")
+        return
+    except SonglabError:
+        show("lead", "The data cannot be used as it stands.")
+        return
+    sizes = [
+        count(summary[key], noun)
+        for key, noun in (("users", "listener"), ("songs", "song"), ("plays", "play"))
+    ]
+    show("lead", f"{sources.title_of(page.tab.study)} has {listing(sizes)}.")
+
+
+def filters(page: Page) -> None:
+    tab = page.tab
+    show("heading", "Keep only what has at least this many")
+    names = Study.names_in(Group.FILTERS)
+    for place, name in zip(st.columns(len(names), gap="large"), names, strict=True):
+        with place:
+            controls(tab.study, tab.change, "filter", [name])
+
+
+def overview(page: Page) -> None:
+    data, split, found = page.run.data, page.run.split, page.lab.need(page.run.profiling())
+    notes = [*page.run.loaded.notes, *split.notes]
+    show("bullets", notes or ["Nothing was merged or dropped."])
+    show(
+        "figures",
+        [
+            (f"{data.plays.nnz:,}", "listener-song pairs"),
+            (
+                f"{100 * data.plays.nnz / len(data.users) / len(data.songs):.2g}%",
+                "of all possible pairs were played",
+            ),
+            (f"{np.median(data.history_lengths):g}", "songs in the median history"),
+            (
+                f"{data.catalogue.named.mean():.0%}",
+                f"of songs have a name, covering {found.named_rows:.0%} of pairs",
+            ),
+            (f"{split.unreachable:.1%}", "of held-out songs are beyond any method's reach"),
+        ],
+    )
+    first, second, third = st.columns(3, gap="medium")
+    with first:
+        show("heading", "History lengths")
+        chart("history-lengths", charts.counts, found.history_lengths, "Songs played", "Listeners")
+    with second:
+        show("heading", "The long tail")
+        chart("long-tail", charts.long_tail, found.long_tail)
+    with third:
+        show("heading", "Play counts")
+        chart("play-counts", charts.counts, found.play_counts, "Plays of a song", "Pairs")
+    left, right = st.columns([3, 2], gap="medium")
+    with left:
+        songs = [data.catalogue.label(song) for song in data.by_popularity[: len(found.top_songs)]]
+        show("heading", "Top songs")
+        table(
+            "top-songs",
+            pd.DataFrame(
+                {"Song": songs, "Listeners": found.top_songs["listeners"].map("{:,}".format)}
+            ),
+            found.top_songs,
+        )
+    if len(found.top_artists):
+        with right:
+            show("heading", "Top artists")
+            shown = {
+                "Artist": found.top_artists["artist"],
+                "Plays": found.top_artists["plays"].map("{:,}".format),
+            }
+            table("top-artists", pd.DataFrame(shown), found.top_artists)

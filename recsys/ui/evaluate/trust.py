@@ -1,0 +1,187 @@
+"""How surely a method wins, and for whom."""
+
+import pandas as pd
+import streamlit as st
+
+from recsys.evaluation.measure import TOP
+from recsys.present import charts, findings
+from recsys.study.evaluation import Evaluation
+from recsys.ui.page import Page
+from recsys.ui.plot import chart
+from recsys.ui.widgets import remembered, show, table
+from recsys.words import listing
+
+
+def _pair(page: Page, evaluation: Evaluation) -> tuple[str, str]:
+    names, state = evaluation.ranking(), page.tab.state.evaluate
+    first = remembered(
+        st.selectbox,
+        "Method",
+        names,
+        state=state,
+        field="first",
+        default=names[0],
+        format_func=evaluation.label,
+    )
+    others = [name for name in names if name != first] or names
+    second = remembered(
+        st.selectbox,
+        "Against",
+        others,
+        state=state,
+        field="second",
+        default=others[0],
+        format_func=evaluation.label,
+    )
+    return first, second
+
+
+def head_to_head(page: Page, evaluation: Evaluation) -> tuple[str, str] | None:
+    """Returns the chosen pair."""
+    if len(evaluation.results) < 2:
+        show("note", "A head to head needs two methods.")
+        return None
+    with st.container(horizontal=True):
+        first, second = _pair(page, evaluation)
+    difference, one, other = (
+        evaluation.difference(first, second),
+        evaluation.label(first),
+        evaluation.label(second),
+    )
+    about = (
+        "Both are scored on the same listeners, which tells more than two separate intervals do."
+    )
+    show("heading", findings.head_to_head(one, other, difference), about)
+    counts = {
+        f"listeners do better with {one}": difference.wins,
+        "do equally well, mostly with no hit at all": difference.ties,
+        f"do better with {other}": difference.losses,
+    }
+    show("figures", [(f"{number:,}", caption) for caption, number in counts.items()])
+    return first, second
+
+
+def over_seeds(page: Page) -> None:
+    experiment, has_test_file = page.experiment, page.run.split.has_test_file
+    what = "fits (the test file stays as it is)" if has_test_file else "split and the fits"
+    show("heading", "Does it hold on other splits?", f"Repeats the {what} with other seeds.")
+    seeds = remembered(
+        st.segmented_control,
+        "Seeds",
+        [3, 5, 10],
+        state=page.tab.state.evaluate,
+        field="seeds",
+        label_visibility="collapsed",
+        format_func="{} seeds".format,
+    )
+    if not seeds:
+        return
+    lineup = [c for c in page.contenders if experiment.can_repeat(c.method)]
+    if left_out := [c.label for c in page.contenders if not experiment.can_repeat(c.method)]:
+        show(
+            "note",
+            f"Lists made elsewhere hold for one split, so this leaves out {listing(left_out)}.",
+        )
+    if lineup and (found := page.lab.in_turn(experiment.repeats(lineup, seeds))):
+        runs = pd.concat(found, ignore_index=True)
+        show("paragraph", findings.over_seeds(runs, lineup))
+        chart("seeds", charts.seeds, runs, lineup, experiment.k)
+
+
+def for_whom(evaluation: Evaluation) -> None:
+    lineup, k = evaluation.contenders, evaluation.k
+    left, right = st.columns(2, gap="medium")
+    with left:
+        show("heading", "By length of history", "Lines are 95% intervals.")
+        chart(
+            "by-history", charts.by_history, evaluation.remembered(Evaluation.by_history), lineup, k
+        )
+    with right:
+        show(
+            "heading",
+            "By popularity of the held-out song",
+            "No method can find a song with no listeners.",
+        )
+        chart(
+            "by-popularity",
+            charts.by_popularity,
+            evaluation.remembered(Evaluation.by_popularity),
+            lineup,
+            k,
+        )
+
+
+def beyond_accuracy(evaluation: Evaluation) -> None:
+    lineup, summary = evaluation.contenders, evaluation.remembered(Evaluation.summary)
+    measures = {"coverage": ("Coverage", ".1~%"), "novelty": ("Novelty, in bits", ".1~f")}
+    for place, (measure, look) in zip(st.columns(2, gap="medium"), measures.items(), strict=True):
+        with place:
+            show("heading", f"Accuracy against {measure}", findings.GLOSSARY[measure.capitalize()])
+            chart(
+                measure,
+                charts.trade_off,
+                summary[["method", "map", measure]],
+                lineup,
+                measure,
+                *look,
+            )
+    left, right = st.columns(2, gap="medium")
+    with left:
+        contents = evaluation.remembered(Evaluation.list_contents)
+        headings = {"hits": "Hits", "fill": "Fill", "known_artists": "By artists already played"}
+        shown = {title: contents[name].map("{:.1%}".format) for name, title in headings.items()}
+        show("heading", f"What the top {TOP}s are made of", "As shares of all their places.")
+        table(
+            "list-contents",
+            pd.DataFrame({"Method": contents["method"].map(evaluation.label), **shown}),
+            contents,
+        )
+    if len(lineup) > 1:
+        with right:
+            show(
+                "heading",
+                "Overlap between methods",
+                f"Songs in both of a listener's top {TOP}s, on average.",
+            )
+            chart(
+                "method-overlap",
+                charts.overlap,
+                evaluation.remembered(Evaluation.overlap),
+                lineup,
+                TOP,
+            )
+
+
+def examples(page: Page, evaluation: Evaluation, pair: tuple[str, str] | None = None) -> None:
+    """Jump to listeners on Compare."""
+    tab, groups = page.tab, evaluation.groups()
+    show("heading", "See it in a listener's lists")
+    with st.container(horizontal=True):
+        group = remembered(
+            st.selectbox,
+            "Among",
+            groups,
+            state=tab.state.evaluate,
+            field="group",
+            default=groups[0],
+        )
+        first, second = pair or _pair(page, evaluation)
+    found = evaluation.examples(first, second, group)
+    titles = {"": "Typical"}
+    if first != second:
+        for winner, loser in ((first, second), (second, first)):
+            titles[winner] = f"{evaluation.label(winner)} most beats {evaluation.label(loser)}"
+
+    def open_compare(user: str) -> None:
+        tab.look_at(user)
+        tab.go_to = "compare"
+
+    places = st.columns(3)
+    for kind, (winner, title) in enumerate(titles.items()):
+        users = found["user"][found["winner"] == winner]
+        with places[kind]:
+            show("note", title if len(users) else f"{title}: nobody in this group")
+            with st.container(horizontal=True, gap="xsmall"):
+                for number, user in enumerate(users, start=1):
+                    key = f"example-{kind}-{number}"
+                    st.button(f"Listener {number}", key=key, on_click=open_compare, args=(user,))

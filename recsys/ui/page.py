@@ -1,0 +1,66 @@
+"""What every part of a page gets: the tab, the jobs, and the tab's Study as far as it has run."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+from recsys.evaluation.comparison import Contender
+from recsys.evaluation.listener import Listener, is_known
+from recsys.evaluation.result import Result
+from recsys.methods.method import Method
+from recsys.methods.model import Model
+from recsys.study.evaluation import Evaluation
+from recsys.study.experiment import Experiment
+from recsys.study.run import Run
+from recsys.ui.lab import PATIENCE, Lab
+from recsys.ui.tab import Tab
+
+
+class Page:
+    """Asking for what is not there yet raises `NotReadyError`."""
+
+    def __init__(self, tab: Tab) -> None:
+        self.tab, self.lab = tab, Lab()
+        self.run = Run(tab.study, tab.store, self.lab.need)
+
+    @cached_property
+    def scored(self) -> Run:
+        """The run as it is scored: for large data on a sample, unless the visitor asks for all."""
+        return self.run if self.tab.view.score_all else self.run.sampled_if_large()
+
+    @property
+    def experiment(self) -> Experiment:
+        return self.scored.experiment
+
+    @property
+    def contenders(self) -> list[Contender]:
+        return self.run.contenders
+
+    def model(self, method: Method, experiment: Experiment | None = None) -> Model | None:
+        experiment = experiment or self.experiment
+        return experiment.model(method) if self.lab.get(experiment.fit(method)) else None
+
+    def need_model(self, method: Method) -> Model:
+        self.lab.need(self.experiment.fit(method), PATIENCE)
+        return self.experiment.model(method)
+
+    def results(
+        self, experiment: Experiment, contenders: Sequence[Contender], urgent: bool = True
+    ) -> tuple[dict[str, Result], list[str]]:
+        """Those that are ready, by name, and what has failed."""
+        return self.lab.gather({c.name: experiment.result(c.method) for c in contenders}, urgent)
+
+    def evaluation(self, experiment: Experiment, urgent: bool = True) -> Evaluation | None:
+        """Of the contenders whose results are ready."""
+        results, _ = self.results(experiment, self.contenders, urgent)
+        return Evaluation.of(experiment, self.contenders, results) if results else None
+
+    @cached_property
+    def listener(self) -> Listener:
+        """The tab's listener, who is one worth looking at until another is picked."""
+        tab, split = self.tab, self.run.split
+        if (user := tab.view.user) and not is_known(split, user):
+            tab.errors.append(f"There is no listener '{user[:80]}' here, so this is another.")
+            tab.look_at(None)
+        if tab.view.user is None and tab.state.compare.edits is None:
+            tab.look(user=self.lab.need(self.experiment.opening_user()))
+        return Listener.of(split, tab.view.user or "", tab.state.compare.edits)

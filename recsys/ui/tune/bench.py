@@ -1,0 +1,143 @@
+"""Sliders, a list and sweeps. All that the page shows comes from splits of the training data."""
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from recsys.evaluation.comparison import Contender, baseline_of, line_up
+from recsys.evaluation.listener import Listener
+from recsys.evaluation.result import estimate, paired
+from recsys.methods.method import Method
+from recsys.present import charts
+from recsys.ui.compare import lists
+from recsys.ui.page import Page
+from recsys.ui.plot import chart
+from recsys.ui.widgets import controls, remembered, show
+
+
+class Bench:
+    """The method being tuned. Its draft settings reach the other pages only when applied."""
+
+    def __init__(self, page: Page) -> None:
+        self.page, self.tab, self.state = page, page.tab, page.tab.state.tune
+        self.validation, study = page.run.validation, page.tab.study
+        self.tunable = {name: m for name, m in study.settings.items() if m.params()}
+        chosen = line_up(method for method in study.methods if method.params())
+        first = next((c.name for c in chosen if c is not baseline_of(chosen)), None)
+        self.name = self.state.method or first or next(iter(self.tunable))
+
+    @property
+    def start(self) -> Method:
+        return self.tab.study.settings[self.name]
+
+    @property
+    def draft(self) -> Method:
+        return self.state.drafts.get(self.name, self.start)
+
+    @property
+    def contender(self) -> Contender:
+        return line_up([self.draft])[0]
+
+    def try_out(self, method: Method) -> None:
+        self.state.drafts[method.name], self.state.method = method, method.name
+
+    def apply(self, method: Method) -> None:
+        self.tab.apply(method)
+        self.state.drafts.pop(method.name, None)
+        self.state.method = method.name
+
+    def undo(self) -> None:
+        self.state.drafts.pop(self.name, None)
+
+    def pin(self) -> None:
+        if self.draft not in self.state.runs:
+            self.state.runs.append(self.draft)
+        self.tab.look(section="pins")
+
+    def ap(self, method: Method) -> np.ndarray | None:
+        return self.page.lab.get(self.validation.ap(method))
+
+
+def answer(bench: Bench) -> None:
+    now, before = bench.ap(bench.draft), bench.ap(bench.start)
+    sentence = f"Validating {bench.draft.label}…"
+    detail = "Validation hides part of the training data. The test data plays no part on this page."
+    if now is not None:
+        mean, low, high = estimate(now)
+        sentence = (
+            f"{bench.draft.label} has a validation MAP of {mean:.4f} ({low:.4f} to {high:.4f})"
+        )
+        if before is not None and bench.draft != bench.start:
+            change, verdict = paired(now, before), "no clear difference"
+            if change.is_clear:
+                verdict = "clearly better" if change.estimate.mean > 0 else "clearly worse"
+            sentence += f": {change.estimate.mean:+.4f} from the starting point, {verdict}"
+        sentence += "."
+    with st.container(gap="xxsmall"):
+        show("lead", sentence)
+        show("note", detail)
+
+
+def sliders(bench: Bench) -> None:
+    changed = bench.draft != bench.start
+    remembered(
+        st.selectbox,
+        "Method to tune",
+        list(bench.tunable),
+        state=bench.state,
+        field="method",
+        default=bench.name,
+        format_func=lambda name: bench.tunable[name].label,
+    )
+    with st.container(horizontal=True, gap="xsmall"):
+        st.button(
+            "Apply",
+            type="primary",
+            disabled=not changed,
+            help="Use these settings on every page.",
+            on_click=lambda: bench.apply(bench.draft),
+        )
+        st.button(
+            "Pin",
+            help="Keep this run, to come back to or to compare.",
+            on_click=bench.pin,
+        )
+        st.button("Undo", disabled=not changed, on_click=bench.undo)
+
+    def change(values: dict[str, object]) -> None:
+        bench.try_out(bench.draft.with_values(values))
+
+    controls(bench.draft, change, f"tune.{bench.name}")
+
+
+def one_list(bench: Bench) -> None:
+    page, validation = bench.page, bench.validation
+    experiment = validation.experiment(page.lab.need(validation.split()))
+    user = page.tab.view.user
+    if user is None or experiment.split.test.find_user(user) < 0:
+        user = page.lab.need(experiment.user_to_show(bench.start))
+    listener = Listener.of(experiment.split, user)
+    show("note", f"The list of listener {user}. Its hits are validation songs.")
+    show("lists", [lists.followed(page, listener, bench.contender, experiment, bench.state.seen)])
+
+
+def sweep(bench: Bench) -> None:
+    draft = bench.draft
+    params = {name: param for name, param in draft.params().items() if draft.applies(name)}
+    name = remembered(
+        st.selectbox,
+        "Parameter to sweep",
+        list(params),
+        state=bench.state,
+        field="swept",
+        format_func=lambda name: params[name].label,
+        placeholder="Choose one",
+    )
+    if name is None:
+        show("note", "Tries values across a slider's range, with the others as they stand.")
+        return
+    show("note", params[name].help)
+    if points := bench.page.lab.in_turn(bench.validation.sweep(draft, name)):
+        curve = pd.concat(points, ignore_index=True)
+        curve.insert(0, "setting", curve.pop(name).map(params[name].show))
+        chart("sweep", charts.sweep, curve, params[name].label, bench.contender.colour)

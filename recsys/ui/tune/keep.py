@@ -1,0 +1,94 @@
+"""Keeping settings: pinned runs, and the settings file."""
+
+from functools import partial
+
+import streamlit as st
+
+from recsys.formats.unpack import File
+from recsys.methods.method import Method
+from recsys.present import tables
+from recsys.study import file, sources, visitor
+from recsys.study.study import Study, is_same_file
+from recsys.ui.tab import Tab
+from recsys.ui.tune.bench import Bench
+from recsys.ui.widgets import bound, guarded, show
+
+MOST_PINS = Study.options()["pins"].most_in_app
+
+
+def pins(bench: Bench) -> None:
+    tab, runs = bench.tab, bench.state.runs
+    runs += [pin for pin in tab.study.pins if pin not in runs]
+    if not runs:
+        show("note", "Pin a run to come back to it, or to put it beside the current settings.")
+
+    def set_beside(run: Method, beside: bool) -> None:
+        others = [pin for pin in tab.study.pins if pin != run]
+        tab.change({"pins": [*others, run] if beside else others})
+
+    def forget(run: Method) -> None:
+        runs.remove(run)
+        set_beside(run, False)
+
+    for number, run in enumerate(runs):
+        with st.container(border=True, gap="xsmall"):
+            ap = bench.ap(run)
+            figure = "validating…" if ap is None else f"validation MAP {ap.mean():.4f}"
+            show("heading", f"{run.label}: {figure}", tables.settings_text(run), run.colour)
+            with st.container(horizontal=True, vertical_alignment="center"):
+                bound(
+                    st.toggle,
+                    "On Compare and Evaluate",
+                    key=f"beside-{number}",
+                    value=run in tab.study.pins,
+                    on_change=partial(set_beside, run),
+                    disabled=run not in tab.study.pins and len(tab.study.pins) >= MOST_PINS,
+                )
+                st.button(
+                    "Go back to it",
+                    key=f"back-{number}",
+                    type="tertiary",
+                    on_click=bench.try_out,
+                    args=(run,),
+                )
+                st.button(
+                    "Unpin", key=f"unpin-{number}", type="tertiary", on_click=forget, args=(run,)
+                )
+
+
+def settings_file(bench: Bench) -> None:
+    tab = bench.tab
+    show(
+        "note",
+        "The whole study: the data's files, the filters, the split, the methods and the report's "
+        f"text, with {bench.draft.label} as its sliders stand here.",
+    )
+    text = file.to_toml(bench.page.scored.study.with_settings(bench.draft))
+    st.download_button(
+        "Download settings", text, "settings.toml", icon=":material/download:", on_click="ignore"
+    )
+    st.file_uploader(
+        "Apply a settings file",
+        type="toml",
+        max_upload_size=1,
+        key="settings_file",
+        on_change=guarded(partial(_apply_file, tab)),
+    )
+
+
+def _apply_file(tab: Tab) -> None:
+    if not (upload := st.session_state.settings_file):
+        return
+    values = file.values_of(File(upload.name, upload.getvalue()))
+    before, methods = tab.study, [name.partition(".")[0] for name in values if "." in name]
+    study, problems = visitor.admit(before, values, tab.start)
+    tab.choose(study)
+    if "methods" not in values:  # It holds settings alone, so those are what to look at.
+        tab.show_methods([*study.method_names, *methods])
+    for name in methods:
+        tab.state.tune.drafts.pop(name, None)
+    tab.errors += [f"Part of {upload.name} was not applied. {problem}" for problem in problems]
+    if not is_same_file(study.plays, before.plays):
+        tab.notices.append(
+            f"{upload.name} was made on other data, now open: {sources.title_of(study)}."
+        )

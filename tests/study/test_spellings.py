@@ -1,0 +1,205 @@
+"""A Study as a settings file, a link and a command line."""
+
+from pathlib import Path
+from urllib.parse import parse_qs, urlsplit
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import recsys
+from recsys import Study
+from recsys.formats.unpack import File
+from recsys.methods.registry import BUILT_IN
+from recsys.study import file, link, options, visitor
+from recsys.study.study import SECTIONS
+from tests.support import PLAYS, example_plugin, triplets
+
+SAMPLES = Path(__file__).parent / "samples"
+
+texts = st.text(st.characters(exclude_categories=["Cs"], exclude_characters="\0"), max_size=8)
+texts |= st.sampled_from(["-", "--", "-k", "--seed=1", "none", "a,b", "a=b", "&v=1", "'", " x "])
+paths = st.lists(st.sampled_from([*"ab /.&=%#é'\"$", "-x"]), min_size=1, max_size=5).map("".join)
+
+
+def values_of(param):
+    if param.options:
+        return st.sampled_from(list(param.options))
+    numbers = st.integers if isinstance(param.default, int) else st.floats
+    return st.just(param.default) | numbers(param.low, param.high)
+
+
+def settings_of(method):
+    return st.builds(method, **{name: values_of(param) for name, param in method.params().items()})
+
+
+any_method = st.one_of(*map(settings_of, BUILT_IN))
+KINDS = {
+    options.TEXT: texts,
+    options.ID: texts,
+    options.FILE: paths,
+    options.COLUMN: st.tuples(st.sampled_from(["user", "song", "plays"]), texts),
+    options.METHOD: any_method,
+    options.PIN: any_method,
+    Study.options()["sections"].kind: st.sampled_from(list(SECTIONS)),
+}
+
+
+@st.composite
+def studies(draw):
+    """From the declarations, so that a new option is covered without a word here."""
+    values = {"resting": draw(st.lists(any_method, max_size=3))}
+    for name, option in Study.options().items():
+        one = values_of(Study.params()[name]) if name in Study.params() else KINDS[option.kind]
+        many = st.lists(one, max_size=3, unique_by=lambda value: getattr(value, "name", value))
+        needs_plays = option.of_data and name not in ("plays", "lists", "examples")
+        if draw(st.booleans()) and not (needs_plays and "plays" not in values):
+            values[name] = draw(many if option.many else one)
+    return Study(**values)
+
+
+@given(studies())
+def test_any_study_comes_back_from_a_file(tmp_path, study):
+    recsys.write_study(study, tmp_path / "study.toml")
+    assert recsys.read_study(tmp_path / "study.toml") == study
+
+
+@given(studies())
+def test_any_study_comes_back_from_a_link(study):
+    assert recsys.from_link(recsys.to_link(study)) == study
+
+
+@given(studies())
+def test_any_study_comes_back_from_a_command_line(study):
+    assert recsys.from_command(recsys.to_command(study)) == study
+
+
+@given(studies(), studies())
+def test_a_visitors_link_means_the_same_whatever_the_app_was_started_with(start, other):
+    shared = {n: getattr(other, n) for n, option in Study.options().items() if not option.of_data}
+    study = start.with_values(shared).with_settings(*other.settings.values())
+    view = link.View(n=5, user="007", section="whom", score_all=True)
+    assert link.from_query(link.to_query(study, view, start), start) == (study, view, [])
+
+
+def test_a_study_with_a_plugin_comes_back(write, tmp_path):
+    recsys.load_plugin(plugin := write("mine.py", example_plugin()))
+    study = Study(methods=["two-steps"]).with_values({"two-steps.damping": 0.4})
+    recsys.write_study(study, tmp_path / "study.toml")
+    assert f"--plugin {plugin}" in recsys.to_command(study)
+    assert recsys.from_command(recsys.to_command(study)) == study
+    assert (
+        recsys.from_link(recsys.to_link(study))
+        == recsys.read_study(tmp_path / "study.toml")
+        == study
+    )
+
+
+@pytest.mark.parametrize("spell", [recsys.to_link, recsys.to_command, file.to_toml])
+def test_a_method_that_its_name_does_not_stand_for_is_not_spelled_as_another(spell):
+    class Mine(recsys.ItemItem):
+        pass
+
+    for method in (Mine(), recsys.Blend(without=("als",))):
+        with pytest.raises(recsys.SonglabError, match="cannot be written down"):
+            spell(Study(methods=[method]))
+
+
+def test_the_samples_of_version_2_open_whole():
+    expected = Study(
+        plays="logs/plays.csv",
+        songs="logs/names.csv",
+        columns={"user": "customer", "plays": "none"},
+        min_songs=5,
+        min_listeners=2,
+        holdout=0.3,
+        split_by="row",
+        score_on="repeats",
+        seed=7,
+        k=100,
+        sample=2000,
+        methods=[recsys.UserUser(neighbours=40), "popularity"],
+        resting=[recsys.SameArtist(shrinkage=3)],
+        pins=[recsys.Popularity(by="plays")],
+        lists=["mine.csv"],
+        title="Spring review",
+        note="Two lines,\nas typed.",
+        sections=["accuracy", "listeners"],
+        examples=["007"],
+    )
+    assert recsys.read_study(SAMPLES / "settings-2.toml") == expected
+    assert recsys.from_link((SAMPLES / "link-2.txt").read_text("utf-8").strip()) == expected
+
+
+def test_what_a_file_leaves_out_stays_as_it_was():
+    start = Study(seed=3).with_preset("textbook")
+    study = recsys.read_study(File("s", "\ufeffversion = 1\n[HPF]\nfactors = 7".encode()), start)
+    assert study == start.with_values({"hpf.factors": 7})
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("version = 3", "is of version 3"),
+        ("[hpf]", "has no version"),
+        ("version = 1\n[hpf", "not a settings file"),
+        ("version = 1\n[knn]", "no method 'knn'"),
+        ("version = 1\n[study]\nseed = 1", "no method 'study'"),
+        ("version = 1\nhpf = 3", "should be a table"),
+        ("version = 1\n[hpf]\nk = 3", r"no parameter hpf\.k"),
+        ("version = 1\n[hpf]\nfactors = [1]", "must be a whole number"),
+        ("version = 2\n[study]\nsed = 1", "no option 'sed'"),
+        ("version = 2\n[study]\nplays = 1", "must be a file's path"),
+        ("version = 2\n[study]\nmethods = [1]", "a method or its name"),
+        ("version = 2\n[study]\ncolumns = [1]", "should look like"),
+    ],
+)
+def test_a_bad_settings_file_is_named_with_its_fault(text, message):
+    with pytest.raises(recsys.SonglabError, match=rf"s\.toml.*{message}"):
+        recsys.read_study(File("s.toml", text.encode()))
+
+
+def test_other_plays_leave_behind_what_went_with_the_old():
+    study = Study(plays="a", songs="n", test="t", lists=["l"], examples=[7], seed=2)
+    assert study.with_values({"plays": "b"}) == Study(plays="b", seed=2)
+    assert study.with_values({"plays": "./a"}).songs == "n"
+
+
+@pytest.mark.parametrize(
+    "change", [{"seed": 1}, {"holdout": 0.3}, {"split_by": "row"}, {"min_songs": 2}]
+)
+def test_another_split_leaves_the_lists_behind(change):
+    study = Study(plays="a", lists=["l"])
+    assert study.with_values(change).lists == ()
+    assert study.with_values({"k": 5, "songs": "n", "score_on": "repeats"}).lists == ("l",)
+
+
+def test_nothing_of_an_upload_is_in_its_link():
+    upload = File("secret.csv", b"")
+    study = Study(plays=upload, columns={"user": "secret"}, examples=["secret"], lists=[upload])
+    query = link.to_query(study, link.View(user="secret"), Study())
+    assert query == {"v": ["2"], "data": ["upload"]}
+
+
+@pytest.mark.parametrize("role", ["plays", "songs", "test", "mismatches", "lists"])
+def test_a_visitor_can_name_only_files_on_offer(role, write):
+    offered, hidden = (str(write(name, triplets(PLAYS))) for name in ("data/a.txt", "b.txt"))
+    start = Study(plays=offered)
+    assert not visitor.admit(start, {role: offered}, start)[1]
+    for path in (hidden, offered.replace("a.txt", "../b.txt")):
+        study, problems = visitor.admit(start, {role: path, "k": 5}, start)
+        assert study == start.with_values({"k": 5})
+        assert problems == ["b.txt is neither open here nor in the data folder."]
+
+
+def test_sliders_bind_a_visitor_unless_the_app_was_started_beyond_them():
+    wide = Study(methods=[recsys.ALS(factors=512)], pins=[recsys.ALS(factors=600)], k=5000)
+    query = parse_qs(urlsplit(recsys.to_link(wide)).query)
+    study, _, problems = link.from_query(query, Study())
+    assert (study, len(problems)) == (Study(methods=["als"]), 3)
+    assert link.from_query(query, wide) == (wide, link.View(), [])
+
+
+def test_a_link_of_a_later_version_is_named_and_not_guessed_at():
+    study, _, problems = link.from_query({"v": ["3"], "seed": ["1"]}, Study())
+    assert study == Study() and "version 3" in problems[0]
