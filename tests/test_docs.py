@@ -32,11 +32,12 @@ def test_python(files, tmp_path, monkeypatch):
     assert names["best"].name == "user-user"
 
 
-def test_settings_file(songlab, files, write):
-    path = write("settings.toml", code_blocks("docs/evaluation.md", "toml")[0])
+def test_settings_file(songlab, files, write, monkeypatch):
+    monkeypatch.chdir(files[0].parent)
+    path = write("settings.toml", code_blocks("docs/studies.md", "toml")[0])
     assert (
         "user-user.sharpness=1.5"
-        in songlab("report", *files, "--settings", path, "--section", "none").out
+        in songlab("report", "--settings", path, "--section", "none").out
     )
 
 
@@ -63,7 +64,7 @@ def test_the_table_of_parameters_is_current():
     assert table in (ROOT / "docs/methods.md").read_text("utf-8"), f"It should be:\n{table}"
 
 
-@pytest.mark.parametrize("page", [*map(str, PAGES), "README.md", "data/README.md"])
+@pytest.mark.parametrize("page", [*map(str, PAGES), "README.md", "CHANGELOG.md", "data/README.md"])
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\(([^)#]+)", (ROOT / page).read_text("utf-8"))
     assert [target for target in targets if not ((ROOT / page).parent / target).exists()] == []

@@ -48,10 +48,11 @@ def update(
     Returns the block's sum of E[theta].
     """
     rows = block.rows
-    shape = side.geometric[rows] * block.weighted_sums(ratio, theirs)
+    shape = block.weighted_sums(ratio, theirs)
+    shape *= side.geometric[rows]
     shape += side.prior
     rate = side.set_gamma(rows, shape, side.level[rows], their_total)
-    mean = shape / rate
+    mean = np.divide(shape, rate, out=shape)
     side.level[rows] = side.level_shape / (side.level_prior_rate + np.einsum("nk->n", mean))
     return np.einsum("nk->k", mean)
 
