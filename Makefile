@@ -25,6 +25,7 @@ bench: $(VENV)/.has-bench  ## On your own data: DATA="train.txt --songs names.tx
 	$(BIN)/python -m benchmarks.speed $(DATA)
 	$(BIN)/python -m benchmarks.accuracy $(DATA) $(if $(TEST),--test $(TEST))
 	$(BIN)/python -m benchmarks.app $(DATA)
+	$(BIN)/python -m benchmarks.logs --no-huge
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

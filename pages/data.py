@@ -10,6 +10,7 @@ choose.origin(page)
 
 with errors_shown():
     if columns.understood(page):
+        profile.reading(page)
         profile.filters(page)
         profile.overview(page)
         own_lists.exchange(page)

@@ -9,6 +9,7 @@ from .evaluation.comparison import Comparison as Comparison
 from .evaluation.tuning import Trials as Trials
 from .formats.demo import demo as demo
 from .formats.load import load as load
+from .formats.load import preview as preview
 from .methods.als import ALS as ALS
 from .methods.blend import Blend as Blend
 from .methods.bpr import BPR as BPR

@@ -13,6 +13,11 @@ class SonglabError(ValueError):
     recsys.errors.SonglabError: hpf.factors must be a whole number above 0, not '0'.
     """
 
+    def __init__(self, problem: str, remedy: str = "") -> None:
+        super().__init__(f"{problem} {remedy}".strip())
+        self.problem, self.remedy = problem, remedy
+        """A browser shows only the problem, since the remedy names flags."""
+
 
 class NotANumberError(SonglabError):
     """Scores that cannot be put in order."""

@@ -94,6 +94,15 @@ def rows_of(data):
     return sorted(zip(data.users[entries.row], data.songs[entries.col], entries.data, strict=True))
 
 
+def events_of(data):
+    entries = data.plays.tocoo()
+    return sorted(
+        (str(data.users[entries.row[pair]]), str(data.songs[entries.col[pair]]), int(time))
+        for block in data.events.blocks()
+        for pair, time in zip(block.pairs, block.times, strict=True)
+    )
+
+
 def dense_scores(model):
     users, songs = model.data.plays.shape
     scores = model.scores(Histories.of(model.data, np.arange(users)))

@@ -36,8 +36,7 @@ def test_settings_file(songlab, files, write, monkeypatch):
     monkeypatch.chdir(files[0].parent)
     path = write("settings.toml", code_blocks("docs/studies.md", "toml")[0])
     assert (
-        "user-user.sharpness=1.5"
-        in songlab("report", "--settings", path, "--section", "none").out
+        "user-user.sharpness=1.5" in songlab("report", "--settings", path, "--section", "none").out
     )
 
 

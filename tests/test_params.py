@@ -7,9 +7,7 @@ from recsys.methods.registry import BUILT_IN
 @pytest.mark.parametrize("owner", [*BUILT_IN, recsys.Study])
 def test_every_stop_of_every_slider_is_allowed_and_the_default_is_one(owner):
     for name, param in owner.params().items():
-        assert [
-            getattr(owner(**{name: str(stop)}), name) for stop in param.stops()
-        ] == param.stops()
+        assert [param.check(str(stop), name) for stop in param.stops()] == param.stops()
         assert param.default in param.stops()
 
 

@@ -55,10 +55,11 @@ def test_lastfm_as_published(real):
     )
 
 
-def test_awkward_inputs(real, songlab):
-    folder = real / "inputs"
+@pytest.mark.parametrize("name", ["inputs", "inputs/logs"])
+def test_awkward_inputs(real, songlab, name):
+    folder = real / name
     for case in json.loads((folder / "expected.json").read_text("utf-8")).values():
-        arguments = [folder / case["plays_file"], "--format", "json"]
+        arguments = [folder / case["plays_file"], "--format", "json", *case.get("options", [])]
         arguments += ["--songs", folder / case["songs_file"]] if "songs_file" in case else []
         inspected, lists = songlab("inspect", *arguments), songlab("recommend", *arguments, "--all")
         if "error_mentions" in case:

@@ -11,6 +11,8 @@ from recsys.errors import SonglabError
 
 def main(argv: Sequence[str] | None = None) -> int:
     args = parse(list(sys.argv[1:] if argv is None else argv))
+    # Arrow's allocator would hand back each batch's memory at once, only to ask for it again.
+    os.environ.setdefault("MIMALLOC_PURGE_DELAY", "1000")
     gc.disable()  # Collecting during the imports would take a fifth of the start-up.
     from recsys.cli import commands
 

@@ -75,9 +75,11 @@ def build() -> ArgumentParser:
     add(
         "--history",
         type=Path,
+        action="append",
         metavar="FILE",
-        help="one person's plays; with --user, in place of theirs",
+        help="one person's plays (a file or a folder; repeatable); with --user, in place of theirs",
     )
+    add("--unmatched", type=Path, metavar="FILE", help="a CSV of the history's unmatched songs")
     add("-n", type=_positive(int), default=20, help="songs per list (default: 20)")
     _output(made["recommend"], "table", "csv", "json", "parquet")
 

@@ -13,7 +13,7 @@ import pandas as pd
 
 from recsys.cli.console import say, working
 from recsys.cli.output import Output, check_target
-from recsys.data.history import Histories, match
+from recsys.data.history import Histories, match, unmatched
 from recsys.errors import SonglabError
 from recsys.evaluation.measure import require_held_out
 from recsys.evaluation.tuning import Trials
@@ -21,8 +21,7 @@ from recsys.formats import export
 from recsys.formats.downloads import DOWNLOADS
 from recsys.formats.downloads import download as fetch
 from recsys.formats.folder import data_folder
-from recsys.formats.load import read_plays
-from recsys.formats.plays import ONLY_USER
+from recsys.formats.log import ONLY_USER
 from recsys.methods.model import Model
 from recsys.methods.registry import lines_in, plugin_fault
 from recsys.present import findings, tables
@@ -37,6 +36,8 @@ from recsys.study.run import Run
 from recsys.words import count
 
 T = TypeVar("T")
+
+MOST_UNMATCHED = 20
 
 
 def dispatch(args: Namespace) -> None:
@@ -78,18 +79,39 @@ def app(run: Run, args: Namespace) -> None:
 
 def inspect(run: Run, args: Namespace) -> None:
     output, summary = Output(run.study, args), run.data.summary()
-    if output.format in ("csv", "parquet"):
-        output.table([pd.DataFrame([summary | {"notes": " ".join(summary["notes"])}])])
-    elif output.format == "json":
+    if output.format == "json":
         output.text(json.dumps(summary, indent=2, ensure_ascii=False) + "\n")
+        return
+    notes = summary.pop("notes")
+    several = len({own["file"] for own in summary["columns"]}) > 1
+    uses = [
+        (
+            f"{own['file']}, column {own['column']}" if several else f"column {own['column']}",
+            own["use"],
+        )
+        for own in summary.pop("columns")
+    ]
+    if output.format == "table":
+        facts = {
+            name: f"{v:,}" if isinstance(v, int) else v
+            for name, v in summary.items()
+            if v is not None
+        }
+        rows = [*((name.replace("_", " "), text) for name, text in facts.items()), *uses]
+        rows += [("note", note) for note in notes]
+        output.table([pd.DataFrame(rows, columns=["file", sources.title_of(run.study)])])
     else:
-        notes = [("note", note) for note in summary.pop("notes")]
-        rows = [(name.replace("_", " "), f"{value:,}") for name, value in summary.items()]
-        output.table([pd.DataFrame([*rows, *notes], columns=["file", sources.title_of(run.study)])])
+        dates = {name: summary.pop(name) for name in ("first_time", "last_time")}
+        columns = "; ".join(f"{column}: {use}" for column, use in uses)
+        output.table(
+            [pd.DataFrame([summary | {"notes": " ".join(notes), **dates, "columns": columns}])]
+        )
 
 
 def recommend(run: Run, args: Namespace) -> None:
     output = Output(run.study, args)
+    if args.unmatched:
+        check_target(args.unmatched, run.study, args)
     if args.all and args.history:
         raise SonglabError("--history is one person's plays, so it does not go with --all.")
     if not (args.all or args.history or args.user is not None):
@@ -125,9 +147,21 @@ def _listener(run: Run, args: Namespace) -> Histories:
     row = -1 if args.user is None else run.data.user_index(args.user)
     if not args.history:
         return Histories.of(run.data, np.array([row]))
-    history = read_plays(args.history, one_person=True)
+    history, _ = run.history(args.history)
     found = match(run.data, history)
+    for note in history.notes:
+        say(f"History: {note}")
     say(f"Matched {found.found:,} of the history's {len(history.songs):,} songs.")
+    if len(missing := unmatched(history, found)):
+        say("Not matched:")
+        for song in missing[:MOST_UNMATCHED].itertuples():
+            name = history.catalogue.label(history.song_index(song.song))
+            say(f"  {name} ({count(song.plays, 'play')})")
+        if len(missing) > MOST_UNMATCHED:
+            say(f"  and {len(missing) - MOST_UNMATCHED:,} more; --unmatched FILE writes them all.")
+    if args.unmatched:
+        with replacing(args.unmatched) as stream:
+            export.write_csv([missing], stream)
     return Histories.edited(run.data, found.plays, row)
 
 

@@ -1,9 +1,10 @@
 """Notes and progress, on stderr."""
 
 import sys
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+
+from tqdm import tqdm
 
 from recsys.runtime.progress import Progress
 
@@ -15,21 +16,8 @@ def say(text: str) -> None:
 
 @contextmanager
 def working(label: str) -> Iterator[Progress]:
-    """A line that updates in place on a terminal; elsewhere, a line every few seconds."""
-    on_terminal, label = sys.stderr.isatty(), "".join(filter(str.isprintable, label))
-    last = time.monotonic()
-
-    def show(done: float) -> None:
-        nonlocal last
-        if time.monotonic() - last > (0.1 if on_terminal else 5):
-            last = time.monotonic()
-            line = f"{label}... {done:.0%}"
-            print(f"\r{line}" if on_terminal else f"{line}\n", end="", file=sys.stderr, flush=True)
-
-    if on_terminal:
-        print(f"{label}...", end="", file=sys.stderr, flush=True)
-    try:
-        yield show
-    finally:
-        if on_terminal:
-            print("\r\x1b[K", end="", file=sys.stderr, flush=True)
+    """A progress bar, if standard error is a terminal."""
+    title = "".join(filter(str.isprintable, label))
+    layout = "{desc}... {percentage:.0f}% {bar:20}"
+    with tqdm(desc=title, total=1, bar_format=layout, leave=False, miniters=0, disable=None) as bar:
+        yield lambda done: bar.update(min(done, 1) - bar.n)

@@ -19,10 +19,13 @@ from recsys.study.study import Study
 def check_target(path: Path, study: Study, args: Namespace) -> None:
     """Refuse now what could only fail, or do harm, after the work."""
     inputs = sources.paths_of(sources.files_of(study), study.songs)
-    inputs += filter(None, [*(args.plugin or []), args.settings, vars(args).get("history")])
+    inputs += filter(None, [*(args.plugin or []), args.settings])
+    inputs += vars(args).get("history") or []
     for source in inputs:
         if path.is_file() and source.exists() and path.samefile(source):
             raise SonglabError(f"{path} is an input of this command. Write to another file.")
+        if source.is_dir() and source.resolve() in path.resolve().parents:
+            raise SonglabError(f"{path} is in {source}, all of which is an input. Write elsewhere.")
     if path.is_dir():
         raise SonglabError(f"{path} is a folder. Give a file to write.")
 

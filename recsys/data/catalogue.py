@@ -6,9 +6,10 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pyarrow.compute as pc
 
-from recsys.data.arrays import arrow, group_codes
+from recsys.data.arrays import arrow, group_codes, index
 
 DOUBTFUL = " (name doubtful)"
 """Ends a title that the Million Song Dataset lists as a possible mismatch."""
@@ -21,6 +22,15 @@ class Catalogue:
     songs: pd.Index
     artists: pd.Index
     titles: pd.Index
+    albums: pd.Index
+    years: pd.Index
+    genres: pd.Index
+
+    @classmethod
+    def of(cls, songs: pd.Index, **details: pd.Index) -> Self:
+        """With the other details unknown."""
+        blank = index(pa.repeat("", len(songs)))
+        return cls(songs, **{field.name: blank for field in fields(cls)[1:]} | details)
 
     def __repr__(self) -> str:
         return f"<Catalogue: {len(self.songs):,} songs, {self.named.sum():,} with a name>"
@@ -45,6 +55,10 @@ class Catalogue:
     def has_artists(self) -> bool:
         """Whether any two songs share an artist."""
         return bool(self.artist_codes.max(initial=-1) + 1 < len(self.songs))
+
+    def table(self) -> pd.DataFrame:
+        """A row per song: song, artist, title, album, year and genre."""
+        return pd.DataFrame({name.removesuffix("s"): own for name, own in self.columns.items()})
 
     def describe(self, songs: np.ndarray) -> pd.DataFrame:
         """Song, artist and title for the given song indices."""

@@ -1,6 +1,5 @@
 """Who played what, and how often."""
 
-import hashlib
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
@@ -9,9 +8,21 @@ import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 from scipy.sparse import csr_matrix
+from xxhash import xxh3_128
 
-from recsys.data.arrays import arrow, feed, find, id_text, keep_entries, row_of_entries
+from recsys.data.arrays import (
+    arrow,
+    contains,
+    feed,
+    find,
+    id_text,
+    keep_entries,
+    positions,
+    row_of_entries,
+)
 from recsys.data.catalogue import Catalogue
+from recsys.data.events import Events, moment
+from recsys.data.passed import PassedOver
 from recsys.data.split import Split, Splitter
 from recsys.errors import SonglabError, expect, whole_number
 
@@ -39,6 +50,12 @@ class Dataset:
     notes: tuple[str, ...] = ()
     """What was merged, dropped or assumed on the way here."""
     made_up: bool = False
+    events: Events | None = None
+    """When the plays were, if that is known."""
+    passed: "Dataset | None" = None
+    """The skips and dislikes, counted like plays. Such a song is not offered as new."""
+    columns: tuple[tuple[str, str, str], ...] = ()
+    """File, column, and what that was taken for."""
     splitter: Splitter = field(default_factory=Splitter)
     """If this is the training part of a split, how that was made. Validation follows suit."""
 
@@ -89,7 +106,7 @@ class Dataset:
     @cached_property
     def plays_fingerprint(self) -> str:
         """A digest of who played what, without the names."""
-        digest = hashlib.sha256(str(self.plays.shape).encode())
+        digest = xxh3_128(str(self.plays.shape).encode())
         for array in (self.plays.indptr, self.plays.indices, self.plays.data):
             digest.update(np.ascontiguousarray(array).data)
         feed(digest, self.users)
@@ -99,25 +116,37 @@ class Dataset:
     @cached_property
     def fingerprint(self) -> str:
         """A digest of all that a method can learn from."""
-        digest = hashlib.sha256(self.plays_fingerprint.encode())
+        digest = xxh3_128(self.plays_fingerprint.encode())
         for name, column in self.catalogue.columns.items():
             if name != "songs":
                 feed(digest, column)
+        if self.events:
+            self.events.feed(digest)
+        if self.passed:
+            digest.update(self.passed.plays_fingerprint.encode())
         return digest.hexdigest()
 
     def summary(self) -> dict[str, Any]:
-        """The sizes and the notes, as `songlab inspect` gives them.
+        """The sizes, the dates, the notes and the columns' uses, as `songlab inspect` gives them.
 
         >>> data.summary()["users"]
         300
         """
+        dates: list[str | None] = [None, None]
+        if self.events and self.events.are_dates:
+            dates = list(map(moment, self.events.span))
         return {
             "users": len(self.users),
             "songs": len(self.songs),
             "rows": int(self.plays.nnz),
-            "plays": int(self.song_plays.sum()),
+            "plays": int(self.plays.data.sum()),
             "named_songs": int(self.catalogue.named.sum()),
+            "first_time": dates[0],
+            "last_time": dates[1],
             "notes": list(self.notes),
+            "columns": [
+                dict(zip(("file", "column", "use"), own, strict=True)) for own in self.columns
+            ],
         }
 
     def history(self, user: Id) -> pd.DataFrame:
@@ -209,12 +238,17 @@ class Dataset:
 
     def keep(self, entries: np.ndarray) -> Self:
         """Only the flagged user-song pairs, and only the users and songs that still have one."""
-        plays = keep_entries(self.plays, entries)
-        users = np.flatnonzero(np.diff(plays.indptr))
-        used = np.zeros(len(self.songs), dtype=bool)
+        events = self.events and self.events.take(entries)
+        return replace(self, plays=keep_entries(self.plays, entries), events=events).compacted()
+
+    def compacted(self) -> Self:
+        """Without empty rows and columns."""
+        plays, used = self.plays, np.zeros(len(self.songs), dtype=bool)
         used[plays.indices] = True
-        songs = np.flatnonzero(used)
-        columns = (np.cumsum(used, dtype=np.int32) - 1)[plays.indices]
+        users, songs = np.flatnonzero(np.diff(plays.indptr)), np.flatnonzero(used)
+        if (len(users), len(songs)) == plays.shape:
+            return self
+        columns = (np.cumsum(used, dtype=np.int32) - 1).take(plays.indices)
         starts = np.append(plays.indptr[users], plays.nnz)
         return replace(
             self,
@@ -223,3 +257,13 @@ class Dataset:
             catalogue=self.catalogue.take(songs),
             first_seen=self.first_seen[users],
         )
+
+    def shared_with(self, other: "Dataset") -> np.ndarray:
+        """Flags the user-song pairs that the other data has too."""
+        users = positions(self.users, other.users)[row_of_entries(self.plays)]
+        return contains(other.plays, users, positions(self.songs, other.songs)[self.plays.indices])
+
+    @cached_property
+    def passed_over(self) -> PassedOver | None:
+        """The songs of this data that each listener skipped or disliked."""
+        return PassedOver.of(self, self.passed) if self.passed else None

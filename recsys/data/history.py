@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -38,30 +38,52 @@ class Histories:
     """Whether each is a training user whose history is unchanged."""
     ids: pd.Index | None = None
     """Who each is, where some may have an id and yet no training plays."""
+    passed: csr_matrix | None = None
+    """The songs that each skipped or disliked, if there are any."""
 
     def __repr__(self) -> str:
         return f"<Histories of {count(len(self.users), 'user')}>"
 
+    @property
+    def masked(self) -> csr_matrix:
+        """The songs that are not to be offered."""
+        return self.plays if self.passed is None else self.plays.maximum(self.passed)
+
     @classmethod
     def of(cls, data: Dataset, users: np.ndarray, ids: pd.Index | None = None) -> Histories:
         """Training users by their index, where -1 is one with no history."""
-        return cls(take_rows(data.plays, users), users, users >= 0, ids)
+        passed = data.passed_over.by(users, ids) if data.passed_over else None
+        return cls(take_rows(data.plays, users), users, users >= 0, ids, passed)
 
     @classmethod
-    def edited(cls, data: Dataset, plays: Mapping[int, int], user: int = -1) -> Histories:
-        """One listener with the given plays per song index."""
-        songs = sorted(plays)
-        counts = np.array([min(plays[song], MAX_COUNT) for song in songs], dtype=np.int32)
-        row = csr_matrix((counts, songs, [0, len(songs)]), shape=(1, len(data.songs)))
-        unchanged = user >= 0 and (row != data.plays[user]).nnz == 0
-        return cls(row, np.array([user]), np.array([unchanged]))
+    def edited(
+        cls, data: Dataset, plays: Mapping[int, int], user: int = -1, ids: pd.Index | None = None
+    ) -> Histories:
+        """One listener with the given plays per song index, where 0 is a song passed over."""
+        own = cls.of(data, np.array([user]), ids)
+        row = _one_row(
+            {song: min(times, MAX_COUNT) for song, times in plays.items() if times}, data
+        )
+        passed = _one_row({song: 1 for song, times in plays.items() if not times}, data)
+        return replace(
+            own,
+            plays=row,
+            as_fitted=own.as_fitted & ((row != own.plays).nnz == 0),
+            passed=passed if own.passed is None else passed.maximum(own.passed),
+        )
+
+
+def _one_row(values: Mapping[int, int], data: Dataset) -> csr_matrix:
+    songs = sorted(values)
+    entries = (np.array([values[song] for song in songs], dtype=np.int32), songs, [0, len(songs)])
+    return csr_matrix(entries, shape=(1, len(data.songs)))
 
 
 class Match(NamedTuple):
     """A history, found in a catalogue."""
 
     plays: dict[int, int]
-    """By song index."""
+    """By song index. A song that was only skipped or disliked has 0."""
     found: int
     """How many of the history's songs that covers."""
     unknown: list[str]
@@ -70,23 +92,29 @@ class Match(NamedTuple):
 
 def match(data: Dataset, history: History) -> Match:
     """Songs are matched by id, and those of a loaded history by artist and title too."""
+    plays: dict[int, int] = {}
     if isinstance(history, Dataset):
         if len(history.users) > 1:
             raise SonglabError(
                 f"A history is one person's plays, but this one has {len(history.users):,} users."
             )
-        ids, counts = arrow(history.songs), history.song_plays
-        songs = positions(ids, data.songs)
-        if (missing := (songs < 0) & history.catalogue.named).any():
-            songs[missing] = match_names(data, history.artists[missing], history.titles[missing])
+        ids, counts, songs = arrow(history.songs), history.song_plays, _located(history, data)
+        if history.passed:
+            plays = {song: 0 for song in _located(history.passed, data).tolist() if song >= 0}
     else:
         ids, counts = _ids_and_counts(history)
         songs = positions(ids, data.songs)
     known = songs >= 0
-    plays: dict[int, int] = {}
     for song, times in zip(songs[known].tolist(), counts[known], strict=True):
         plays[song] = plays.get(song, 0) + int(times)
     return Match(plays, int(known.sum()), ids.filter(~known).to_pylist())
+
+
+def _located(history: Dataset, data: Dataset) -> np.ndarray:
+    songs = positions(history.songs, data.songs)
+    if (missing := (songs < 0) & history.catalogue.named).any():
+        songs[missing] = match_names(data, history.artists[missing], history.titles[missing])
+    return songs
 
 
 def _ids_and_counts(history: Any) -> tuple[pa.Array, np.ndarray]:
@@ -100,9 +128,16 @@ def _ids_and_counts(history: Any) -> tuple[pa.Array, np.ndarray]:
     else:
         wanted = "song ids, plays by song id, or a loaded file, as in history=recsys.load(path)"
         raise wrong_kind(history, "history", wanted)
-    if not all(is_whole(times) and times >= 1 for times in counts):
-        raise SonglabError("The play counts of a history must be whole numbers above zero.")
+    if not all(is_whole(times) and times >= 0 for times in counts):
+        raise SonglabError("The play counts of a history must be whole numbers, and not negative.")
     return arrow([id_text(song, "A history's song") for song in songs]), np.array(counts)
+
+
+def unmatched(history: Dataset, found: Match) -> pd.DataFrame:
+    """The songs of a loaded history that were not found, most played first."""
+    songs = positions(found.unknown, history.songs)
+    table = history.catalogue.describe(songs).assign(plays=history.song_plays[songs].astype(int))
+    return table.sort_values("plays", ascending=False, kind="stable", ignore_index=True)
 
 
 def histories_of(data: Dataset, user: Id | None, history: History | None) -> Histories:

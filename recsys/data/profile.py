@@ -7,9 +7,12 @@ import numpy as np
 import pandas as pd
 
 from recsys.data.dataset import Dataset
+from recsys.data.events import Events
 from recsys.errors import expect
 
 TOP = 10
+PERIODS = {"hour": 3600, "day": 86_400, "week": 7 * 86_400, "four weeks": 28 * 86_400}
+MOST_PERIODS = 400
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -23,9 +26,15 @@ class Profile:
     top_artists: pd.DataFrame
     named_rows: float
     """The share of user-song pairs whose song has a name."""
+    over_time: pd.DataFrame | None
+    """For data with times: the `plays` from each `start` on, per `period`. Without dates, a
+    start is a number of days.
+    """
 
     def __repr__(self) -> str:
-        return "<Profile: history_lengths, play_counts, long_tail, top_songs, top_artists>"
+        return (
+            "<Profile: history_lengths, play_counts, long_tail, top_songs, top_artists, over_time>"
+        )
 
 
 def profile(data: Dataset) -> Profile:
@@ -47,8 +56,23 @@ def profile(data: Dataset) -> Profile:
         long_tail=pd.DataFrame({"rank": ranks, "listeners": data.listeners[order[ranks - 1]]}),
         top_songs=top,
         top_artists=pd.DataFrame({"artist": artists, "plays": plays[leaders].astype(int)}),
+        over_time=data.events and over_time(data.events),
         named_rows=float(data.listeners[data.catalogue.named].sum() / data.plays.nnz),
     )
+
+
+def over_time(events: Events) -> pd.DataFrame:
+    first, last = events.span
+    fitting = (name for name, seconds in PERIODS.items() if last - first < MOST_PERIODS * seconds)
+    period = next(fitting, "four weeks")
+    step = PERIODS[period]
+    start = first - first % min(step, PERIODS["day"])
+    plays = np.zeros((last - start) // step + 1)
+    for block in events.blocks():
+        plays += np.bincount((block.times - start) // step, block.counts, len(plays))
+    starts = start + step * np.arange(len(plays))
+    when = pd.to_datetime(starts, unit="s") if events.are_dates else starts / PERIODS["day"]
+    return pd.DataFrame({"start": when, "plays": plays.astype(np.int64), "period": period})
 
 
 def _histogram(values: np.ndarray) -> pd.DataFrame:

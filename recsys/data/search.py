@@ -14,6 +14,8 @@ from recsys.errors import expect, whole_number
 
 VERSION = r"\s*[(\[].*$|\s+-\s.*$"
 """The tail of a title that names a version: "(Live)", "[Explicit]", " - 2009 Remaster"."""
+GUESTS = r"(\s+(feat\.?|featuring|ft\.?|with|vs\.?|and|&)\s|\s*[;_,/(]).*$"
+"""What follows the lead artist's name."""
 
 # Letters that Unicode does not decompose into a base letter and an accent.
 _LETTERS = {"ø": "o", "ł": "l", "đ": "d", "ß": "ss", "æ": "ae", "œ": "oe", "\u0131": "i"}
@@ -30,6 +32,11 @@ def folded(texts: Texts) -> pa.Array:
     plain = pc.replace_substring_regex(plain, r"[^\pL\pN ]+", "")
     plain = pc.replace_substring(pc.utf8_trim_whitespace(plain), "  ", " ")
     return pc.if_else(pc.equal(plain, ""), original, plain)
+
+
+def lead_artists(artists: Texts) -> pa.Array:
+    """Folded, and without their guests."""
+    return folded(pc.replace_substring_regex(pc.utf8_lower(arrow(artists)), GUESTS, ""))
 
 
 def without_version(titles: Texts) -> pa.Array:
@@ -81,18 +88,24 @@ def by_artist(data: Dataset, query: str) -> np.ndarray:
 
 
 def match_names(data: Dataset, artists: Texts, titles: Texts) -> np.ndarray:
-    """Per name, the most popular song of that name, or else of another version of it, or -1."""
-    by_artist = folded(artists)
-    if not (data.titles != "").any():  # The catalogue's items are artists.
-        titles = [""] * len(by_artist)
-    found = positions(joined(by_artist, "\t", folded(titles)), _folded_catalogue(data))
-    if (found < 0).any():
-        catalogue_artists = pc.list_element(pc.split_pattern(_folded_catalogue(data), "\t"), 0)
-        places = np.flatnonzero(positions(catalogue_artists, by_artist) >= 0)
-        bare = folded(without_version(data.titles[data.by_popularity[places]]))
-        loose = positions(
-            joined(by_artist, "\t", folded(without_version(titles))),
-            joined(catalogue_artists.take(places), "\t", bare),
-        )
+    """Per name, the most popular song of that name, or -1.
+
+    Failing the exact name, another version of the title will do, and then the same lead artist.
+    """
+    are_artists = not (data.titles != "").any()  # As the catalogue's items are, in Last.fm 2K.
+    wanted_titles = arrow([""] * len(artists) if are_artists else titles)
+    found = positions(joined(folded(artists), "\t", folded(wanted_titles)), _folded_catalogue(data))
+    if are_artists or (found >= 0).all():
+        return np.append(data.by_popularity, -1)[found]
+    leads = lead_artists(data.artists).take(data.by_popularity)
+    places = np.flatnonzero(positions(leads, lead_artists(artists)) >= 0)
+    songs = data.by_popularity[places]
+    for of_artist, of_title in ((folded, _bare), (lead_artists, folded), (lead_artists, _bare)):
+        among = joined(of_artist(data.artists[songs]), "\t", of_title(data.titles[songs]))
+        loose = positions(joined(of_artist(artists), "\t", of_title(wanted_titles)), among)
         found = np.where(found < 0, np.append(places, -1)[loose], found)
     return np.append(data.by_popularity, -1)[found]
+
+
+def _bare(titles: Texts) -> pa.Array:
+    return folded(without_version(titles))

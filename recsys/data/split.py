@@ -36,7 +36,10 @@ class Splitter:
 
     def split(self, data: Dataset) -> Split:
         hidden = self._choose(data.plays)
-        return self._scored(data, data.keep(~hidden), data.keep(hidden), [], has_test_file=False)
+        train, test = data.keep(~hidden), data.keep(hidden)
+        if data.passed:  # A song that was also played must stay within reach.
+            train = replace(train, passed=data.passed.keep(~data.passed.shared_with(test)))
+        return self._scored(data, train, test, [], has_test_file=False)
 
     def against(self, train: Dataset, test: Dataset) -> Split:
         """Hide nothing, and score against other data."""
@@ -64,7 +67,8 @@ class Splitter:
             once = test.plays.data == 1
             notes.append(f"{once.sum():,} held-out songs with a single play are not scored.")
             test = test.keep(~once)
-        return Split(whole, replace(train, splitter=self), test, has_test_file, tuple(notes))
+        train, test = replace(train, splitter=self), replace(test, passed=None)
+        return Split(whole, train, test, has_test_file, tuple(notes))
 
     def _choose(self, plays: csr_matrix) -> np.ndarray:
         """Flag the entries to hold out. The file's row order has no say in it."""

@@ -1,6 +1,6 @@
 """One listener of a split: their history, their held-out songs, and how a model serves them."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
@@ -41,10 +41,9 @@ class Listener:
         """A user of the split, with another history in place of their own if one is given."""
         user, row = id_text(user, "user"), split.train.find_user(user)
         if history is None:
-            own = Histories.of(split.train, np.array([row]))
-        else:
-            own = Histories.edited(split.train, match(split.train, history).plays, row)
-        return cls(split, user, replace(own, ids=index([user])))
+            return cls(split, user, Histories.of(split.train, np.array([row]), index([user])))
+        plays = match(split.train, history).plays
+        return cls(split, user, Histories.edited(split.train, plays, row, index([user])))
 
     @property
     def plays(self) -> dict[int, int]:

@@ -1,91 +1,167 @@
-"""A grid's columns as numbers, with errors that name the line."""
+"""A batch of a table's rows, by role, with errors that name the line."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field, replace
+from typing import Self
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from recsys.data.arrays import arrow
+from recsys.data.dataset import MAX_COUNT
 from recsys.errors import SonglabError
-from recsys.formats.columns import Layout
-from recsys.formats.counts import parse_counts, uses_thousands_marks
-from recsys.formats.grid import Grid
-from recsys.words import count
+from recsys.formats.header import Layout
+from recsys.formats.numbers import UNCLEAR, parse_numbers
+from recsys.formats.sql import text_order
+from recsys.formats.table import Table, as_text, is_number, whole_if_possible
 
 
 @dataclass(frozen=True)
 class Coded:
-    """A text column as a code per row. Work on text is done once per distinct value."""
+    """A column as a code per row. Work on text is done once per distinct value."""
 
     codes: np.ndarray
     values: pa.Array
+    """Text without stray spaces, or whole numbers if the column holds nothing else."""
 
     @classmethod
-    def of(cls, column: pa.ChunkedArray) -> "Coded":
-        whole = column.unify_dictionaries().combine_chunks()
-        return cls(whole.indices.to_numpy(), pc.utf8_trim_whitespace(arrow(whole.dictionary)))
+    def of(cls, column: pa.Array) -> "Coded":
+        coded = pc.dictionary_encode(column, "encode")
+        values = whole_if_possible(coded.dictionary)
+        if coded.null_count:  # In a column that came coded, they have no value of their own.
+            values = pa.concat_arrays([values, pa.nulls(1, values.type)])
+        if values.null_count or not pa.types.is_integer(values.type):
+            values = pc.utf8_trim_whitespace(pc.utf8_rtrim(as_text(values), "\0"))
+        return cls(coded.indices.cast(pa.int32()).fill_null(len(values) - 1).to_numpy(), values)
+
+    @classmethod
+    def unless_unique(cls, column: pa.Array) -> "Coded":
+        """For values that seldom repeat: unless they come coded, each row is its own code."""
+        if pa.types.is_dictionary(column.type):
+            return cls.of(column)
+        return cls(np.arange(len(column)), pc.utf8_trim_whitespace(as_text(column)))
 
     @classmethod
     def constant(cls, text: str, rows: int) -> "Coded":
         return cls(np.zeros(rows, dtype=np.int32), arrow([text]))
 
+    @property
+    def texts(self) -> pa.Array:
+        return arrow(self.values)
+
     def equals(self, text: str) -> np.ndarray:
-        return np.asarray(pc.equal(self.values, text))[self.codes]
+        if is_number(self.values) or not (same := np.asarray(pc.equal(self.values, text))).any():
+            return np.zeros(len(self.codes), dtype=bool)
+        return same[self.codes]
 
     def sorted(self, rows: np.ndarray | slice) -> "Coded":
-        """Only these rows, coded by their values' sorted order, with each value once."""
-        codes = self.codes[rows]
-        used = np.zeros(len(self.values), dtype=bool)
+        """Only these rows, coded by their values' order as text, with each value once."""
+        codes, texts = self.codes[rows], self.texts
+        used = np.zeros(len(texts), dtype=bool)
         used[codes] = True
-        order = np.flatnonzero(used)[pc.sort_indices(self.values.filter(used))]
-        values = self.values.take(order)
-        is_new = np.append(True, pc.not_equal(values[1:], values[:-1]))
-        recode = np.zeros(len(self.values), dtype=np.int32)
+        order = np.flatnonzero(used)[text_order(texts.filter(used))]
+        values = texts.take(order)
+        is_new = np.append(True, pc.not_equal(values[1:], values[:-1]))[: len(values)]
+        recode = np.zeros(len(texts), dtype=np.int32)
         recode[order] = np.cumsum(is_new) - 1
         return Coded(recode[codes], values.filter(is_new))
 
 
+@dataclass(frozen=True)
 class Cells:
-    """The columns that a layout gives roles to. `real` flags the rows that hold data."""
+    table: Table
+    layout: Layout
+    columns: dict[str, pa.Array]
+    rows: range | np.ndarray
+    """Their numbers in the table."""
+    _coded: dict[str, Coded] = field(default_factory=dict)
 
-    def __init__(self, grid: Grid, layout: Layout) -> None:
-        wanted = list(layout.roles.values())
-        columns = grid.columns(layout.first, len(layout.names), wanted, coded=True)
-        self.columns = dict(zip(layout.roles, map(Coded.of, columns), strict=True))
-        self.number_types = {role: grid.number_type(at) for role, at in layout.roles.items()}
-        self.where: Callable[[int], str] = lambda row: grid.where(layout.first + row)
-        self.notes: list[str] = []
-        empty = np.logical_and.reduce([column.equals("") for column in self.columns.values()])
-        headers = np.logical_and.reduce(
-            [self.columns[role].equals(layout.names[c]) for role, c in layout.roles.items()]
-            if layout.has_header
-            else [np.zeros_like(empty)]
-        )
-        self.real = ~(empty | headers)
-        self.note(layout.titles_skipped, "Skipped {} above the table.", "line")
-        self.note(empty.sum(), "Skipped {} with no song in them.", "row")
-        self.note(headers.sum(), "Skipped {} of the header.", "repeat")
+    def __len__(self) -> int:
+        return len(self.rows)
 
-    def note(self, number: int, sentence: str, noun: str) -> None:
-        if number:
-            self.notes.append(sentence.format(count(number, noun)))
+    def only(self, flags: np.ndarray) -> Self:
+        places = np.flatnonzero(flags)
+        columns = {role: column.take(places) for role, column in self.columns.items()}
+        rows = self.rows.start + places if isinstance(self.rows, range) else self.rows[places]
+        return replace(self, columns=columns, rows=rows, _coded={})
 
-    def require(self, column: Coded, what: str) -> None:
-        if (missing := column.equals("") & self.real).any():
+    def coded(self, role: str) -> Coded:
+        """Empty text, for a role that no column has."""
+        if role not in self._coded:
+            column = self.columns.get(role)
+            self._coded[role] = (
+                Coded.constant("", len(self)) if column is None else Coded.of(column)
+            )
+        return self._coded[role]
+
+    def texts(self, role: str, rows: np.ndarray) -> pa.Array:
+        return pc.utf8_trim_whitespace(as_text(self.columns[role].take(rows)))
+
+    def where(self, row: int) -> str:
+        return self.table.where(int(self.rows[row]))
+
+    def repeated_headers(self) -> np.ndarray:
+        """As in files that were joined end to end."""
+        same = np.full(len(self), self.layout.has_header)
+        for role, column in self.columns.items():
+            if is_number(column) or not same.any():
+                return np.zeros(len(self), dtype=bool)
+            same &= self.coded(role).equals(self.layout.names[self.layout.roles[role]])
+        return same
+
+    def require(self, missing: np.ndarray, what: str) -> None:
+        if missing.any():
             raise SonglabError(f"{self.where(int(missing.argmax()))} has no {what}.")
 
-    def whole_numbers(self, role: str, what: str) -> np.ndarray:
+    def is_empty(self, role: str) -> np.ndarray:
+        if is_number(column := self.columns[role]):
+            return np.asarray(column.is_null(nan_is_null=True))
+        return self.coded(role).equals("")
+
+    def numbers(self, role: str, lone_mark: str = "") -> np.ndarray:
+        """NaN for what is none. Typed numbers never pass through text."""
         column = self.columns[role]
-        texts = column.values.to_pylist()
-        parsed = parse_counts(texts, typed=self.number_types[role] is not None)
-        numbers = np.array([-1 if isinstance(v, str) else v for v in parsed], np.int32)[
-            column.codes
-        ]
-        if (broken := (numbers < 0) & self.real).any():
+        if pa.types.is_duration(column.type):
+            return column.to_numpy(False) / np.timedelta64(1, "s")
+        if is_number(column):
+            return (
+                column.cast(pa.float64()) if pa.types.is_decimal(column.type) else column
+            ).to_numpy(False)
+        coded = Coded.unless_unique(column) if role == "time" else self.coded(role)
+        values, example = parse_numbers(coded.texts, lone_mark)
+        if example and not any(note.startswith("Read marks") for note in self.table.notes):
+            self.table.notes.append(f"Read marks as thousands separators, as in {example}.")
+        return values[coded.codes]
+
+    def refuse(
+        self, broken: np.ndarray, role: str, what: str, fault: str, remedy: str = ""
+    ) -> None:
+        """Stop at the first flagged row, if there is one."""
+        if broken.any():
             row = int(broken.argmax())
-            raise SonglabError(f"{self.where(row)}: the {what} {parsed[column.codes[row]]}.")
-        if example := uses_thousands_marks(texts, parsed):
-            self.notes.append(f"Read marks as thousands separators, as in {example}.")
-        return numbers
+            cell = self.texts(role, np.array([row]))[0].as_py()
+            problem = f"'{cell[:40]}' {fault}" if cell else "is missing"
+            raise SonglabError(f"{self.where(row)}: the {what} {problem}.", remedy)
+
+    def whole_numbers(self, role: str, what: str, among: np.ndarray) -> np.ndarray:
+        """Checked for the flagged rows, and 0 for the others."""
+        numbers = np.where(among, self.numbers(role), 0)
+        unclear = "could have a decimal mark or a thousands separator; write it plain"
+        self.refuse(np.isnan(numbers), role, what, "is not a number")
+        self.refuse(numbers == UNCLEAR, role, what, unclear)
+        self.refuse(numbers < 0, role, what, "is negative")
+        self.refuse(numbers > MAX_COUNT, role, what, f"is above the limit of {MAX_COUNT:,}")
+        whole = numbers.astype(np.int32)
+        self.refuse(whole != numbers, role, what, "is not a whole number")
+        return whole
+
+
+def batches_of(table: Table, layout: Layout, roles: Collection[str] = ()) -> Iterator[Cells]:
+    """With the columns of all roles, or only of the given ones."""
+    wanted = {role: column for role, column in layout.roles.items() if not roles or role in roles}
+    first = layout.first
+    for columns in table.batches(first, len(layout.names), list(wanted.values())):
+        rows = range(first, first + len(columns[0]))
+        yield Cells(table, layout, dict(zip(wanted, columns, strict=True)), rows)
+        first = rows.stop

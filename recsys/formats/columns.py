@@ -1,277 +1,290 @@
-"""Which column is which."""
+"""Which column is which, in files of plays, of names and of lists."""
 
 import re
-from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import replace
+from statistics import median
 
-from recsys.errors import SonglabError
-from recsys.formats.grid import Grid
+from recsys.errors import SonglabError, expect_among
+from recsys.formats.answers import Answers
+from recsys.formats.feedback import USUAL_EVENTS
+from recsys.formats.header import MOMENT, NUMBER, Layout, QuestionError, find_table, plain
+from recsys.formats.roles import (
+    ID_OR_TITLE,
+    KNOWN,
+    LENGTHS,
+    OF_LISTS,
+    OF_NAMES,
+    OF_PLAYS,
+    ROLES,
+    called,
+    candidates,
+)
+from recsys.formats.table import Table
 
-ROLES = ("user", "song", "artist", "title", "plays")
 NONE = "none"
 """As a chosen column: there is no such column."""
+LEAST_MILLISECONDS = 5000
+"""A column of lengths whose median is this large is not in seconds."""
+LEAST_SECONDS = 15
+"""Nor is one whose largest value is below this."""
 
-# Per role, tiers of usual names. A name in an earlier tier beats any in a later one.
-_USUAL = {
-    "user": (
-        "userid uid listenerid customerid memberid accountid profileid subscriberid usersha1",
-        "user users username listener customer member account subscriber person userkey",
-    ),
-    "song": (
-        "songid trackid itemid sid recordingid musicid contentid songkey trackkey",
-        "isrc trackuri spotifytrackuri spotifyid",
-    ),
-    "artist": ("artistname artname artist artists band performer albumartist",),
-    "title": ("title songtitle tracktitle songname trackname traname itemname",),
-    "plays": (
-        "plays playcount playcounts listencount listens count counts numplays nplays totalplays "
-        "timesplayed streams streamcount scrobbles weight numberofplays playcnt cnt frequency",
-    ),
-    "rank": ("rank position",),
-}
-_ID_OR_TITLE = frozenset(["song", "songs", "track", "item"])
+Options = dict[str, list[int]]
+"""Per role, the columns that could have it."""
+
 _TIME = re.compile(r"time|date|^u?ts$|(played|listened|created)(at|on)$|^day$|^when$")
+_NOT_OF_A_PLAY = re.compile(r"last|first|release|birth|sign|join|regist|updat|added|export|id$")
+_LENGTH = re.compile(
+    r"(play|played|listen|listened|listening)?(duration|length|time|)(in)?"
+    r"(?P<unit>ms|millis|milliseconds|s|secs?|seconds|)"
+)
 _OTHER = re.compile(
     r"^$|^unnamed|^index|^rows?(id|no|number)?$|^id$|mbid|album|release|year|month|genre|duration|"
-    r"length|^ms|ms$|seconds|country|device|platform|url|^age$|gender|^artistid$|session|^score$"
+    r"length|^ms|ms$|seconds|country|device|platform|url|^age$|gender|^artistid$|session|^score$|"
+    r"^(is|has)|^(liked|shuffle|offline|hour|(event|play)id)$"
 )
-_NUMBER = re.compile(r"[-+]?\d[\d.,'\u2019\s]*(e[-+]?\d+)?", re.IGNORECASE)
-_MOMENT = re.compile(r"\d{1,4}[-/.]\d\d?[-/.]\d{1,4}([T ,].*)?|1\d{9}(\d{3})?")
 _MBID = re.compile(r"([0-9a-f]{8}-[0-9a-f-]{27})?", re.IGNORECASE)
+_SCROBBLED = re.compile(r"\d\d [A-Z][a-z]{2} \d{4},? \d\d:\d\d")
+_CLOCK = re.compile(r"\d\d?:\d\d(:\d\d(\.\d+)?)?( ?[ap]m)?", re.IGNORECASE)
+_MINUTES_AND_SECONDS = re.compile(r"\d+:\d\d(:\d\d)?")
 
 
-@dataclass(frozen=True)
-class Layout:
-    """Where a table starts, and the column of each role."""
-
-    first: int
-    """The first row of data."""
-    names: tuple[str, ...]
-    """Of every column: its header, or its number from 1."""
-    roles: Mapping[str, int] = field(default_factory=dict)
-    has_header: bool = False
-    titles_skipped: int = 0
-    sample: Sequence[Sequence[str]] = ()
-    """The first rows of data, padded to the full width."""
-
-    def cells(self, column: int) -> list[str]:
-        return [row[column] for row in self.sample]
-
-    def all(self, column: int, pattern: re.Pattern[str]) -> bool:
-        """Whether a column looks like the pattern. A few broken cells do not change its nature."""
-        cells = self.cells(column)
-        return 2 * sum(bool(pattern.fullmatch(cell)) for cell in cells) > len(cells)
-
-    def with_roles(self, **roles: int) -> "Layout":
-        return replace(self, roles=roles)
-
-
-class UnclearColumnsError(SonglabError):
-    """The file can be read in more than one way. `layout` holds the best guess."""
-
-    def __init__(self, file: str, problem: str, layout: Layout) -> None:
-        self.layout, self.problem = layout, f"{file}: {problem}."
-        super().__init__(
-            f"{self.problem} Its columns are: {', '.join(layout.names)}. Settle it with "
-            f"--column ROLE=COLUMN, where ROLE is one of {', '.join(ROLES)} "
-            f"(--column plays={NONE} if each row is one play)."
-        )
-
-
-def _plain(name: str) -> str:
-    return re.sub(r"[\W_]", "", name.lower())
-
-
-def _candidates(role: str, names: Sequence[str]) -> list[int]:
-    for tier in _USUAL[role]:
-        if found := [i for i, name in enumerate(names) if _plain(name) in tier.split()]:
-            return found
-    return []
-
-
-def _called(names: Sequence[str], *usual: str) -> list[int]:
-    return [i for i, name in enumerate(names) if _plain(name) in usual]
-
-
-def find_table(grid: Grid, chosen_names: Sequence[str] = ()) -> Layout:
-    """Skip titles and empty rows, and find the header if there is one."""
-    rows = [(number, row) for number, row in enumerate(grid.head) if any(row)]
-    if not rows:
-        raise SonglabError(f"{grid.name} is empty, or starts with {len(grid.head)} empty rows.")
-    known = {name for tiers in _USUAL.values() for tier in tiers for name in tier.split()}
-    known |= _ID_OR_TITLE | {"id", "name", "artistid", *map(_plain, chosen_names)}
-    width = Counter(len(row) for _, row in rows[::-1]).most_common(1)[0][0]
-    header = next(
-        (
-            at
-            for at, (_, row) in enumerate(rows[:30])
-            if len({_plain(cell) for cell in row} & known) >= min(2, width)
-            and not any(_NUMBER.fullmatch(cell) for cell in row)
-            and not grid.is_track_list
-        ),
-        None,
-    )
-    start = header
-    if start is None:
-        start = next((at for at, (_, row) in enumerate(rows) if not _is_title(row, width)), 0)
-        if _heads_columns(rows[start][1], [row for _, row in rows[start + 1 :]], known):
-            header = start
-    labels = [] if header is None else rows[header][1]
-    body = rows[start + (header is not None) :]
-    if not body:
-        raise SonglabError(f"{grid.name} is empty below its header.")
-    width = len(labels) or width
-    names = tuple(label or str(i + 1) for i, label in enumerate(labels or [""] * width))
-    sample = [[*row, *[""] * width][:width] for _, row in body]
-    return Layout(body[0][0], names, {}, header is not None, start, sample)
-
-
-def _is_title(row: Sequence[str], width: int) -> bool:
-    return sum(map(bool, row)) == 1 or (row[0].startswith("#") and len(row) != width)
-
-
-def _heads_columns(row: Sequence[str], below: Sequence[Sequence[str]], known: set[str]) -> bool:
-    """Whether a row of unfamiliar words is a header: one of them stands over numbers or times."""
-    if not below or any(_NUMBER.fullmatch(cell) or re.search(r"\d", cell) for cell in row):
-        return False
-    return any(
-        cell
-        and all(len(r) > i and (_NUMBER.fullmatch(r[i]) or _MOMENT.fullmatch(r[i])) for r in below)
-        for i, cell in enumerate(row)
-    ) or any(_plain(cell) in known and _plain(cell).endswith("id") for cell in row)
-
-
-def plays_layout(grid: Grid, chosen: Mapping[str, str], one_person: bool = False) -> Layout:
-    """The layout of a file of plays. `chosen` maps roles to column names or numbers."""
-    if grid.is_track_list:
-        raise _names_given(grid)
-    layout = find_table(grid, [name for name in chosen.values() if not name.isdecimal()])
-    fixed = {role: _resolve(grid, layout, role, name) for role, name in chosen.items()}
-    options = _by_header(layout.names) if layout.has_header else _by_position(layout)
-    options = {
-        role: free
-        for role, columns in options.items()
-        if role not in fixed and (free := [c for c in columns if c not in fixed.values()])
-    }
-    roles = {role: columns[0] for role, columns in options.items()}
-    roles |= {role: column for role, column in fixed.items() if column is not None}
-    layout = layout.with_roles(**roles)
-    if len(set(roles.values())) < len(roles):
-        raise UnclearColumnsError(grid.name, "one column cannot have two roles", layout)
-    for role, columns in options.items():
-        if len(columns) > 1:
-            names = " or ".join(layout.names[column] for column in columns)
-            raise UnclearColumnsError(grid.name, f"the {role} column could be {names}", layout)
-
-    spare = [c for c in range(len(layout.names)) if c not in roles.values()]
-    timed = [c for c in spare if _TIME.search(_plain(layout.names[c])) or layout.all(c, _MOMENT)]
-    unknown = [c for c in spare if c not in timed and _is_unknown(layout, c)]
+def plays_layout(table: Table, answers: Answers, one_person: bool = False) -> Layout:
+    """With `one_person`, the file needs no user column."""
+    if table.is_track_list:
+        raise _names_given(table)
+    layout = find_table(table, answers, KNOWN)
+    options = _plays_by_header(layout) if layout.has_header else _plays_by_position(layout)
+    if any(answers.columns.get(role, NONE).lower() != NONE for role in LENGTHS):
+        options = {role: columns for role, columns in options.items() if role not in LENGTHS}
+    layout = _settled(table, layout, options, answers, OF_PLAYS)
+    roles, names = layout.roles, layout.names
+    spare = [column for column in range(len(names)) if column not in roles.values()]
+    timed = [c for c in spare if _TIME.search(plain(names[c])) or layout.mostly(c, MOMENT)]
+    unknown = [column for column in spare if column not in timed and _is_unknown(layout, column)]
     if not roles.keys() & {"song", "artist", "title"}:
-        raise UnclearColumnsError(grid.name, "it is not clear which column is the song", layout)
-    if "user" not in roles and "user" not in fixed and not one_person:
-        if roles.keys() & {"artist", "title"} and "plays" not in roles and not timed:
-            raise _names_given(grid)
-        if unknown or "song" in roles or _called(layout.names, "id"):
-            raise UnclearColumnsError(grid.name, "it is not clear which column is the user", layout)
-    if "plays" not in roles and "plays" not in fixed:
+        raise _unclear(table, "it is not clear which column is the song", layout, answers)
+    if "user" not in roles and "user" not in answers.columns and not one_person:
+        if roles.keys() & {"artist", "title"} and not (roles.keys() & {"plays", "time"} or timed):
+            raise _names_given(table)
+        if unknown or "song" in roles or called(names, "id"):
+            raise _unclear(table, "it is not clear which column is the user", layout, answers)
+    is_log = roles.keys() & {*LENGTHS, "event", "skipped"}
+    if "plays" not in roles and "plays" not in answers.columns and not is_log:
         for column in unknown:
-            if layout.all(column, _NUMBER):
-                problem = f"column {layout.names[column]} may or may not be the play count"
-                raise UnclearColumnsError(grid.name, problem, layout)
+            if layout.mostly(column, NUMBER):
+                problem = f"column {names[column]} may or may not be the play count"
+                raise _unclear(table, problem, layout, answers)
+    if "percent" in roles and "track_seconds" not in roles:
+        problem = f"{names[roles['percent']]} needs the song's length in seconds beside it"
+        raise _unclear(table, problem, layout, answers)
     return layout
 
 
-def _is_unknown(layout: Layout, column: int) -> bool:
-    name = _plain(layout.names[column])
-    return not layout.has_header or not (name.isdecimal() or _OTHER.search(name))
+def _settled(
+    table: Table, layout: Layout, options: Options, answers: Answers, allowed: Sequence[str]
+) -> Layout:
+    """The user's choices, and for the other roles the only column left that could have them."""
+    fixed = {}
+    for role, name in answers.columns.items():
+        expect_among(role, allowed, "column role")
+        fixed[role] = _resolve(table, layout, name, answers)
+    free = {
+        role: [column for column in columns if column not in fixed.values()]
+        for role, columns in options.items()
+        if role in allowed and role not in fixed
+    }
+    roles = {role: columns[0] for role, columns in free.items() if columns}
+    roles |= {role: column for role, column in fixed.items() if column is not None}
+    layout = replace(layout, roles=roles)
+    if len(set(roles.values())) < len(roles):
+        raise _unclear(table, "one column cannot have two roles", layout, answers)
+    for role, columns in free.items():
+        if len(columns) > 1:
+            names = " or ".join(layout.names[column] for column in columns)
+            raise _unclear(table, f"the {ROLES[role].label} could be {names}", layout, answers)
+    return layout
 
 
-def _names_given(grid: Grid) -> SonglabError:
-    return SonglabError(
-        f"{grid.name} holds song names, not plays. Give it as the names file (--songs), "
-        "beside a file of user, song and play count."
-    )
-
-
-def _resolve(grid: Grid, layout: Layout, role: str, name: str) -> int | None:
-    if role not in ROLES:
-        raise SonglabError(f"There is no column role '{role}'. Choose from: {', '.join(ROLES)}.")
-    if found := [i for i, header in enumerate(layout.names) if header.lower() == name.lower()]:
+def _resolve(table: Table, layout: Layout, name: str, answers: Answers) -> int | None:
+    if found := [at for at, header in enumerate(layout.names) if header.lower() == name.lower()]:
         return found[0]
-    if name.isdecimal() and 1 <= int(name) <= len(layout.names):
+    if name.isdecimal() and 1 <= int(name[:9]) <= len(layout.names):
         return int(name) - 1
     if name.lower() == NONE:
         return None
-    raise UnclearColumnsError(grid.name, f"there is no column {name}", layout)
+    raise _unclear(table, f"there is no column {name}", layout, answers)
 
 
-def _by_header(names: Sequence[str]) -> dict[str, list[int]]:
-    options = {role: _candidates(role, names) for role in ROLES}
+def _unclear(table: Table, problem: str, layout: Layout, answers: Answers) -> QuestionError:
+    remedy = (
+        f"Its columns are: {', '.join(layout.names)}. Settle it with "
+        f"{answers.flag('columns', 'ROLE=COLUMN')}, where ROLE is such as user, song, artist, "
+        f"title, plays or time, and COLUMN may be {NONE}."
+    )
+    if not layout.has_header:
+        remedy += f" If its first row is a header, say {answers.flag('header', 'yes')}."
+    return QuestionError(f"{table.name}: {problem}.", remedy, layout)
+
+
+def _is_unknown(layout: Layout, column: int) -> bool:
+    name = plain(layout.names[column])
+    return not layout.has_header or not (name.isdecimal() or _OTHER.search(name))
+
+
+def _names_given(table: Table) -> SonglabError:
+    return SonglabError(
+        f"{table.name} holds song names, not plays.",
+        "Give it as the names file (--songs), beside a file of user, song and play count.",
+    )
+
+
+def _by_header(names: Sequence[str]) -> Options:
+    options = {role: candidates(role, names) for role in ROLES}
     # Beside an artist, a column called "song" or "track" is a title; otherwise it is the id.
-    either = _called(names, *_ID_OR_TITLE)
+    either = called(names, *ID_OR_TITLE)
     if not options["title"] and (options["artist"] or options["song"]):
         options["title"] = either
     elif not options["song"]:
         options["song"] = either
     if not options["song"] and not options["title"]:  # The items are artists.
-        options["song"] = _called(names, "artistid")
-    return options
+        options["song"] = called(names, "artistid")
+    # Details are not worth a question.
+    return options | {role: options[role][:1] for role in ("album", "year", "genre")}
 
 
-def _by_position(layout: Layout) -> dict[str, list[int]]:
-    """The layouts that come without a header."""
-    used = [c for c in range(len(layout.names)) if any(layout.cells(c))]
-    width = len(layout.names)
-    moments = [c for c in used[1:] if layout.all(c, _MOMENT)]
-    numbers = [c for c in used if c not in moments and layout.all(c, _NUMBER)]
-    if width >= 6 and 1 in moments and layout.all(2, _MBID) and layout.all(4, _MBID):
-        return {"user": [0], "artist": [3], "title": [5], "mbid": [4]}  # Last.fm 1K
-    if width >= 4 and layout.all(1, _MBID) and 3 in numbers and 2 not in numbers:
-        return {"user": [0], "artist": [2], "plays": [3], "mbid": [1]}  # Last.fm 360K
-    rest = [c for c in used if c not in moments or (c == used[1] and used[2:3] == numbers[-1:])]
-    if len(rest) == 2 and (rest[1] not in numbers or rest[0] in numbers or moments):
-        return {"user": [rest[0]], "song": [rest[1]]}
-    if len(rest) >= 3 and rest[2] in numbers:
-        return {"user": [rest[0]], "song": [rest[1]], "plays": [c for c in numbers if c >= rest[2]]}
+def _plays_by_header(layout: Layout) -> Options:
+    options, names = _by_header(layout.names), layout.names
+    filled = [column for column in range(len(names)) if any(layout.cells(column))]
+    clocks = [c for c in called(names, "time", "timeofday", "clock") if layout.mostly(c, _CLOCK)]
+    taken = {column for columns in options.values() for column in columns}
+    options["time"] = [c for c in options["time"] if c in filled and c not in clocks][:1] or [
+        column
+        for column in filled
+        if column not in taken and layout.mostly(column, MOMENT)
+        if not _NOT_OF_A_PLAY.search(plain(names[column])) and _is_unknown(layout, column)
+    ]
+    if options["time"] and ":" not in "".join(layout.cells(options["time"][0])):
+        options["clock"] = clocks[:1]
+    if called(names, "month", "day") and not called(names, "releaseyear"):
+        options["year"] = []  # That of the play.
+    for column in called(names, "type", "kind", "activity", "feedback"):
+        if set(map(plain, layout.cells(column))) & USUAL_EVENTS.keys():
+            options["event"] = options["event"] or [column]
+    if not options["track_seconds"]:
+        options["percent"] = []
+    if not options["percent"]:
+        options["track_seconds"] = []
+    if options["plays"]:  # A row of many plays has a total or a mean, which marks none as a skip.
+        return options | {role: [] for role in (*LENGTHS, "track_seconds", "skipped")}
+    if known := [role for role in LENGTHS if options[role]]:
+        return options | {role: [] for role in known[1:]}
+    taken |= {*options["time"], *clocks}
+    return options | _length_by_content(layout, options, [c for c in filled if c not in taken])
+
+
+def _length_by_content(layout: Layout, options: Options, free: Sequence[int]) -> Options:
+    """For a heading such as "duration", which names no unit and may be the song's own length.
+
+    To take a song's length for a play's does no harm, unless that overrules a mark of a skip.
+    """
+    songs = options["song"] or options["title"]
+    for column in free:
+        if (
+            not songs
+            or not (match := _LENGTH.fullmatch(plain(layout.names[column])))
+            or not match[0]
+        ):
+            continue
+        cells = layout.cells(column)
+        varies = len(set(zip(layout.cells(songs[0]), cells, strict=True))) > len(
+            set(layout.cells(songs[0]))
+        )
+        is_of_play = varies or match[1] is not None
+        if not is_of_play and (options["event"] or options["skipped"]):
+            continue
+        if layout.mostly(column, _MINUTES_AND_SECONDS):
+            return {"seconds": [column]}
+        if layout.mostly(column, NUMBER):
+            wholes = [int(found[0]) for cell in cells if (found := re.match(r"\d{1,12}", cell))]
+            if match["unit"].startswith("m") or (
+                not match["unit"] and median(wholes or [0]) >= LEAST_MILLISECONDS
+            ):
+                return {"milliseconds": [column]}
+            if match["unit"] or max(wholes, default=0) >= LEAST_SECONDS:
+                return {"seconds": [column]}
     return {}
 
 
-def names_layout(grid: Grid) -> Layout:
-    """The layout of a file of song names."""
-    layout = find_table(grid)
-    names, width = layout.names, len(layout.names)
-    if not layout.has_header:
-        is_triplets = width == 3 and layout.all(2, _NUMBER)
-        order = {4: "track song artist title", 3: "song artist title", 2: "song title"}
-        if width in order and not is_triplets:
-            return layout.with_roles(**{role: c for c, role in enumerate(order[width].split())})
+def _plays_by_position(layout: Layout) -> Options:
+    """The layouts that come without a header."""
+    width = len(layout.names)
+    used = [column for column in range(width) if any(layout.cells(column))]
+    moments = [column for column in used[1:] if layout.mostly(column, MOMENT)]
+    numbers = [c for c in used if c not in moments and layout.mostly(c, NUMBER)]
+    if width >= 6 and 1 in moments and layout.mostly(2, _MBID) and layout.mostly(4, _MBID):
+        return {"user": [0], "time": [1], "artist": [3], "title": [5], "mbid": [4]}  # Last.fm 1K
+    if width == 4 and layout.mostly(3, _SCROBBLED) and 2 not in numbers:
+        return {"artist": [0], "album": [1], "title": [2], "time": [3]}  # Last.fm scrobbles
+    if width >= 4 and layout.mostly(1, _MBID) and 3 in numbers and 2 not in numbers:
+        return {"user": [0], "artist": [2], "plays": [3], "mbid": [1]}  # Last.fm 360K
+    if moments[:1] == used[1:2] and used[2:3] == numbers[-1:]:  # A song id that looks like a time.
+        moments = moments[1:]
+    rest = [column for column in used if column not in moments]
+    if len(rest) == 2 and (rest[1] not in numbers or rest[0] in numbers or moments):
+        return {"user": [rest[0]], "song": [rest[1]], "time": moments[:1]}
+    if len(rest) >= 3 and rest[2] in numbers:
+        counts = [column for column in numbers if column >= rest[2]]
+        return {"user": [rest[0]], "song": [rest[1]], "plays": counts, "time": moments[:1]}
+    return {}
+
+
+def names_layout(table: Table, answers: Answers) -> Layout:
+    layout = find_table(table, answers, KNOWN)
+    options = (
+        _names_by_header(table, layout.names)
+        if layout.has_header
+        else _names_by_position(table, layout)
+    )
+    layout = _settled(table, layout, options, answers, OF_NAMES)
+    if "song" not in layout.roles or len(layout.roles.keys() - {"song", "track"}) == 0:
+        problem = "it does not look like song names, which need a song id and an artist or a title"
+        raise _unclear(table, problem, layout, answers)
+    return layout
+
+
+def _names_by_header(table: Table, names: Sequence[str]) -> Options:
     options = _by_header(names)
-    options["song"] = _called(names, "songid") or options["song"] or _called(names, "id")
-    if _called(names, "songid"):
-        options["track"] = _called(names, "trackid")
-    of_artists = "artist" in grid.name.lower() or _called(names, "pictureurl", "artistid")
+    options["song"] = called(names, "songid") or options["song"] or called(names, "id", "code")
+    if called(names, "songid"):
+        options["track"] = called(names, "trackid")
+    of_artists = "artist" in table.name.lower() or called(names, "pictureurl", "artistid")
     bare_name = "artist" if of_artists and not options["artist"] else "title"
-    options[bare_name] = options[bare_name] or _called(names, "name")
-    roles = {r: c[0] for r, c in options.items() if c and r not in ("user", "plays")}
-    if "song" not in roles or not roles.keys() & {"artist", "title"}:
-        raise SonglabError(
-            f"{grid.name} does not look like song names. It needs a header that names "
-            "a song id and an artist or a title, or the layout of unique_tracks.txt."
-        )
-    return layout.with_roles(**roles)
+    options[bare_name] = options[bare_name] or called(names, "name")
+    return {role: columns[:1] for role, columns in options.items()}
 
 
-def lists_layout(grid: Grid) -> Layout:
-    """The layout of ready-made lists: user, rank and song."""
-    layout = find_table(grid)
-    if not layout.has_header and len(layout.names) == 3:
-        return layout.with_roles(user=0, rank=1, song=2)
-    options = {
-        "user": _candidates("user", layout.names),
-        "rank": _candidates("rank", layout.names),
-        "song": _candidates("song", layout.names) or _called(layout.names, *_ID_OR_TITLE),
-    }
-    if not all(options.values()):
-        raise SonglabError(f"{grid.name} needs the columns user, rank and song.")
-    return layout.with_roles(**{role: columns[0] for role, columns in options.items()})
+def _names_by_position(table: Table, layout: Layout) -> Options:
+    orders = {4: "track song artist title", 3: "song artist title", 2: "song title"}
+    width = len(layout.names)
+    if width not in orders or (width == 3 and layout.mostly(2, NUMBER)):  # The latter are plays.
+        return {}
+    options = {role: [column] for column, role in enumerate(orders[width].split())}
+    if width > 2 and not table.is_track_list:
+        artists, titles = (len(set(layout.cells(column))) for column in (width - 2, width - 1))
+        if titles < artists:  # It is artists that repeat.
+            options["artist"] = [width - 2, width - 1]
+            del options["title"]
+    return options
+
+
+def lists_layout(table: Table, answers: Answers) -> Layout:
+    layout = find_table(table, answers, KNOWN)
+    options = {role: candidates(role, layout.names)[:1] for role in OF_LISTS}
+    options["song"] = options["song"] or called(layout.names, *ID_OR_TITLE)[:1]
+    if not layout.has_header and len(layout.names) == len(OF_LISTS):
+        options = {role: [column] for column, role in enumerate(OF_LISTS)}
+    layout = _settled(table, layout, options, answers, OF_LISTS)
+    if len(layout.roles) < len(OF_LISTS):
+        raise _unclear(table, "it needs the columns user, rank and song", layout, answers)
+    return layout

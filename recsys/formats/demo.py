@@ -59,12 +59,14 @@ def demo(
     whole = Dataset(
         plays=drawn,
         users=index(_numbered("demo-", users)),
-        catalogue=Catalogue(index(_numbered("song-", catalogue)), index(artists), index(titles)),
+        catalogue=Catalogue.of(
+            index(_numbered("song-", catalogue)), artists=index(artists), titles=index(titles)
+        ),
         first_seen=np.arange(users),
         notes=(NOTE,),
         made_up=True,
     )
-    return whole.keep(np.ones(drawn.nnz, dtype=bool))
+    return whole.compacted()
 
 
 def _popularity(catalogue: int) -> np.ndarray:

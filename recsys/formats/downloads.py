@@ -1,19 +1,19 @@
 """Fetching the public data sets into the data folder."""
 
+import hashlib
 import os
-import shutil
-import tempfile
-import time
 import zipfile
+import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO
 
 from recsys.errors import SonglabError
+from recsys.formats.fetch import Meter, fetch, forget
 from recsys.formats.folder import KAGGLE, KAGGLE_HIDDEN, TRACKS
 from recsys.formats.load import MISMATCHES
-from recsys.runtime.atomic import PARTIAL
+from recsys.runtime.atomic import replacing
 from recsys.runtime.progress import Progress, silent, stage
 
 _MSD = "http://millionsongdataset.com/sites/default/files"
@@ -65,11 +65,9 @@ _MSD_NAMES = (
 )
 _CHALLENGE = Remote(
     f"{_MSD}/challenge/EvalDataYear1MSDWebsite.zip",
-    lines={
+    lines={  # Those of the hidden files are not known for sure.
         _YEAR1("valid", "visible"): 131_039,
-        _YEAR1("valid", "hidden"): 135_938,
         _YEAR1("test", "visible"): 1_319_894,
-        _YEAR1("test", "hidden"): 1_368_430,
     },
     unpack={
         KAGGLE: (_YEAR1("valid", "visible"), _YEAR1("test", "visible")),
@@ -87,7 +85,8 @@ _LASTFM = Remote(
 DOWNLOADS = {
     "msd": Download(
         "Million Song Dataset Challenge",
-        "The Kaggle data: 110,000 listeners, with the challenge's hidden halves as a test set.",
+        "The Kaggle data: 110,000 listeners, with the challenge's hidden halves as a test set. "
+        "Some 100 MB or more to fetch.",
         _MSD_TERMS,
         (_CHALLENGE, *_MSD_NAMES),
         KAGGLE,
@@ -104,7 +103,7 @@ DOWNLOADS = {
     ),
     "lastfm-2k": Download(
         "Last.fm 2K",
-        "1,892 listeners and the 17,632 artists that they play.",
+        "1,892 listeners and the 17,632 artists that they play. A few MB to fetch.",
         "For non-commercial use only. From Last.fm through HetRec 2011, by Cantador, Brusilovsky "
         "and Kuflik.",
         (_LASTFM,),
@@ -114,56 +113,65 @@ DOWNLOADS = {
 }
 
 
-def download(wanted: Download, folder: Path, progress: Progress = silent) -> None:
+def download(
+    wanted: Download, folder: Path, progress: Progress = silent, meter: Meter | None = None
+) -> None:
     """Fetch what is missing. Files enter the folder whole and verified, and replace nothing."""
     folder.mkdir(parents=True, exist_ok=True)
-    for left_over in folder.glob(f".*{PARTIAL}"):  # From a process that was killed.
-        if max(p.stat().st_mtime for p in (left_over, *left_over.glob("*"))) < time.time() - 600:
-            shutil.rmtree(left_over, ignore_errors=True)
     for done, remote in enumerate(wanted.remotes):
         if all((folder / name).is_file() for name in remote.results):
             continue
         step = stage(progress, done / len(wanted.remotes), (done + 1) / len(wanted.remotes))
-        with tempfile.TemporaryDirectory(PARTIAL, ".", folder) as scratch:
-            try:
-                _prepare(remote, folder, Path(scratch), step)
-            except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile) as error:
-                raise SonglabError(
-                    f"Could not get {remote.name}: {str(error).rstrip('.')}. Fetch {remote.url} by "
-                    f"hand, put it into {folder}, and start the download again."
-                ) from error
-            for name in remote.results:
-                if not (folder / name).exists():
-                    os.replace(Path(scratch, name), folder / name)
+        try:
+            _get(remote, folder, step, meter or Meter())
+        except SonglabError as error:
+            raise SonglabError(
+                f"Could not get {remote.name}: {error} Start the download again, or first fetch "
+                f"{remote.url} by hand and put it into {folder}."
+            ) from error
 
 
-def _prepare(remote: Remote, folder: Path, scratch: Path, progress: Progress) -> None:
-    import pooch
+def _get(remote: Remote, folder: Path, progress: Progress, meter: Meter) -> None:
+    by_hand, draft = folder / remote.name, folder / f".{remote.name}.download"
+    if by_hand.is_file():
+        _verify_and_unpack(remote, by_hand, folder)
+        return
+    mirror = os.environ.get("SONGLAB_MIRROR", "").rstrip("/")
+    fetch(f"{mirror}/{remote.name}" if mirror else remote.url, draft, progress, meter)
+    try:
+        _verify_and_unpack(remote, draft, folder)
+        if not remote.unpack:
+            os.replace(draft, by_hand)
+    finally:
+        forget(draft)
 
-    pooch.get_logger().setLevel("WARNING")
-    path = folder / remote.name
-    if not path.is_file():  # Otherwise it was fetched by hand.
-        mirror = os.environ.get("SONGLAB_MIRROR", "").rstrip("/")
-        fetch = pooch.HTTPDownloader(_Meter(progress), chunk_size=2**18, timeout=30)
-        url, path = f"{mirror}/{remote.name}" if mirror else remote.url, scratch / remote.name
-        fetch(url, str(path), None)
+
+def _verify_and_unpack(remote: Remote, path: Path, folder: Path) -> None:
     with path.open("rb") as stream:
         if stream.read(200).lstrip().startswith(b"<"):
-            raise ValueError("it is a web page, not the data")
-    if remote.checksum:
-        algorithm, expected = remote.checksum.split(":")
-        if pooch.file_hash(str(path), algorithm) != expected:
-            raise ValueError("its checksum is wrong")
-    if path.suffix != ".zip":
+            raise SonglabError("it is a web page, not the data.")
+        if remote.checksum:
+            algorithm, expected = remote.checksum.split(":")
+            stream.seek(0)
+            if hashlib.file_digest(stream, algorithm).hexdigest() != expected:
+                raise SonglabError("its checksum is wrong.")
+    if not remote.name.endswith(".zip"):
         for name in remote.lines:
             _check_lines(remote, name, path.open("rb"))
         return
-    with zipfile.ZipFile(path) as archive:
-        for name in remote.lines:
-            _check_lines(remote, name, archive.open(name))
-        for name, members in remote.unpack.items():
-            texts = (archive.read(member).rstrip(b"\n") + b"\n" for member in members)
-            (scratch / name).write_bytes(b"".join(texts))
+    try:
+        with zipfile.ZipFile(path) as archive:
+            for name in remote.lines:
+                _check_lines(remote, name, archive.open(name))
+            for name, members in remote.unpack.items():
+                texts = [archive.read(member).rstrip(b"\n") + b"\n" for member in members]
+                if not (folder / name).exists():
+                    with replacing(folder / name) as stream:
+                        stream.writelines(texts)
+    except (KeyError, EOFError, zipfile.BadZipFile, zlib.error) as error:
+        raise SonglabError(
+            "the archive is damaged, or lacks a file that it should have."
+        ) from error
 
 
 def _check_lines(remote: Remote, name: str, stream: IO[bytes]) -> None:
@@ -171,22 +179,7 @@ def _check_lines(remote: Remote, name: str, stream: IO[bytes]) -> None:
     with stream:
         while block := stream.read(2**24):
             lines, last = lines + block.count(b"\n"), block[-1:]
-    if (lines := lines + (last != b"\n")) != remote.lines[name]:
-        raise ValueError(f"{name} has {lines:,} lines where {remote.lines[name]:,} are expected")
-
-
-class _Meter:
-    """A progress callback in the shape of the progress bar that pooch expects."""
-
-    def __init__(self, progress: Progress) -> None:
-        self.total, self._done, self._progress = 0, 0, progress
-
-    def update(self, size: int) -> None:
-        self._done += size
-        self._progress(min(self._done / self.total, 1) if self.total else 0)
-
-    def reset(self) -> None:
-        self._done = 0
-
-    def close(self) -> None:
-        pass
+    if last != b"\n":
+        lines += 1
+    if lines != remote.lines[name]:
+        raise SonglabError(f"{name} has {lines:,} lines where {remote.lines[name]:,} are expected.")

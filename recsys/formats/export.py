@@ -1,10 +1,10 @@
 """Tables out: CSV, JSON, Parquet and aligned text. Each writer streams a table in parts."""
 
 import io
-import json
 from collections.abc import Iterable
 from typing import IO
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -12,6 +12,7 @@ from pyarrow import csv
 
 from recsys.data.arrays import arrow, as_one_text, joined, row_of_entries
 from recsys.data.dataset import Dataset
+from recsys.formats.sql import database
 from recsys.runtime.threads import blocks
 
 FORMULA_STARTS = pa.array(list("=+-@\t\r"))
@@ -53,26 +54,14 @@ def write_csv(parts: Iterable[pd.DataFrame], stream: IO[bytes]) -> None:
 def write_json(parts: Iterable[pd.DataFrame], stream: IO[bytes]) -> None:
     """A list of rows. Numbers keep every digit, which pandas' own writer would round."""
     opening = b"[\n"
-    for part in parts:
-        if len(part):
-            pieces: list[pa.Array | str] = []
-            for name, column in zip(part, _arrow_table(part).columns, strict=True):
-                pieces += [f"{', ' if pieces else '{'}{json.dumps(name)}: ", _json_values(column)]
-            stream.write(opening + as_one_text(joined(*pieces, "}"), ",\n"))
-            opening = b",\n"
+    with database() as connection:
+        for part in parts:
+            if len(part):
+                connection.register("part", _arrow_table(part.replace([np.inf, -np.inf], np.nan)))
+                rows = connection.sql("SELECT to_json(part) FROM part").to_arrow_table().column(0)
+                stream.write(opening + as_one_text(arrow(rows), ",\n"))
+                opening = b",\n"
     stream.write(b"\n]\n" if opening == b",\n" else b"[]\n")
-
-
-def _json_values(column: pa.ChunkedArray) -> pa.Array:
-    if not _is_text(column):
-        return arrow(pc.if_else(pc.is_finite(column), column, None)).fill_null("null")
-    coded = arrow(column).dictionary_encode()
-    quoted = joined('"', coded.dictionary, '"')
-    odd = pc.match_substring_regex(coded.dictionary, r'[\x00-\x1f"\\]')
-    escaped = [
-        json.dumps(text, ensure_ascii=False) for text in coded.dictionary.filter(odd).to_pylist()
-    ]
-    return pc.replace_with_mask(quoted, odd, arrow(escaped)).take(coded.indices).fill_null("null")
 
 
 def write_parquet(parts: Iterable[pd.DataFrame], stream: IO[bytes]) -> None:
@@ -88,22 +77,23 @@ def write_parquet(parts: Iterable[pd.DataFrame], stream: IO[bytes]) -> None:
 
 def write_text(parts: Iterable[pd.DataFrame], stream: IO[bytes]) -> None:
     """For a terminal, so control characters are replaced. Each part is aligned by itself."""
+    from tabulate import tabulate
+
     for number, part in enumerate(parts):
-        pieces: list[pa.Array | str] = []
-        for name, column in zip(part, _arrow_table(part).columns, strict=True):
-            if pa.types.is_floating(column.type):
-                texts = arrow(
-                    [f"{v:.0f}" if v >= 1e4 else f"{v:.4g}" for v in column.to_numpy().tolist()]
-                )
-            else:
-                texts = pc.replace_substring_regex(arrow(column), CONTROLS, "\ufffd").fill_null("")
-            texts = pa.concat_arrays([arrow([name]), texts])
-            pad = pc.utf8_rpad if _is_text(column) else pc.utf8_lpad
-            pieces += [pad(texts, min(pc.max(pc.utf8_length(texts)).as_py(), 48)), "  "]
-        lines = pc.utf8_rtrim_whitespace(joined(*pieces))
-        if number:
-            stream.write(b"\n")
-        stream.write(as_one_text(lines, "\n") + b"\n")
+        table = _arrow_table(part)
+        sides = ["left" if _is_text(column) else "right" for column in table.columns]
+        cells = zip(*map(_shown, table.columns), strict=True)
+        headers = _shown(arrow(table.column_names))
+        text = tabulate(
+            cells, headers, "plain", disable_numparse=True, colalign=sides if len(part) else None
+        )
+        stream.write((f"\n{text}\n" if number else f"{text}\n").encode())
+
+
+def _shown(column: pa.ChunkedArray) -> list[str]:
+    if pa.types.is_floating(column.type):
+        return [f"{v:.0f}" if v >= 1e4 else f"{v:.4g}" for v in column.to_numpy().tolist()]
+    return pc.replace_substring_regex(arrow(column), CONTROLS, "\ufffd").fill_null("").to_pylist()
 
 
 WRITERS = {"table": write_text, "csv": write_csv, "json": write_json, "parquet": write_parquet}

@@ -7,6 +7,7 @@ KAGGLE = "kaggle_visible_evaluation_triplets.txt"
 KAGGLE_HIDDEN = "kaggle_hidden_evaluation_triplets.txt"
 TRACKS = "unique_tracks.txt"
 _SUFFIXES = {".txt", ".csv", ".tsv", ".dat", ".parquet", ".xlsx", ".json", ".jsonl", ".gz", ".zip"}
+_SUFFIXES |= {".ndjson", ".inter", ".item", ".xls", ".ods", ".tar", ".tgz"}
 
 
 def data_folder() -> Path:
@@ -25,12 +26,17 @@ def name_of(file: object) -> str:
 
 
 def listing() -> dict[str, Path]:
-    """The data files in the folder and one level below it: all that a visitor may choose from."""
+    """Its data files and folders, and the files in those: all that a visitor may choose."""
     folder = data_folder()
     paths = sorted([*folder.glob("*"), *folder.glob("*/*")])
     named = {path.relative_to(folder).as_posix(): path for path in paths}
     return {
         name: path
         for name, path in named.items()
-        if path.suffix.lower() in _SUFFIXES and "/." not in f"/{name}" and path.is_file()
+        if "/." not in f"/{name}"
+        if (
+            path.suffix.lower() in _SUFFIXES
+            if path.is_file()
+            else path.is_dir() and "/" not in name
+        )
     }

@@ -3,46 +3,72 @@
 import os
 from collections.abc import Collection, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field, replace
+from itertools import islice
+from numbers import Real
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
 from scipy.sparse import issparse, sparray, spmatrix
 
 from recsys.data.dataset import Dataset, Id
-from recsys.errors import SonglabError, expect
-from recsys.formats.cells import Cells
-from recsys.formats.columns import Layout, plays_layout
-from recsys.formats.grid import Source, open_grid
+from recsys.errors import SonglabError, expect, expect_among, whole_number
+from recsys.formats import limits
+from recsys.formats.answers import FILE_ROLES, MIN_SECONDS, PLAYS, Guidance
+from recsys.formats.cells import batches_of
+from recsys.formats.log import Log
 from recsys.formats.names import read_names
 from recsys.formats.plays import to_dataset
+from recsys.formats.reading import Preview, UnreadableError, asking, readings
+from recsys.formats.sample import Sample
+from recsys.formats.size import rough_size
+from recsys.formats.tables import Source
+from recsys.formats.tally import too_large
 from recsys.formats.unpack import File, read_file
+from recsys.formats.vocabulary import Vocabulary
+from recsys.runtime.progress import Progress, silent
+from recsys.runtime.threads import read_ahead
 
-USUAL_FILES = (
-    r"^(user_artists\.dat|kaggle_visible_evaluation_triplets\.txt|train_triplets\.txt|"
-    r"Streaming_?History(_Audio|_music|\d).*\.json)$"
-)
 MISMATCHES = "sid_mismatches.txt"
+PREVIEWED_FILES = 20
+READING_SHARE = 0.7
+"""Of the progress. Counting takes the rest."""
 
-Columns = Mapping[str, str | int]
 Matrix: TypeAlias = spmatrix | sparray
+Answer: TypeAlias = str | Sequence[str] | None
 
 
 def load(
-    plays: Source | Matrix,
+    plays: Source | Sequence[Source] | Matrix,
     songs: Source | None = None,
     *,
-    columns: Columns | None = None,
+    columns: Mapping[str, str | int] | None = None,
+    header: bool | Answer = None,
+    sheet: Answer = None,
+    encoding: Answer = None,
+    time_format: Answer = None,
+    events: Mapping[str, str] | None = None,
+    min_seconds: float = MIN_SECONDS,
+    listeners: int | None = None,
+    seed: int = 0,
     mismatches: str | os.PathLike[str] | File | None = None,
     user_ids: Collection[Id] | None = None,
     song_ids: Collection[Id] | None = None,
 ) -> Dataset:
-    """Read listening data from a file, a DataFrame or a sparse matrix of users by songs.
+    """Read listening data.
 
-    songs: A file or DataFrame of song names.
-    columns: Settles what the headers leave open. It maps user, song, artist, title or plays to a
-        column's name, its number from 1, or "none".
+    plays: A file, a folder, a DataFrame, an Arrow stream such as a Polars frame or a query's
+        result, a list of any of those, or a sparse matrix of users by songs.
+    songs: A file or table of song names.
+    columns: Maps a role, such as user, song, plays or time, to a column's name, its number from 1,
+        or "none".
+    header, sheet, encoding, time_format: Where the file leaves them open. Like a key of `columns`,
+        each is about the names file if it starts with "songs:".
+    events: Maps an event type to play, skip, dislike or ignore.
+    min_seconds: A shorter play is a skip.
+    listeners, seed: Read only a random sample of so many listeners.
     mismatches: The MSD's `sid_mismatches.txt`. It is used anyway if it lies beside `songs`.
     user_ids, song_ids: For a matrix, the id of each row and column; by default, its number from 0.
 
@@ -55,7 +81,28 @@ def load(
         plays = _rows_of_matrix(plays, user_ids, song_ids)
     elif user_ids is not None or song_ids is not None:
         raise SonglabError("user_ids and song_ids go with a sparse matrix.")
-    return load_several([plays], songs, columns, mismatches, typed_ids=True)[0]
+    expect(min_seconds, Real, "min_seconds", "a number")
+    answers = {"columns": columns, "header": header, "sheet": sheet, "encoding": encoding}
+    guidance = Guidance.of(answers | {"time_format": time_format, "events": events}, min_seconds)
+    size = 0 if listeners is None else whole_number(listeners, "listeners")
+    loader = Loader(guidance, size, whole_number(seed, "seed", least=0), typed_ids=True)
+    return loader.load(_several(plays), songs, mismatches=mismatches)[0]
+
+
+def preview(source: Source, role: str = PLAYS, **answers: Any) -> Preview:
+    """How a file's columns are understood, from its first rows. `answers` are as for `load`.
+
+    role: What the file is: plays, test, songs, history or lists.
+
+    >>> recsys.preview("plays.txt")
+    <plays.txt: 1 as listener, 2 as song ID, 3 as play count>
+    """
+    expect_among(role, FILE_ROLES, "role")
+    return next(readings([source], role, Guidance.of(answers).retargeted(PLAYS, role), [])).preview
+
+
+def _several(sources: Any) -> list[Source]:
+    return list(sources) if isinstance(sources, list | tuple) else [sources]
 
 
 def _rows_of_matrix(
@@ -79,38 +126,104 @@ def _axis_ids(ids: Collection[Id] | None, size: int, name: str) -> pd.Index:
     return found
 
 
-def load_several(
-    files: Sequence[Source],
-    songs: Source | None = None,
-    columns: Columns | None = None,
-    mismatches: str | os.PathLike[str] | File | None = None,
-    typed_ids: bool = False,
-) -> list[Dataset]:
-    """Several files of plays, such as a training and a test file, that share one names file."""
-    if songs is None:
-        return [read_plays(file, columns, typed_ids=typed_ids) for file in files]
-    mismatches = mismatches or mismatches_beside(songs)
-    with ThreadPoolExecutor(1) as pool:
-        names = pool.submit(read_names, songs, read_file(mismatches) if mismatches else None)
-        unnamed = [read_plays(file, columns, typed_ids=typed_ids) for file in files]
-        return [names.result().attach(data) for data in unnamed]
+class Census(NamedTuple):
+    listeners: int
+    rows: int
+    has_times: bool
 
 
-def read_plays(
-    source: Source,
-    columns: Columns | None = None,
-    one_person: bool = False,
-    typed_ids: bool = False,
-) -> Dataset:
-    """With `one_person`, the file needs no user column."""
-    grid = open_grid(source, USUAL_FILES)
-    layout = plays_layout(grid, _as_text(columns), one_person)
-    return to_dataset(Cells(grid, layout), grid.name, typed_ids)
+@dataclass(frozen=True)
+class Loader:
+    guidance: Guidance = field(default_factory=Guidance)
+    listeners: int = 0
+    """The size of a sample, or 0 for all."""
+    seed: int = 0
+    typed_ids: bool = False
+
+    def load(
+        self,
+        plays: Sequence[Source],
+        songs: Source | None = None,
+        test: Source | None = None,
+        mismatches: str | os.PathLike[str] | File | None = None,
+        progress: Progress = silent,
+    ) -> tuple[Dataset, Dataset | None]:
+        """The plays and any test file, both with names."""
+        sample = Sample(self.listeners, self.seed) if self.listeners else None
+        with ThreadPoolExecutor(1) as pool:
+            names = None
+            if songs is not None:
+                mismatches = mismatches or mismatches_beside(songs)
+                suspects = read_file(mismatches) if mismatches else None
+                names = pool.submit(read_names, songs, self.guidance, suspects)
+            data = to_dataset(self._log(plays, PLAYS, sample, progress=progress), self.typed_ids)
+            held_out = None
+            if test is not None:
+                sample = sample and replace(sample, is_closed=True)
+                held_out = to_dataset(self._log([test], "test", sample, data), self.typed_ids)
+        if names is None:
+            return data, held_out
+        return names.result().attach(data), held_out and names.result().attach(held_out)
+
+    def history(self, files: Sequence[Source], beside: Dataset) -> tuple[Dataset, list[Preview]]:
+        """One person's plays, whose files need no user column."""
+        log = self._log(files, "history", None, beside)
+        return to_dataset(log, self.typed_ids), log.previews
+
+    def _log(
+        self,
+        sources: Sequence[Source],
+        role: str,
+        sample: Sample | None,
+        beside: Dataset | None = None,
+        progress: Progress = silent,
+    ) -> Log:
+        if not sample and rough_size(sources).certain_rows > limits.MAX_ROWS:
+            raise too_large(f"{limits.MAX_ROWS:,} rows")
+        is_upload = any(isinstance(source, File) for source in sources)
+        log = Log(self.guidance.min_seconds, sample, may_spill=not is_upload)
+        found = readings(sources, role, self.guidance, log.remarks, _first_columns(beside))
+        log.read(found, _by_rows(progress, sources, READING_SHARE))
+        return log
+
+    def previews(
+        self, sources: Sequence[Source], role: str, plays_columns: Sequence[str] = ()
+    ) -> list[Preview]:
+        """Of the first files whose columns differ, and of any that cannot be understood."""
+        previews: list[Preview] = []
+        try:
+            found = readings(sources, role, self.guidance, [], plays_columns)
+            for reading in islice(found, PREVIEWED_FILES):
+                if all(reading.preview.uses() != other.uses() for other in previews):
+                    previews.append(reading.preview)
+        except UnreadableError as error:
+            previews.append(error.preview)
+        return previews
+
+    def census(self, plays: Sequence[Source], progress: Progress = silent) -> Census:
+        """From the user column alone."""
+        users, rows, has_times = Vocabulary(), 0, False
+        progress = _by_rows(progress, plays, share=1)
+        for reading in readings(plays, PLAYS, self.guidance, []):
+            has_times = reading.clock is not None
+            if "user" in reading.layout.roles:
+                with asking(reading.preview):
+                    for cells in read_ahead(batches_of(reading.table, reading.layout, ["user"])):
+                        users.encode(cells.coded("user").values)
+                        progress(rows := rows + len(cells))
+        return Census(len(users), rows, has_times)
 
 
-def preview(source: Source, columns: Columns | None = None) -> Layout:
-    """How a file's columns are understood."""
-    return plays_layout(open_grid(source, USUAL_FILES), _as_text(columns))
+def _by_rows(progress: Progress, sources: Sequence[Source], share: float) -> Progress:
+    """Progress that is told how many rows have been read."""
+    expected = max(rough_size(sources).rows, 1)
+    return lambda rows: progress(share * min(rows / expected, 1))
+
+
+def _first_columns(data: Dataset | None) -> list[str]:
+    """The names of the columns of the first file that it came from."""
+    columns = data.columns if data else ()
+    return [name for file, name, _ in columns if file == columns[0][0]]
 
 
 def mismatches_beside(songs: Source | None) -> Path | None:
@@ -118,10 +231,3 @@ def mismatches_beside(songs: Source | None) -> Path | None:
         return None
     beside = Path(songs).expanduser().parent / MISMATCHES
     return beside if beside.is_file() else None
-
-
-def _as_text(columns: Columns | None) -> dict[str, str]:
-    if columns is None:
-        return {}
-    expect(columns, Mapping, "columns", 'a dict, such as {"user": "customer"}')
-    return {str(role).lower(): str(column).strip() for role, column in columns.items()}

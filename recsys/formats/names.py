@@ -1,4 +1,4 @@
-"""Artists and titles, from a names file and the MSD's list of mismatches."""
+"""Artists, titles, albums, years and genres, from a names file and the MSD's list of mismatches."""
 
 from dataclasses import dataclass, replace
 
@@ -10,26 +10,39 @@ from recsys.data.arrays import arrow, first_places, index, positions
 from recsys.data.catalogue import DOUBTFUL
 from recsys.data.dataset import Dataset
 from recsys.errors import SonglabError
-from recsys.formats.columns import names_layout
-from recsys.formats.delimited import as_utf8
-from recsys.formats.grid import Source, open_grid
+from recsys.formats.answers import Guidance
+from recsys.formats.cells import batches_of
+from recsys.formats.reading import asking, columns_of, readings
+from recsys.formats.roles import DETAILS, OF_NAMES
+from recsys.formats.table import as_text
+from recsys.formats.tables import Source
+from recsys.formats.text import text_of
 from recsys.formats.unpack import File
 
-USUAL_FILES = r"^(unique_tracks\.txt|artists\.dat|song_data\.csv)$"
 _MISMATCH = (
     r"^ERROR: <(?P<song>\S+) (?P<track>\S+)> (?P<artist>.*?)  -  (?P<title>.*?)"
     r"  !=  (?P<suspect_artist>.*?)  -(?P<suspect_title>.*)"
 )
 
+_SPACES = r"[\x00-\x1f\x{a0}\x{202f}]"
+
 Name = tuple[str, str]
 
 
 def tidy(names: pa.Array) -> pa.Array:
-    """The MSD has U+0019 for an apostrophe. Other control characters become spaces."""
+    """The MSD has U+0019 for an apostrophe. Control characters and odd spaces become spaces."""
     names = pc.replace_substring(names, "\x19", "'")
-    controls = pc.match_substring_regex(names, r"[\x00-\x1f]")
-    spaced = pc.replace_substring_regex(names.filter(controls), r"[\x00-\x1f]", " ")
+    controls = pc.match_substring_regex(names, _SPACES)
+    spaced = pc.replace_substring_regex(names.filter(controls), _SPACES, " ")
     return pc.utf8_trim_whitespace(pc.replace_with_mask(names, controls, spaced))
+
+
+def cleaned(role: str, texts: pa.Array) -> pa.Array:
+    """A detail as the catalogue holds it. A year is four digits, or unknown, as the MSD's 0 is."""
+    if role != "year":
+        return tidy(texts)
+    years = pc.extract_regex(texts, r"\b(?P<year>[12]\d{3})\b")
+    return arrow(pc.struct_field(years, "year")).fill_null("")
 
 
 @dataclass(frozen=True)
@@ -43,25 +56,33 @@ class Mismatch:
 
 @dataclass(frozen=True)
 class Names:
-    file: str
     columns: dict[str, pa.Array]
-    """By role: song, and some of artist, title and track."""
+    """By role: song, and some of its details and its track."""
     mismatches: pa.Table | None
+    uses: list[tuple[str, str, str]]
+    """File, column and what it is taken for."""
+    notes: list[str]
 
     def attach(self, data: Dataset) -> Dataset:
         """Name the songs. A song that is listed twice keeps its first name."""
+        named = self._attach(data)
+        passed = data.passed and self._attach(data.passed)
+        columns, notes = (*data.columns, *self.uses), (*named.notes, *self.notes)
+        return replace(named, passed=passed, columns=columns, notes=notes)
+
+    def _attach(self, data: Dataset) -> Dataset:
         song_of_row = positions(self.columns["song"], data.songs)
         rows = np.flatnonzero(song_of_row >= 0)
         if not len(rows):
             note = (
-                f"No song id in {self.file} is in this data: it has ids such as "
+                f"No song id in {self.uses[0][0]} is in this data: it has ids such as "
                 f"'{self.columns['song'][0]}', and the data such as '{data.songs[0]}'."
             )
             return replace(data, notes=(*data.notes, note))
         first = np.append(rows, -1)[first_places(song_of_row[rows], len(data.songs))]
         listed = first >= 0
         taken = pa.array(first, mask=~listed)
-        artists, titles = self._take("artist", taken), self._take("title", taken)
+        details = {role: self._take(role, taken) for role in DETAILS if role in self.columns}
         notes = []
         if repeats := len(rows) - listed.sum():
             notes.append(
@@ -71,18 +92,21 @@ class Names:
         if fixes := self._corrections(data, song_of_row):
             fixed = np.isin(np.arange(len(data.songs)), list(fixes))
             new_artists, new_titles = zip(*(fixes[song] for song in sorted(fixes)), strict=True)
-            artists = pc.replace_with_mask(artists, fixed, arrow(new_artists))
-            titles = pc.replace_with_mask(titles, fixed, arrow(new_titles))
+            # A suspect name's album, year and genre are those of the wrong track.
+            details = {role: pc.if_else(fixed, "", texts) for role, texts in details.items()}
+            for role, texts in (("artist", new_artists), ("title", new_titles)):
+                details[role] = pc.replace_with_mask(self._take(role, taken), fixed, arrow(texts))
             doubtful = sum(title.endswith(DOUBTFUL) for title in new_titles)
             notes.append(
                 f"The mismatch list corrected {len(fixes) - doubtful:,} names "
                 f"and marks {doubtful:,} as doubtful."
             )
-        catalogue = replace(
-            data.catalogue,
-            artists=index(pc.if_else(pc.equal(artists, ""), arrow(data.artists), tidy(artists))),
-            titles=index(pc.if_else(pc.equal(titles, ""), arrow(data.titles), tidy(titles))),
-        )
+        catalogue = data.catalogue
+        for role, texts in details.items():
+            new, old = cleaned(role, texts), arrow(getattr(catalogue, f"{role}s"))
+            catalogue = replace(
+                catalogue, **{f"{role}s": index(pc.if_else(pc.equal(new, ""), old, new))}
+            )
         return replace(data, catalogue=catalogue, notes=(*data.notes, *notes))
 
     def _take(self, role: str, rows: pa.Array | np.ndarray) -> pa.Array:
@@ -122,18 +146,23 @@ class Names:
         return fixes
 
 
-def read_names(source: Source, mismatches: File | None = None) -> Names:
-    grid = open_grid(source, USUAL_FILES)
-    layout = names_layout(grid)
-    roles = {r: c for r, c in layout.roles.items() if r != "track" or mismatches}
-    cells = grid.columns(layout.first, len(layout.names), list(roles.values()), coded=False)
-    columns = dict(zip(roles, cells, strict=True))
+def read_names(source: Source, guidance: Guidance, mismatches: File | None = None) -> Names:
+    roles = [role for role in OF_NAMES if role != "track" or mismatches]
+    tables, notes, uses = [], list[str](), list[tuple[str, str, str]]()
+    for reading in readings([source], "songs", guidance, notes):
+        with asking(reading.preview):
+            for cells in batches_of(reading.table, reading.layout, roles):
+                tables.append(pa.table({role: as_text(own) for role, own in cells.columns.items()}))
+        uses += columns_of([reading.preview])
+        notes += reading.table.notes
+    table = pa.concat_tables(tables, promote_options="default")
+    columns = {role: table[role] for role in table.column_names}
     columns["song"] = pc.utf8_trim_whitespace(columns["song"])
-    return Names(grid.name, columns, _read_mismatches(mismatches) if mismatches else None)
+    return Names(columns, _read_mismatches(mismatches) if mismatches else None, uses, notes)
 
 
 def _read_mismatches(file: File) -> pa.Table:
-    lines = pc.utf8_trim_whitespace(arrow(as_utf8(file.name, file.content).splitlines()))
+    lines = pc.utf8_trim_whitespace(arrow(text_of(file).replace("\r", "").split("\n")))
     found = pc.extract_regex(lines, _MISMATCH)
     if (broken := pc.index(pc.and_(found.is_null(), pc.not_equal(lines, "")), True).as_py()) >= 0:
         raise SonglabError(f"{file.name}, line {broken + 1} is not a line of the mismatch list.")

@@ -1,6 +1,7 @@
-"""A grid of plays to a Dataset."""
+"""A log that has been read, counted into a Dataset."""
 
-from contextlib import suppress
+from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -8,104 +9,158 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy.sparse import csr_matrix
 
-from recsys.data.arrays import first_places, index, joined, positions
+from recsys.data.arrays import index
 from recsys.data.catalogue import Catalogue
 from recsys.data.dataset import MAX_COUNT, Dataset
+from recsys.data.events import Events
 from recsys.errors import SonglabError
-from recsys.formats.cells import Cells, Coded
-from recsys.formats.names import tidy
+from recsys.formats.cells import Coded
+from recsys.formats.feedback import Fate
+from recsys.formats.log import NOT_YET, Log
+from recsys.formats.names import cleaned
+from recsys.formats.reading import columns_of
+from recsys.formats.songs import one_spelling
+from recsys.formats.tally import SPILL_ROWS, Tally, tally
+from recsys.formats.vocabulary import NEVER, grown
+from recsys.words import count
 
-ONLY_USER = "me"
-"""The user of a file that has no user column."""
+SONG_BITS = 31
+SONG_MASK = 2**SONG_BITS - 1
+PASSED = 1 << 62
+"""A pair is a user above a song. This bit marks skips and dislikes, which so sort last."""
+DROPPED = {
+    Fate.NO_SONG: "Skipped {} with no song.",
+    Fate.HEADER: "Skipped {} repeating the header.",
+    Fate.ZERO: "Dropped {} with zero plays.",
+    Fate.NO_TIME: "Skipped {} with no time.",
+    Fate.OTHER_EVENT: "Ignored {} of events other than plays, such as likes.",
+    Fate.SHORT: "Took {} of under {seconds:g} seconds for skips.",
+    Fate.SKIP: "Took {} for skips, as marked.",
+    Fate.DISLIKE: "Took {} for dislikes, as marked.",
+}
 
 
-def to_dataset(cells: Cells, file: str, typed_ids: bool) -> Dataset:
+def to_dataset(log: Log, typed_ids: bool) -> Dataset:
     """With `typed_ids`, ids that came as whole numbers stay numbers."""
-    columns, length = cells.columns, len(cells.real)
-    blank = Coded.constant("", length)
-    artists, titles = columns.get("artist", blank), columns.get("title", blank)
-    users = columns.get("user", Coded.constant(ONLY_USER, length))
-    songs = _song_ids(cells, columns.get("song", blank), artists, titles)
-    if "mbid" in columns:  # Last.fm's ids are often empty, so they stand in only for a lost name.
-        ids = columns["mbid"]
-        codes = np.where(songs.equals(""), len(songs.values) + ids.codes, songs.codes)
-        songs = Coded(codes, pa.concat_arrays([songs.values, ids.values]))
-    cells.require(users, "user")
-    if "user" not in columns:
-        cells.notes.append(f"There is no user column, so all rows are one listener's: {ONLY_USER}.")
-    cells.require(songs, "song")
-    if "plays" in columns:
-        counts = cells.whole_numbers("plays", "play count")
-        cells.note(np.sum(cells.real & (counts == 0)), "Dropped {} with zero plays.", "row")
-    else:
-        counts = np.ones(length, dtype=np.int32)
+    if not log.has_plays:
+        raise SonglabError(
+            " ".join([f"{log.name} is empty: it has no plays.", *_dropped(log, log.fates)])
+        )
+    users = Coded(np.arange(len(log.users)), log.users.values).sorted(slice(None))
+    spelled, merged = _spellings(log)
+    songs = Coded(np.arange(len(log.songs)), spelled).sorted(slice(None))
+    is_sampled = log.sample.holds(log.users.values.cast(pa.large_string())) if log.sample else None
+    fates = np.zeros(len(Fate), dtype=np.int64)
+    columns = {"pair": pa.int64(), "time": pa.uint32(), "count": pa.int32()}
+    schema = pa.schema({name: kind for name, kind in columns.items() if log.has(name)})
 
-    rows = np.flatnonzero(cells.real & (counts > 0))
-    if not len(rows):
-        raise SonglabError(f"{file} is empty: it has no plays.")
-    users, songs = users.sorted(rows), songs.sorted(rows)
-    shape = (len(users.values), len(songs.values))
-    plays = csr_matrix((counts[rows].astype(np.int64), (users.codes, songs.codes)), shape=shape)
-    if plays.data.max() > MAX_COUNT:
-        raise SonglabError(f"{file}: one pair's plays add up to more than {MAX_COUNT:,}.")
-    if "plays" in columns:
-        cells.note(len(rows) - plays.nnz, "Added up {} of a user and a song.", "repeated pair")
-    else:
-        cells.note(len(rows), "Counted {} as one play each.", "row")
+    def batches() -> Iterator[pa.RecordBatch]:
+        for rows in log.staged():
+            if is_sampled is not None:
+                rows = _where(rows, is_sampled[rows["user"]])
+            fates[:] += np.bincount(rows["fate"], minlength=len(Fate))
+            rows = _where(rows, rows["fate"] <= Fate.DISLIKE)
+            rows["pair"] = user_bits.take(rows["user"]) | songs.codes.take(rows["song"])
+            rows["pair"] |= (rows["fate"] != Fate.PLAY) * np.int64(PASSED)
+            yield pa.record_batch([rows[name] for name in schema.names], schema=schema)
 
-    def names(column: Coded) -> pd.Index:
-        """Each song's first name that is not empty."""
-        named = np.flatnonzero(~column.equals("")[rows])
-        first = first_places(songs.codes[named], shape[1])
-        codes = np.append(column.codes[rows[named]], len(column.values))[first]
-        return index(pa.concat_arrays([tidy(column.values), blank.values]).take(codes))
-
-    def as_given(role: str, column: Coded) -> pd.Index:
-        if typed_ids and (kind := cells.number_types.get(role)):
-            with suppress(pa.ArrowInvalid):  # Fractions, or names that stand in for missing ids.
-                whole = kind if pa.types.is_integer(kind) else pa.int64()
-                return pd.Index(column.values.cast(whole).to_numpy())
-        return index(column.values)
-
-    return Dataset(
-        plays=plays.astype(np.int32),
-        users=as_given("user", users),
-        catalogue=Catalogue(as_given("song", songs), names(artists), names(titles)),
-        first_seen=first_places(users.codes, shape[0]),
-        notes=tuple(cells.notes),
+    user_bits = users.codes.astype(np.int64) << SONG_BITS
+    once_per_time = log.has_clock_times and not log.has("count")
+    found = tally(batches(), schema, once_per_time, log.may_spill and log.fates.sum() > SPILL_ROWS)
+    if found.plays.max() > MAX_COUNT:
+        raise SonglabError(f"{log.name}: one pair's plays add up to more than {MAX_COUNT:,}.")
+    first_seen = np.full(len(users.values), NOT_YET)
+    np.minimum.at(first_seen, users.codes, log.first_rows[: len(log.users)])
+    everything = Dataset(
+        plays=csr_matrix((len(users.values), len(songs.values)), dtype=np.int32),
+        users=_ids(users.values, log.users.values.type, typed_ids),
+        catalogue=_catalogue(log, songs, _ids(songs.values, log.songs.values.type, typed_ids)),
+        first_seen=first_seen,
     )
+    edge = int(np.searchsorted(found.pairs, PASSED))
+    data = _part(everything, found, slice(0, edge), log.has_dates)
+    passed = None
+    if edge < len(found.pairs):
+        passed = _part(everything, found, slice(edge, len(found.pairs)), log.has_dates)
+    notes = [
+        *log.notes,
+        *_dropped(log, fates),
+        *_counted(log, data, fates, found.duplicates, merged),
+    ]
+    return replace(data, passed=passed, notes=tuple(notes), columns=columns_of(log.previews))
 
 
-def _song_ids(cells: Cells, ids: Coded, artists: Coded, titles: Coded) -> Coded:
-    """The ids, with "artist — title" standing in wherever there is none."""
-    rows = np.flatnonzero(ids.equals(""))
-    pairs, distinct = pd.factorize(
-        artists.codes[rows].astype(np.int64) * len(titles.values) + titles.codes[rows]
-    )
-    artist = tidy(artists.values).take(distinct // len(titles.values))
-    title = tidy(titles.values).take(distinct % len(titles.values))
-    stand_ins = artist
-    if "title" in cells.columns:
-        # Doubling an artist's dashes keeps ("A — B", "C") apart from ("A", "B — C").
-        both = joined(pc.replace_substring(artist, "—", "——"), " — ", title)
-        stand_ins = pc.if_else(pc.or_(pc.equal(artist, ""), pc.equal(title, "")), title, both)
-    stand_ins, merged = _one_spelling(stand_ins)
-    cells.note(merged, "Merged {} of a name.", "other spelling")
-    codes = ids.codes.copy()
-    codes[rows] = len(ids.values) + pairs
-    return Coded(codes, pa.concat_arrays([ids.values, stand_ins]))
+def _where(rows: dict[str, np.ndarray], flags: np.ndarray) -> dict[str, np.ndarray]:
+    return rows if flags.all() else {name: column[flags] for name, column in rows.items()}
 
 
-def _one_spelling(names: pa.Array) -> tuple[pa.Array, int]:
-    """Names that differ only in case, spacing or typography become the first in sorted order."""
-    keys = pc.utf8_lower(names)
-    foreign = pc.invert(pc.string_is_ascii(keys))
-    plain = pc.utf8_normalize(keys.filter(foreign), "NFKD")
-    for curly, straight in ("\u2018'", "\u2019'", '\u201c"', '\u201d"'):
-        plain = pc.replace_substring(plain, curly, straight)
-    keys = pc.replace_substring(pc.replace_with_mask(keys, foreign, plain), "  ", " ")
-    if pc.count_distinct(keys).as_py() == len(keys):
-        return names, 0
-    order = pc.sort_indices(names)
-    chosen = names.take(order).take(positions(keys, keys.take(order)))
-    return chosen, pc.count_distinct(names).as_py() - pc.count_distinct(chosen).as_py()
+def _ids(texts: pa.Array, came_as: pa.DataType, typed: bool) -> pd.Index:
+    is_whole = typed and pa.types.is_integer(came_as)
+    return pd.Index(texts.cast(came_as).to_numpy()) if is_whole else index(texts)
+
+
+def _spellings(log: Log) -> tuple[pa.Array, int]:
+    """The songs' ids, with one spelling for the names that stand in for one; and how many went."""
+    since = grown(log.stand_in_since, len(log.songs), NEVER)[: len(log.songs)]
+    stand_ins = since < NEVER
+    if not stand_ins.any():
+        return log.songs.values, 0
+    names = log.songs.values.filter(stand_ins)
+    chosen = one_spelling(names, since[stand_ins])
+    merged = pc.count_distinct(names).as_py() - pc.count_distinct(chosen).as_py()
+    return pc.replace_with_mask(log.songs.values, stand_ins, chosen), merged
+
+
+def _catalogue(log: Log, songs: Coded, ids: pd.Index) -> Catalogue:
+    details = {}
+    for role, detail in log.details.items():
+        since = detail.since(len(log.songs)).astype(np.int64)
+        # Of a song's spellings, the earliest speaks for it.
+        earliest = np.full(len(ids), np.iinfo(np.int64).max)
+        np.minimum.at(earliest, songs.codes, since << SONG_BITS | np.arange(len(log.songs)))
+        details[f"{role}s"] = index(cleaned(role, detail.of(earliest & SONG_MASK)))
+    return Catalogue.of(ids, **details)
+
+
+def _part(everything: Dataset, found: Tally, pairs: slice, has_dates: bool) -> Dataset:
+    """The plays, or the skips and dislikes."""
+    keys, shape = found.pairs[pairs], everything.plays.shape
+    starts = np.searchsorted(keys, (keys[0] & PASSED) | np.arange(shape[0] + 1) << SONG_BITS)
+    songs = (keys & SONG_MASK).astype(np.int32)
+    plays = csr_matrix((found.plays[pairs].astype(np.int32), songs, starts), shape=shape)
+    events = None
+    if found.times is not None:
+        edges = found.starts[pairs.start : pairs.stop + 1]
+        own = slice(edges[0], edges[-1])
+        counts = None if found.counts is None else found.counts[own]
+        edges = edges - edges[0]
+        events = Events(found.times[own], edges[:-1], edges[1:], counts, has_dates)
+    return replace(everything, plays=plays, events=events).compacted()
+
+
+def _dropped(log: Log, fates: np.ndarray) -> list[str]:
+    return [
+        sentence.format(count(fates[fate], "row"), seconds=log.min_seconds)
+        for fate, sentence in DROPPED.items()
+        if fates[fate]
+    ]
+
+
+def _counted(log: Log, data: Dataset, fates: np.ndarray, duplicates: int, merged: int) -> list[str]:
+    notes = []
+    if fates[Fate.NO_TIME] > fates[: Fate.NO_TIME].sum():
+        remedy = f"To do without times: {log.previews[0].answers.flag('columns', 'time=none')}."
+        raise SonglabError(f"Most rows of {log.name} have no time.", remedy)
+    if merged:
+        notes.append(f"Merged {count(merged, 'other spelling')} of a name.")
+    if duplicates:
+        notes.append(f"Dropped {count(duplicates, 'row')} with another's listener, song and time.")
+    if not log.has("count"):
+        notes.append(f"Counted {count(int(data.plays.data.sum()), 'row')} as one play each.")
+    elif repeats := fates[Fate.PLAY] - data.plays.nnz:
+        notes.append(f"Added up {count(repeats, 'repeated pair')} of a user and a song.")
+    if log.sample and log.sample.is_full:
+        notes.append(
+            f"This is a random sample of {count(len(data.users), 'listener')}, each whole."
+        )
+    return notes

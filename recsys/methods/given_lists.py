@@ -2,8 +2,9 @@
 
 import secrets
 from collections.abc import Hashable
-from dataclasses import field
+from dataclasses import field, replace
 from pathlib import PurePath
+from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_matrix
@@ -13,8 +14,9 @@ from recsys.data.dataset import Dataset
 from recsys.data.history import Histories
 from recsys.data.split import Split
 from recsys.errors import SonglabError, expect
-from recsys.formats.grid import Source
+from recsys.formats.answers import PLAYS, Guidance
 from recsys.formats.lists import ListRows, locate, read_list_rows, without_apostrophe
+from recsys.formats.tables import Source
 from recsys.methods.method import Method, State
 from recsys.methods.model import Model
 from recsys.runtime.progress import Progress
@@ -106,11 +108,14 @@ def _caveat(dropped: int, played: int, missing: int) -> str:
     return " ".join(sentences)
 
 
-def read_lists(source: Source, title: str = "", split: Split | None = None) -> GivenLists:
+def read_lists(
+    source: Source, title: str = "", split: Split | None = None, **answers: Any
+) -> GivenLists:
     """A file or DataFrame of user, rank and song, as a method to evaluate.
 
     title: Its name. By default, the file's.
     split: The split whose training data the lists were made from. Any other is then refused.
+    answers: As for `load`: columns, header, sheet and encoding.
 
     >>> lists = pd.concat(recsys.ItemItem().fit(split.train).recommend_all())
     >>> recsys.read_lists(lists, "mine", split)
@@ -118,9 +123,11 @@ def read_lists(source: Source, title: str = "", split: Split | None = None) -> G
     """
     expect(title, str, "title", "text")
     expect(split, Split | None, "split", "a Split, from data.split()")
-    rows = read_list_rows(source)
-    return GivenLists(
-        title=title or PurePath(rows.file).name.split(".")[0] or "lists",
-        rows=rows,
-        made_from=split.train.plays_fingerprint if split else "",
-    )
+    lists = lists_from(source, Guidance.of(answers).retargeted(PLAYS, "lists"))
+    made_from = split.train.plays_fingerprint if split else ""
+    return replace(lists, title=title or lists.title, made_from=made_from)
+
+
+def lists_from(source: Source, guidance: Guidance) -> GivenLists:
+    rows = read_list_rows(source, guidance)
+    return GivenLists(title=PurePath(rows.preview.file).name.split(".")[0] or "lists", rows=rows)

@@ -177,14 +177,14 @@ class Model:
 
     def top(self, histories: Histories, n: int) -> Lists:
         with self._named_faults():
-            return self.ranker.top(self.scores(histories), histories.plays, whole_number(n, "n"))
+            return self.ranker.top(self.scores(histories), histories.masked, whole_number(n, "n"))
 
     def ranks(
         self, histories: Histories, starts: np.ndarray, songs: np.ndarray, depth: int, head: int
     ) -> tuple[np.ndarray, Lists]:
         with self._named_faults():
             scores = self.scores(histories)
-            return self.ranker.ranks(scores, histories.plays, starts, songs, depth, head)
+            return self.ranker.ranks(scores, histories.masked, starts, songs, depth, head)
 
     def pair_scores(
         self, histories: Histories, starts: np.ndarray, songs: np.ndarray

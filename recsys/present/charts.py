@@ -245,6 +245,24 @@ def counts(table: pd.DataFrame, across: str, up: str) -> Chart:
     )
 
 
+def over_time(table: pd.DataFrame) -> Chart:
+    """Columns: start, plays, period."""
+    title = f"Plays per {table['period'].iloc[0]}"
+    x = alt.X("start:Q", title="Days from the start")
+    if pd.api.types.is_datetime64_any_dtype(table["start"]):
+        table = table.assign(start=table["start"].dt.strftime("%Y-%m-%dT%H:%M:%SZ"))
+        x = alt.X("start:T", title=None, scale=alt.Scale(type="utc"), axis=alt.Axis(grid=False))
+    return (
+        _chart(table, 220)
+        .mark_area(color=ACCENT, opacity=0.75, interpolate="step-after", point=len(table) == 1)
+        .encode(
+            x=x,
+            y=alt.Y("plays:Q", title=title, axis=alt.Axis(format=",d", tickCount=4, tickMinStep=1)),
+            tooltip=_tips("plays", title, ","),
+        )
+    )
+
+
 def long_tail(table: pd.DataFrame) -> Chart:
     def axis(field: str) -> dict[str, Any]:
         decades = [10**power for power in range(len(str(table[field].max())))]

@@ -43,6 +43,12 @@ GLOSSARY = {
 }
 
 
+def day(moment: object) -> str:
+    """Such as 1 March 2024."""
+    date = pd.Timestamp(moment)
+    return f"{date.day} {date.month_name()} {date.year}"
+
+
 def in_hundred(share: float) -> str:
     return f"{100 * share:.0f}" if share >= 0.02 or share == 0 else f"{100 * share:.2g}"
 

@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-Progress = Callable[[float], None]
+Progress = Callable[[float], object]
 """Called with the share of the work done. It cancels the work by raising."""
 
 

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import cache
+from itertools import islice
 from typing import TypeVar
 
 from threadpoolctl import ThreadpoolController
@@ -54,6 +55,16 @@ def in_parallel(
             for item in todo[done + len(ahead) : done + 2 * workers]:
                 ahead.append(pool.submit(function, item))
             yield ahead.popleft().result()
+
+
+def read_ahead(items: Iterable[T]) -> Iterator[T]:
+    """The same items. Each is made on another thread, while the reader works on the one before."""
+    remaining = iter(items)
+    with ThreadPoolExecutor(1) as pool:
+        coming = pool.submit(list, islice(remaining, 1))
+        while made := coming.result():
+            coming = pool.submit(list, islice(remaining, 1))
+            yield made[0]
 
 
 _blas = cache(ThreadpoolController)

@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from recsys.errors import SonglabError, expect, expect_among
+from recsys.formats.answers import QUESTIONS
 from recsys.study.options import Group, registered
-from recsys.study.study import CORE, Study, expect_study, is_same_file
+from recsys.study.study import CORE, Study, expect_study
 
 _READING = (Group.DATA, Group.FILTERS, Group.SEED)
 _SCORING = (*_READING, Group.SPLIT, Group.SCORING, Group.METHODS)
@@ -39,12 +40,18 @@ def add_flags(parser: ArgumentParser, groups: Collection[Group]) -> None:
         add = adders[HEADINGS.get(option.group, option.group)]
         about = option.help.replace("%", "%%")
         if name == "plays":
-            add(name, nargs="?", metavar="PLAYS", help=about)
+            add(name, nargs="*", default=None, metavar="PLAYS", help=about)
             add("--demo", action="store_true", help="Use the made-up demo even if data/ has files")
             continue
         flags = [f"-{name}", _flag(name)] if len(name) == 1 else [_flag(name)]
         action, about = ("append", f"{about}. Repeatable") if option.many else ("store", about)
-        add(*flags, dest=name, action=action, metavar=option.kind.metavar, help=about)
+        add(
+            *flags,
+            dest=name,
+            action=action,
+            metavar=option.metavar or option.kind.metavar,
+            help=about,
+        )
     adders[Group.DATA]("--settings", type=Path, metavar="FILE", help="A settings file. Flags win")
     add = adders[Group.METHODS if Group.METHODS in groups else Group.DATA]
     add("--plugin", action="append", type=Path, metavar="FILE", help="Add a file's methods")
@@ -72,9 +79,14 @@ def study_of(args: Namespace, groups: Collection[Group], say: Callable[[str], No
     if "plays" not in stored and "plays" in flags:  # The file's other options go with those plays.
         study = study.with_values({"plays": flags["plays"]})
     from_file = study.with_values(stored)
+    if "plays" not in flags or from_file.has_plays(flags["plays"]):  # Answers add to the file's.
+        flags |= {
+            name: [*getattr(from_file, name), *flags[name]] for name in QUESTIONS if name in flags
+        }
     study = from_file.with_values(flags)
-    if from_file.plays and study.plays and not is_same_file(study.plays, from_file.plays):
-        say(f"{args.settings} was made on {from_file.plays}. Its other files are not used.")
+    if from_file.plays and study.plays and not study.has_plays(from_file.plays):
+        title = sources.title_of(from_file)
+        say(f"{args.settings} was made on {title}. Its other files are not used.")
     elif from_file.lists and not study.lists and "lists" not in flags:
         say(f"The lists in {args.settings} were made for another split, so they are left out.")
     return study
@@ -82,6 +94,7 @@ def study_of(args: Namespace, groups: Collection[Group], say: Callable[[str], No
 
 def _values(args: Namespace, groups: Collection[Group]) -> dict[str, Any]:
     given = {name: getattr(args, name) for name in Study.names_in(*groups)}
+    given["plays"] = given["plays"] or None
     values = {name: _with_dashes(value) for name, value in given.items() if value is not None}
     if args.demo:
         if "plays" in values:
@@ -133,14 +146,14 @@ def to_command(study: Study, command: str = "report") -> str:
     flags = []
     for flag, word in pairs:
         flags += [f"{flag}={word}"] if word.startswith("-") else [flag, word]
-    return shlex.join(["songlab", command, str(study.plays or "--demo"), *flags])
+    return shlex.join(["songlab", command, *map(str, study.plays or ["--demo"]), *flags])
 
 
 def from_command(line: str) -> Study:
     """The Study of a command line, such as a report's. Any plug-in that it names is run.
 
     >>> recsys.from_command("songlab evaluate plays.txt --seed 3 -o out.csv")
-    Study(plays='plays.txt', seed=3)
+    Study(plays=('plays.txt',), seed=3)
     """
     expect(line, str, "line", "a command line")
     try:

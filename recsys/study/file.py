@@ -12,7 +12,7 @@ from typing import Any
 import tomli_w
 
 from recsys.errors import SonglabError, expect
-from recsys.formats.delimited import as_utf8
+from recsys.formats.text import text_of
 from recsys.formats.unpack import File, read_file
 from recsys.methods.registry import RESERVED, method_named
 from recsys.runtime.atomic import replacing
@@ -36,7 +36,7 @@ def to_toml(study: Study, leaving_out: Collection[str] = ()) -> str:
 def values_of(file: File) -> dict[str, Any]:
     """What a file says, for `Study.with_values`."""
     try:
-        tables = tomllib.loads(as_utf8(file.name, file.content).decode())
+        tables = tomllib.loads(text_of(file))
     except (ValueError, RecursionError) as error:
         raise SonglabError(f"{file.name} is not a settings file: {error}.") from error
     version = tables.pop("version", None)

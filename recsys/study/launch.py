@@ -28,7 +28,7 @@ class Launch:
     def prepare(self) -> None:
         """Use the time that the browser takes to open. The page reports any failure."""
         with suppress(SonglabError, OSError):
-            Run(self.start, self.store).experiment.opening_user().run()
+            Run(self.start, self.store).sampled_if_huge().experiment.opening_user().run()
         warm_up()
 
 

@@ -10,11 +10,12 @@ from urllib.parse import parse_qs, urlencode, urlsplit
 
 from recsys.errors import SonglabError, expect
 from recsys.formats import folder
+from recsys.formats.answers import split_answer, target_for
 from recsys.formats.unpack import File
 from recsys.params import Configurable, slider
 from recsys.study import visitor
-from recsys.study.options import FILE, registered
-from recsys.study.sources import DATA_FILES, origin_of
+from recsys.study.options import ANSWER, FILE, registered
+from recsys.study.sources import DATA_FILES, files_in_role, origin_of
 from recsys.study.study import Study, expect_study
 
 VERSION = "2"
@@ -37,6 +38,8 @@ class View(Configurable):
     section: str = ""
     score_all: bool = False
     """Whether large data is scored in full, and not on a sample."""
+    read_all: bool = False
+    """Whether a huge log is read whole, and not a sample of its listeners."""
 
 
 def to_query(study: Study, view: View, start: Study) -> Query:
@@ -44,13 +47,16 @@ def to_query(study: Study, view: View, start: Study) -> Query:
     query = {"v": [VERSION], "data": [origin]}
     if origin in ("folder", "files"):
         for role in DATA_FILES:
-            if file := getattr(study, role):
-                query[role] = [folder.name_of(file) if origin == "folder" else str(file)]
+            if files := files_in_role(study, role):
+                query[role] = list(map(folder.name_of if origin == "folder" else str, files))
     usual = Study()
+    uploads = {target_for(file.name) for file in study.lists if isinstance(file, File)}
     for name, option in Study.options().items():
         value = getattr(study, name)
         if option.kind is FILE or (option.of_data and origin == "upload"):
             continue  # Nothing from an upload leaves its tab.
+        if option.kind is ANSWER:
+            value = [text for text in value if split_answer(name, text)[0] not in uploads]
         words = option.words(value)
         if any(words != option.words(getattr(other, name)) for other in (start, usual)):
             query[name] = [",".join(words)] if name == "methods" else words
@@ -70,6 +76,7 @@ def _spelled_view(view: View, shows_user: bool) -> Query:
         "user": view.user if shows_user else "",
         "view": view.section,
         "score": "all" if view.score_all else "",
+        "read": "all" if view.read_all else "",
         "n": str(view.n) if view.n != View.n else "",
     }
     return {key: [word] for key, word in words.items() if word}
@@ -81,6 +88,7 @@ def from_query(query: Query, start: Study) -> tuple[Study, View, list[str]]:
         user=_last(query, "user") or None,
         section=_last(query, "view"),
         score_all=_last(query, "score") == "all",
+        read_all=_last(query, "read") == "all",
     )
     problems, values = [], {}
     try:
@@ -128,15 +136,18 @@ def _values(query: Query) -> dict[str, Any]:
     for key, words in query.items():
         if key == "methods":
             values[key] = _last(query, key).split(",")
+        elif key in DATA_FILES:
+            continue
         elif key in options and options[key].many:
             values[key] = words
-        elif "." in key or (key in options and key not in DATA_FILES):
+        elif "." in key or key in options:
             values[key] = _last(query, key)
     return values
 
 
 def _files(query: Query, start: Study) -> dict[str, Any]:
-    origin, names = _last(query, "data"), {role: _last(query, role) for role in DATA_FILES}
+    origin = _last(query, "data")
+    names = {role: [name for name in query.get(role, []) if name] for role in DATA_FILES}
     if origin == "upload":
         raise SonglabError("It was made on uploaded data, which stays in its own browser tab.")
     if origin == "given" and not start.plays:
@@ -145,13 +156,14 @@ def _files(query: Query, start: Study) -> dict[str, Any]:
         return {}
     if origin == "demo":
         return dict.fromkeys(DATA_FILES)
-    if origin == "files":
-        return names
-    listing = folder.listing()
-    is_listed = all(name in listing for name in names.values() if name)
-    if origin != "folder" or not names["plays"] or not is_listed:
-        raise SonglabError("Its data is not in the data folder.")
-    return {role: listing.get(name) for role, name in names.items()}
+    files: Mapping[str, Sequence[object]] = names
+    if origin != "files":
+        listing = folder.listing()
+        is_listed = all(name in listing for own in names.values() for name in own)
+        if origin != "folder" or not names["plays"] or not is_listed:
+            raise SonglabError("Its data is not in the data folder.")
+        files = {role: [listing[name] for name in own] for role, own in names.items()}
+    return {role: own if role == "plays" else next(iter(own), None) for role, own in files.items()}
 
 
 def to_link(study: Study, address: str = "http://localhost:8501/") -> str:

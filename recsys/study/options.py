@@ -6,12 +6,13 @@ This module and `study.py` import nothing heavy, so that `songlab --help` is qui
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from enum import Enum
 from typing import TYPE_CHECKING, Any
 
 from recsys.errors import SonglabError, expect, wrong_kind
+from recsys.formats.answers import QUESTIONS, as_texts
 from recsys.formats.unpack import File
 from recsys.params import Param, Value
 
@@ -50,6 +51,8 @@ class Option:
     help: str
     flag: str = ""
     """If it is not the option's name."""
+    metavar: str = ""
+    """If it is not its kind's."""
     many: bool = False
     """Whether it holds a tuple of values, each given once."""
     nothing: str = ""
@@ -61,8 +64,10 @@ class Option:
     def read(self, given: Any, name: str) -> Any:
         if not self.many:
             return self.kind.read(given, name)
-        if isinstance(given, Mapping) and self.kind is COLUMN:
-            given = given.items()
+        if self.kind is ANSWER:
+            return tuple(_read_text(text, name) for text in as_texts(name, given))
+        if given is None:
+            given = []
         elif (
             isinstance(given, str)
             or not isinstance(given, Iterable)
@@ -89,12 +94,18 @@ def option(default: Any, kind: Kind, group: Group, help: str, **more: Any) -> An
     return field(default=default, metadata={"option": Option(kind, group, help, **more)})
 
 
-def control(declared: Any, group: Group) -> Any:
+def answer(question: str, metavar: str, help: str) -> Any:
+    """Declare the answers to one of the questions about a file."""
+    flag = QUESTIONS[question].removeprefix("--")
+    return option((), ANSWER, Group.DATA, help, flag=flag, metavar=metavar, many=True, of_data=True)
+
+
+def control(declared: Any, group: Group, **more: Any) -> Any:
     """Make a `slider` or a `choice` an option of the Study."""
     param: Param = declared.metadata["param"]
     metavar = "|".join(param.options) or "N"
     about = f"{param.label}. {param.help} (default: {param.default})"
-    own = Option(Kind(param.check, metavar=metavar), group, about)
+    own = Option(Kind(param.check, metavar=metavar), group, about, **more)
     return field(default=param.default, metadata={"param": param, "option": own})
 
 
@@ -118,14 +129,6 @@ def _read_file(value: Any, name: str) -> str | File | None:
         return value
     path = os.fspath(value)
     return f"./{path}" if path.startswith("-") else path or None  # Never to be taken for a flag.
-
-
-def _read_column(value: Any, name: str) -> tuple[str, str]:
-    parts = value.split("=", 1) if isinstance(value, str) else value
-    if not isinstance(parts, list | tuple) or len(parts) != 2:
-        raise SonglabError(f"The column choice {value} should look like user=customer.")
-    role, column = parts
-    return str(role).strip().lower(), _read_text(str(column), name).strip()
 
 
 def registered(method: Method) -> Method:
@@ -172,6 +175,6 @@ def one_of(options: Iterable[str]) -> Kind:
 TEXT = Kind(_read_text)
 ID = Kind(_read_id, metavar="ID")
 FILE = Kind(_read_file, lambda file: str(file or ""), "FILE")
-COLUMN = Kind(_read_column, "=".join, "ROLE=COLUMN")
+ANSWER = Kind(_read_text, metavar="")
 METHOD = Kind(_read_method, lambda method: registered(method).name, "NAME")
 PIN = Kind(_read_pin, _spell_pin, "METHOD,P:VALUE,...")

@@ -1,6 +1,6 @@
 """Running a Study: the one chain from files to results, for the app, the commands and notebooks."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, Self, TypeVar
@@ -11,9 +11,9 @@ from recsys.data.split import Split
 from recsys.errors import SonglabError
 from recsys.evaluation.comparison import Contender, contender, line_up
 from recsys.evaluation.measure import require_held_out
-from recsys.formats.columns import Layout
-from recsys.formats.load import preview
-from recsys.methods.given_lists import GivenLists, read_lists
+from recsys.formats.answers import target_for
+from recsys.formats.reading import Preview
+from recsys.methods.given_lists import GivenLists, lists_from
 from recsys.methods.method import Method, expect_method
 from recsys.methods.model import Model
 from recsys.runtime.progress import Progress
@@ -110,6 +110,13 @@ class Run:
             contenders.append(contender(pin, contenders, label=f"{pin.label}, pin {number}"))
         return contenders
 
+    def sampled_if_huge(self) -> Self:
+        """A log that is too large to explore whole, cut down to a sample of its listeners."""
+        if self.study.listeners or not self.study.plays:
+            return self
+        listeners = self._wait(sources.sizing(self.study, self.store))
+        return type(self)(replace(self.study, listeners=listeners), self.store, self._wait)
+
     def sampled_if_large(self) -> Self:
         """Scoring everybody in large data takes minutes."""
         if self.study.sample or not self.experiment.is_large:
@@ -134,12 +141,28 @@ class Run:
         return fitting(method, self.data, self.study.seed, self.store)
 
     def reading_lists(self, file: FileName) -> Task[GivenLists]:
-        key = ("lists", sources.stamp(file))
-        return self.store.task(f"Reading {sources.name_of(file)}", key, lambda _: read_lists(file))
+        guidance, name = self.study.guidance, sources.name_of(file)
+        answers = (guidance.about(target) for target in ("lists", target_for(name)))
+        key = ("lists", sources.stamp(file), *map(repr, answers))
+        return self.store.task(f"Reading {name}", key, lambda _: lists_from(file, guidance))
 
-    def previewing(self, plays: FileName) -> Task[Layout]:
-        columns, key = dict(self.study.columns), ("columns", self._opening.key)
-        return self.store.task("Looking at the columns", key, lambda _: preview(plays, columns))
+    def history(
+        self, files: Sequence[FileName], answers: Mapping[str, Sequence[str]] | None = None
+    ) -> tuple[Dataset, list[Preview]]:
+        """One person's own plays, and how their files were understood. `answers` are extra."""
+        return sources.loader_of(self.study.with_answers(answers or {})).history(files, self.data)
+
+    def previewing(self) -> Task[list[Preview]]:
+        """How each of the data's files is understood, as far as it is."""
+        study, loader = self.study, sources.loader_of(self.study)
+
+        def make(progress: Progress) -> list[Preview]:
+            previews = loader.previews(study.plays, "plays")
+            columns = previews[0].layout.names if previews[0].layout else ()
+            previews += loader.previews([study.songs], "songs") if study.songs else []
+            return previews + (loader.previews([study.test], "test", columns) if study.test else [])
+
+        return self.store.task("Looking at the columns", ("columns", self._opening.key), make)
 
     def profiling(self) -> Task[Profile]:
         data = self.data

@@ -2,8 +2,8 @@
 
 import hashlib
 import os
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, fields, is_dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -11,21 +11,28 @@ from typing import Any
 from recsys.data.arrays import positions, row_of_entries
 from recsys.data.catalogue import Catalogue
 from recsys.data.dataset import Dataset
+from recsys.data.events import Events
 from recsys.errors import SonglabError
 from recsys.formats import folder
+from recsys.formats.answers import split_answer, target_for
 from recsys.formats.demo import demo
-from recsys.formats.load import load_several, mismatches_beside
-from recsys.formats.unpack import File, check_readable
+from recsys.formats.load import Loader, mismatches_beside
+from recsys.formats.size import rough_size
+from recsys.formats.unpack import File, check_readable, plain_files
 from recsys.runtime.disk import Record
 from recsys.runtime.memory import Key
 from recsys.runtime.progress import Progress
 from recsys.runtime.store import SHARED, Store
 from recsys.runtime.tasks import Task
-from recsys.study.options import FILE, Group
+from recsys.study.options import FILE
 from recsys.study.study import FileName, Study
+from recsys.words import count
 
-DATA_FILES = [name for name, o in Study.options().items() if o.kind is FILE and not o.many]
-"""The options that name one file each."""
+DATA_FILES = [name for name, o in Study.options().items() if o.kind is FILE and name != "lists"]
+MOST_EVENTS, MOST_ROWS = 20_000_000, 100_000_000
+"""Of a log with times, and of any data, that the app opens whole unasked."""
+SAMPLE_ROWS = 5_000_000
+"""About so many it reads of a larger one."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,15 +68,20 @@ def usual_files() -> dict[str, Path | None]:
     return {"plays": plays, "songs": folder.find(folder.TRACKS) if plays else None}
 
 
+def files_in_role(study: Study, role: str) -> list[Any]:
+    value = getattr(study, role)
+    return list(value) if isinstance(value, tuple) else list(filter(None, [value]))
+
+
 def _data_files(study: Study) -> list[Any]:
-    return [file for role in DATA_FILES if (file := getattr(study, role))]
+    return [file for role in DATA_FILES for file in files_in_role(study, role)]
 
 
 def files_of(study: Study) -> list[Any]:
     return [*_data_files(study), *study.lists]
 
 
-def paths_of(files: list[Any], songs: FileName | None = None) -> list[Path]:
+def paths_of(files: Iterable[Any], songs: FileName | None = None) -> list[Path]:
     """Those that are not uploads, and any list of mismatches that is read along with `songs`."""
     paths = [Path(file).expanduser() for file in files if not isinstance(file, File)]
     beside = mismatches_beside(songs)
@@ -77,11 +89,13 @@ def paths_of(files: list[Any], songs: FileName | None = None) -> list[Path]:
 
 
 def name_of(file: FileName) -> str:
-    return file.name if isinstance(file, File) else Path(file).name
+    return file.name if isinstance(file, File) else Path(os.path.abspath(file)).name
 
 
 def title_of(study: Study) -> str:
-    return name_of(study.plays) if study.plays else "Made-up demo data"
+    if len(study.plays) > 1:
+        return f"{name_of(study.plays[0])} and {count(len(study.plays) - 1, 'more file')}"
+    return name_of(study.plays[0]) if study.plays else "Made-up demo data"
 
 
 def scope_of(study: Study) -> str:
@@ -106,8 +120,8 @@ def stamp(file: FileName) -> Key:
         return (file.token,)
     path = Path(file).expanduser()
     check_readable(path)
-    stat = path.stat()
-    return (os.path.abspath(path), stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)
+    stats = {os.path.abspath(own): own.stat() for own in plain_files(path)}
+    return tuple((name, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for name, s in stats.items())
 
 
 def stamps(study: Study) -> Key:
@@ -116,53 +130,92 @@ def stamps(study: Study) -> Key:
     return (*map(stamp, uploads), *map(stamp, paths))
 
 
-def opening(study: Study, store: Store) -> Task[Loaded]:
-    """Reading the data. On the disk it is known by the files' content, wherever they lie."""
-    at_first, paths = stamps(study), paths_of(_data_files(study), study.songs)
-    names = {role: name_of(file) for role in DATA_FILES if (file := getattr(study, role))}
-    recipe = tuple((study.values_in(Group.DATA) | names).items())
+def loader_of(study: Study) -> Loader:
+    return Loader(study.guidance, *study.sampling)
 
-    def read() -> Record:
-        loaded = _read(study)
-        if stamps(study) != at_first:
+
+def how_read(study: Study) -> Key:
+    """Apart from its files, all that decides what is read. Lists and histories have no part."""
+    others = ("lists", "history", *(target_for(name_of(file)) for file in study.lists))
+    answers = [
+        (question, text)
+        for question, texts in study.guidance.texts.items()
+        for text in texts
+        if split_answer(question, text)[0] not in others
+    ]
+    return (*answers, study.min_seconds, study.sampling)
+
+
+def recipe(study: Study) -> Key:
+    roles = [role for role in DATA_FILES if files_in_role(study, role)]
+    return (*roles, stamps(study), how_read(study))
+
+
+def opening(study: Study, store: Store) -> Task[Loaded]:
+    key = ("data", recipe(study))
+
+    def read(progress: Progress) -> Loaded:
+        if not study.plays:
+            return Loaded(demo())
+        data, test = loader_of(study).load(
+            study.plays, study.songs, study.test, study.mismatches, progress
+        )
+        if _can_be_read_again(study) and key != ("data", recipe(study)):
             raise SonglabError(f"{title_of(study)} changed while it was being read. Try again.")
-        test = _to_record(loaded.test, "test.") if loaded.test else {}
-        return _to_record(loaded.data, "data.") | test
+        return Loaded(data, test)
 
     def make(progress: Progress) -> Loaded:
-        if not store.reaches_disk or not all(path.is_file() for path in paths):
-            return _read(study)  # A pipe can be read only once.
-        with ThreadPoolExecutor() as pool:
-            digests = tuple(pool.map(_digest, paths))
-        record = store.kept(("data", recipe, digests), read)
-        test = _from_record(record, "test.") if study.test else None
-        return Loaded(_from_record(record, "data."), test)
+        if not store.reaches_disk or not _can_be_read_again(study):
+            return read(progress)
+        record = store.kept(key, lambda: _to_record(read(progress)))
+        test = _dataset(_under(record, "test.")) if study.test else None
+        return Loaded(_dataset(_under(record, "data.")), test)
 
-    return store.task("Reading the data", ("data", recipe, at_first), make)
+    return store.task("Reading the data", key, make)
 
 
-def _read(study: Study) -> Loaded:
-    if study.plays is None:
-        return Loaded(demo())
-    files = [study.plays, study.test] if study.test else [study.plays]
-    return Loaded(*load_several(files, study.songs, dict(study.columns), study.mismatches))
+def _can_be_read_again(study: Study) -> bool:
+    """A pipe cannot."""
+    return all(path.is_file() or path.is_dir() for path in paths_of(_data_files(study)))
 
 
-def _digest(path: Path) -> str:
-    with path.open("rb") as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()
+def sizing(study: Study, store: Store) -> Task[int]:
+    """How many listeners to read of a log that is too large to explore whole, or else 0."""
+    key = ("size", recipe(study))
+
+    def choose(progress: Progress) -> int:
+        listeners, rows, has_times = loader_of(study).census(study.plays, progress)
+        if rows <= (MOST_EVENTS if has_times else MOST_ROWS):
+            return 0
+        sample = int(float(f"{listeners * SAMPLE_ROWS / rows:.1g}"))  # A round number.
+        return max(sample, 1) if sample < listeners else 0
+
+    def make(progress: Progress) -> int:
+        if rough_size(study.plays).rows <= MOST_EVENTS:
+            return 0
+        return int(store.kept(key, lambda: {"listeners": choose(progress)})["listeners"])
+
+    return store.task("Sizing up the data", key, make)
 
 
-def _to_record(data: Dataset, prefix: str) -> Record:
-    parts = {f"catalogue.{name}": column for name, column in data.catalogue.columns.items()}
-    parts |= {
-        name: getattr(data, name) for name in ("plays", "users", "first_seen", "notes", "made_up")
-    }
-    return {prefix + name: value for name, value in parts.items()}
+def _to_record(loaded: Loaded) -> Record:
+    return _flat(loaded.data, "data.") | _flat(loaded.test, "test.")
 
 
-def _from_record(record: Record, prefix: str) -> Dataset:
-    parts = _under(record, prefix)
+def _flat(value: Any, prefix: str) -> Record:
+    """A Dataset's fields, and those of its parts, under dotted names."""
+    record: Record = {}
+    for part in fields(value) if value is not None else ():
+        own = getattr(value, part.name)
+        if is_dataclass(own):
+            record |= _flat(own, f"{prefix}{part.name}.")
+        elif own is not None:
+            record[prefix + part.name] = own
+    return record
+
+
+def _dataset(parts: Record) -> Dataset:
+    events, passed = _under(parts, "events."), _under(parts, "passed.")
     return Dataset(
         plays=parts["plays"],
         users=parts["users"],
@@ -170,6 +223,9 @@ def _from_record(record: Record, prefix: str) -> Dataset:
         first_seen=parts["first_seen"],
         notes=tuple(map(str, parts["notes"])),
         made_up=parts["made_up"],
+        events=Events(**events) if events else None,
+        passed=_dataset(passed) if passed else None,
+        columns=tuple((str(file), str(name), str(use)) for file, name, use in parts["columns"]),
     )
 
 
@@ -179,4 +235,4 @@ def _under(record: Record, prefix: str) -> Record:
 
 def training_key(study: Study) -> Key:
     """Equal for Studies whose training plays are the same, without reading them."""
-    return (stamp(study.plays) if study.plays else None, study.division)
+    return (*map(stamp, study.plays), study.division)

@@ -13,10 +13,10 @@ from functools import cache
 from typing import TYPE_CHECKING, Any, Self
 
 from recsys.errors import SonglabError, expect
+from recsys.formats.answers import MIN_SECONDS, QUESTIONS, Guidance
 from recsys.formats.unpack import File
 from recsys.params import Configurable, choice, slider
 from recsys.study.options import (
-    COLUMN,
     FILE,
     ID,
     METHOD,
@@ -24,6 +24,7 @@ from recsys.study.options import (
     TEXT,
     Group,
     Option,
+    answer,
     control,
     one_of,
     option,
@@ -62,14 +63,17 @@ class Study(Configurable):
     (HPF(factors=5), ALS(factors=8))
     """
 
-    plays: FileName | None = option(
-        None,
+    plays: Any = option(
+        (),
         FILE,
         Group.DATA,
-        "Who played what (default: the Kaggle files in data/, or else the demo)",
+        "Who played what: a file, several, or a folder "
+        "(default: the Kaggle files in data/, or else the demo)",
+        many=True,
+        most_in_app=1000,
         of_data=True,
     )
-    """Without a file, the demo."""
+    """A tuple of files or folders; one will do. Without any, the demo."""
     songs: FileName | None = option(
         None, FILE, Group.DATA, "Artists and titles, such as unique_tracks.txt", of_data=True
     )
@@ -80,16 +84,44 @@ class Study(Configurable):
         "The MSD's list of suspect names (default: sid_mismatches.txt beside the names)",
         of_data=True,
     )
-    columns: Any = option(
-        (),
-        COLUMN,
+    columns: Any = answer(
+        "columns",
+        "ROLE=COLUMN",
+        "Say which column is the user, song, artist, title, plays, time, seconds, milliseconds, "
+        "event, skipped, album, year or genre. Like the next five, it is about another file if it "
+        "starts with test:, songs:, history:, lists: or a file's name and a colon",
+    )
+    """Each answer as the command line takes it. A dict will do, here and for `events`."""
+    header: Any = answer("header", "yes|no", "Whether the first row is a header")
+    sheet: Any = answer("sheet", "NAME", "The sheet of a workbook")
+    encoding: Any = answer("encoding", "NAME", "Such as cp1251")
+    time_format: Any = answer("time_format", "FORMAT", "Such as %d/%m/%Y")
+    events: Any = answer(
+        "events", "TYPE=MEANING", "Whether a type is play, skip, dislike or ignore"
+    )
+    min_seconds: float = control(
+        slider(
+            float(MIN_SECONDS),
+            0,
+            600,
+            offers=(0.0, 5.0, 10.0, 15.0, 20.0, 30.0, 45.0, 60.0, 90.0, 120.0),
+            label="Seconds that make a play",
+            help="A shorter play is a skip.",
+        ),
         Group.DATA,
-        "Say which column is the user, song, artist, title or plays",
-        flag="column",
-        many=True,
+    )
+    listeners: int = control(
+        slider(
+            0,
+            0,
+            10**9,
+            offers=(0, 100, 300, 1000, 3000, 10_000, 30_000, 100_000, 300_000),
+            label="Listeners read",
+            help="A random sample of this size, taken while reading; 0 is everybody.",
+        ),
+        Group.DATA,
         of_data=True,
     )
-    """Pairs of role and column. A dict will do."""
 
     min_plays: int = _minimum("Plays of a song by a listener", "Drops pairs with fewer plays.")
     min_songs: int = _minimum("Songs per listener", "Drops listeners with fewer songs.")
@@ -220,13 +252,14 @@ class Study(Configurable):
         """Check every value. Each meaning gets one form, so that like Studies are equal."""
         for name, declared in self.options().items():
             self._set(name, declared.read(getattr(self, name), name))
-        self._set("columns", tuple(dict(self.columns).items()))
         self._set("sections", tuple(name for name in SECTIONS if name in self.sections))
         self._set("title", self.title or TITLE)
         if self.test:
             self._set("holdout", Study.holdout)
-        if not self.plays and (self.songs or self.test or self.mismatches or self.columns):
-            raise SonglabError("Names, a test file and columns go with a PLAYS file. Give one.")
+        if not self.plays and (self.songs or self.test or self.mismatches or self.listeners):
+            raise SonglabError(
+                "Names, a test file and a sample of listeners go with a PLAYS file. Give one."
+            )
         self._settle_methods()
 
     def _set(self, name: str, value: object) -> None:
@@ -283,16 +316,35 @@ class Study(Configurable):
     @property
     def division(self) -> tuple[Any, ...]:
         """All that decides which of the plays are for training."""
-        values = self.values_in(Group.DATA, Group.FILTERS)
-        reading = [v for name, v in values.items() if self.options()[name].kind is not FILE]
+        reading = (repr(self.guidance.about("plays")), self.min_seconds, self.sampling)
         hiding = () if self.test else (self.holdout, self.split_by, self.seed)
-        return (*reading, hiding)
+        return (*reading, *self.values_in(Group.FILTERS).values(), hiding)
+
+    @property
+    def sampling(self) -> tuple[int, int]:
+        """How many listeners are read, and by which seed."""
+        return (self.listeners, self.seed if self.listeners else 0)
+
+    @property
+    def guidance(self) -> Guidance:
+        return Guidance(
+            {question: getattr(self, question) for question in QUESTIONS}, self.min_seconds
+        )
+
+    def has_plays(self, files: object) -> bool:
+        """Whether these are its files of plays, however their paths are spelled."""
+        other = self.options()["plays"].read(files, "plays")
+        return list(map(_identity, other)) == list(map(_identity, self.plays))
 
     def with_settings(self, *methods: Method) -> Self:
         """With other settings for some methods. Which ones are compared stays as it is."""
         settings = self.settings | {method.name: method for method in methods}
         compared = [settings[name] for name in self.method_names]
         return replace(self, methods=compared, resting=tuple(settings.values()))
+
+    def with_answers(self, answers: Mapping[str, Sequence[str]]) -> Self:
+        """With further answers about its files, by question."""
+        return self.with_values({q: [*getattr(self, q), *own] for q, own in answers.items()})
 
     def with_preset(self, preset: str) -> Self:
         return self.with_settings(*(method.preset(preset) for method in self.settings.values()))
@@ -315,7 +367,7 @@ class Study(Configurable):
             else:
                 known = ", ".join(self.options())
                 raise SonglabError(f"There is no option '{name}'. Choose from: {known}.")
-        if "plays" in options and not is_same_file(options["plays"], self.plays):
+        if "plays" in options and not self.has_plays(options["plays"]):
             bound = (name for name, declared in self.options().items() if declared.of_data)
             options = {name: getattr(Study, name) for name in bound} | options
         study = replace(self, resting=tuple(self.settings.values()), **options)
@@ -334,11 +386,8 @@ def _settings_of(name: str, settings: Mapping[str, Method]) -> Method:
     return settings.get(name.lower()) or method_named(name)()
 
 
-def is_same_file(given: object, file: FileName | None) -> bool:
-    other = FILE.read(given, "plays")
-    if isinstance(other, str) and isinstance(file, str):
-        return os.path.abspath(other) == os.path.abspath(file)
-    return bool(other == file)
+def _identity(file: str | File) -> str:
+    return file.token if isinstance(file, File) else os.path.abspath(file)
 
 
 def expect_study(study: object) -> None:

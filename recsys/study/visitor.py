@@ -35,7 +35,7 @@ def admit(study: Study, values: Mapping[str, Any], start: Study) -> tuple[Study,
             _check_ranges(changed, start)
             study = changed
         except SonglabError as error:
-            problems.append(str(error))
+            problems.append(error.problem)
     return study, problems
 
 

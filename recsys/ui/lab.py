@@ -21,7 +21,13 @@ URGENT, LEISURELY = 5, 15
 """A job's niceness."""
 
 
+SERVER = "server"
+"""The owner of jobs that outlive the tab that started them."""
+
+
 def _is_open(session: str) -> bool:
+    if session == SERVER:
+        return True
     return not runtime.exists() or runtime.get_instance().is_active_session(session)
 
 
@@ -81,7 +87,7 @@ class Lab:
                 if (value := self.get(task, urgent, PATIENCE if urgent else 0)) is not None:
                     ready[name] = value
             except SonglabError as error:
-                failures.append(str(error))
+                failures.append(error.problem)
         return ready, failures
 
     def release_the_rest(self) -> None:

@@ -20,7 +20,12 @@ class Page:
 
     def __init__(self, tab: Tab) -> None:
         self.tab, self.lab = tab, Lab()
-        self.run = Run(tab.study, tab.store, self.lab.need)
+        self.as_chosen = Run(tab.study, tab.store, self.lab.need)
+
+    @cached_property
+    def run(self) -> Run:
+        """Of a huge log, on a sample of listeners, unless the visitor asks for all."""
+        return self.as_chosen if self.tab.view.read_all else self.as_chosen.sampled_if_huge()
 
     @cached_property
     def scored(self) -> Run:

@@ -14,7 +14,7 @@ def chart(name: str, draw: Callable[..., charts.Chart], data: pd.DataFrame, *arg
     """`draw(data, *args)`, with its downloads. Building a chart is slow enough to remember."""
     drawn, wanted = (
         st.session_state.setdefault("charts", {}),
-        (data.to_json(double_precision=15), args),
+        (data.to_json(double_precision=15, date_format="iso"), args),
     )
     if name not in drawn or drawn[name][0] != wanted:
         drawn[name] = (wanted, charts.spec(draw(data, *args)))

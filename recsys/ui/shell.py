@@ -17,6 +17,7 @@ from recsys.ui.lab import JOBS, Lab, NotReadyError
 from recsys.ui.page import Page
 from recsys.ui.tab import Tab
 from recsys.ui.widgets import bound, show
+from recsys.words import count
 
 PAGES = {
     "compare": ":material/queue_music:",
@@ -106,11 +107,17 @@ def _body(current: Page, script: st.Page) -> None:
     except NotReadyError as waiting:
         show("note", f"{waiting}…")
     except SonglabError as error:
-        show("notice", str(error), "error")
-        st.page_link("pages/data.py", label="Choose other data", icon=PAGES["data"])
+        show("notice", error.problem, "error")
+        st.page_link("pages/data.py", label="Go to the Data page", icon=PAGES["data"])
     kinds = dict.fromkeys(tab.errors, "error") | dict.fromkeys(tab.notices, "caution")
     if not tab.study.plays:
         kinds[NOTE] = "caution"
+    with suppress(SonglabError, NotReadyError):
+        if (listeners := current.run.study.listeners) != tab.study.listeners:
+            sample = f"a random sample of {count(listeners, 'listener')}"
+            kinds[f"This log is too large to explore whole, so all figures are for {sample}."] = (
+                "info"
+            )
     if kinds:
         notices.html("".join(markup.part("notice", text, kind) for text, kind in kinds.items()))
     if not lab.waiting:  # Otherwise the next run would wipe them before they are read.

@@ -98,7 +98,7 @@ def _presets(tab: Tab) -> None:
 
 def _reset(tab: Tab) -> None:
     """Back to what the app was started with."""
-    names = _sliders_in(*Group)
+    names = _sliders_in(*IN_PANEL, Group.FILTERS, Group.SAMPLE)
     study = tab.study.with_values({name: getattr(tab.start, name) for name in names})
     tab.choose(study.with_settings(*tab.start.settings.values()))
     tab.look(n=View.n)

@@ -1,11 +1,17 @@
 """What the pages remember about the current data. None leaves a widget at its default."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
+import pandas as pd
+
+from recsys.errors import SonglabError
 from recsys.evaluation.result import Estimate
 from recsys.evaluation.tuning import Trials
+from recsys.formats.reading import Preview
 from recsys.methods.method import Method
 from recsys.present.listener import Column
+from recsys.study.study import FileName
 
 
 @dataclass(frozen=True)
@@ -35,6 +41,29 @@ class Search:
 
 
 @dataclass(slots=True)
+class Upload:
+    """Files that may still have questions to answer."""
+
+    files: list[FileName]
+    answers: dict[str, list[str]] = field(default_factory=dict)
+    error: SonglabError | None = None
+
+    def note(self, answers: Mapping[str, Iterable[str]]) -> None:
+        for question, texts in answers.items():
+            self.answers.setdefault(question, []).extend(texts)
+
+
+@dataclass(frozen=True)
+class Matched:
+    """How much of an uploaded history was found."""
+
+    sentence: str
+    missing: pd.DataFrame
+    notes: tuple[str, ...]
+    previews: list[Preview]
+
+
+@dataclass(slots=True)
 class PickerState:
     browsing: bool = False
     order: str | None = None
@@ -52,8 +81,9 @@ class CompareState:
     what_if: bool = False
     whole_history: bool = False
     query: str = ""
-    matched: str = ""
-    """How much of an uploaded history was found."""
+    own: Upload | None = None
+    """The visitor's own history."""
+    matched: Matched | None = None
 
 
 @dataclass(slots=True)
@@ -95,6 +125,11 @@ class ExploreState:
 
 
 @dataclass(slots=True)
+class DataState:
+    lists: Upload | None = None
+
+
+@dataclass(slots=True)
 class ReportState:
     exported: str | None = None
     format: str = "csv"
@@ -108,4 +143,5 @@ class State:
     scores: ScoresState = field(default_factory=ScoresState)
     tune: TuneState = field(default_factory=TuneState)
     explore: ExploreState = field(default_factory=ExploreState)
+    data: DataState = field(default_factory=DataState)
     report: ReportState = field(default_factory=ReportState)

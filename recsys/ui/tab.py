@@ -1,13 +1,12 @@
 """What one browser tab has chosen. Widgets show this state; they do not own it."""
 
 import weakref
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 from recsys.errors import SonglabError
-from recsys.formats.unpack import File
 from recsys.methods.method import Method
 from recsys.runtime.memory import Key
 from recsys.runtime.tasks import Task
@@ -26,7 +25,7 @@ class Tab:
         self.store, self.start = launch.store, launch.start
         self.study, self.view, problems = link.from_query(query, self.start)
         self.state = State()
-        self.uploads: dict[str, File] = {}
+        self.uploads: dict[str, Any] = {}
         """By role. Streamlit forgets an uploader's file on leaving the page."""
         self.made_for: dict[FileName, Key] = {}
         """Per file of lists made elsewhere, the training data that it was given for."""
@@ -52,7 +51,7 @@ class Tab:
     def choose(self, study: Study) -> None:
         """Turn to another Study. With other data, let go of all that belonged to the old."""
         before, self.study = self.study, study
-        if _reading(study) != _reading(before):
+        if _data(study) != _data(before):
             self._let_go(before)
         self._tie_lists(study)
         self.settle_lists(before)
@@ -64,6 +63,8 @@ class Tab:
         if self.origin == "upload":
             weakref.finalize(self, memory.forget, sources.scope_of(self.study))
         self.state, self.view = State(), replace(self.view, user=None, score_all=False)
+        if self.study.plays != before.plays:
+            self.look(read_all=False)
         self.cancel(TUNING)
 
     def open(self, files: Mapping[str, object]) -> None:
@@ -71,7 +72,7 @@ class Tab:
         self.change(dict.fromkeys(sources.DATA_FILES) | dict(files))
 
     def open_start(self) -> None:
-        self.change(_reading(self.start))
+        self.change(self.start.values_in(Group.DATA) | {"test": self.start.test})
 
     def _tie_lists(self, study: Study) -> None:
         with suppress(SonglabError):  # The page reports a file that has gone.
@@ -93,11 +94,11 @@ class Tab:
             for file in lists
         ]
 
-    def add_lists(self, file: File) -> None:
+    def add_lists(self, file: FileName, answers: Mapping[str, Sequence[str]]) -> None:
         for other in list(self.made_for):
-            if sources.name_of(other) == file.name:
+            if sources.name_of(other) == sources.name_of(file):
                 self.remove_lists(other)
-        self.change({"lists": [*self.study.lists, file]})
+        self.choose(replace(self.study.with_answers(answers), lists=[*self.study.lists, file]))
 
     def remove_lists(self, file: FileName) -> None:
         self.made_for.pop(file, None)
@@ -109,7 +110,7 @@ class Tab:
     def look_at(self, user: str | None, edits: dict[str, int] | None = None) -> None:
         self.look(user=user)
         compare = self.state.compare
-        compare.edits, compare.why, compare.matched = edits, None, ""
+        compare.edits, compare.why, compare.matched = edits, None, None
 
     def cancel(self, errand: str) -> None:
         self.errands.pop(errand, None)
@@ -124,5 +125,5 @@ class Tab:
             self.show_methods([*self.study.method_names, method.name])
 
 
-def _reading(study: Study) -> dict[str, Any]:
-    return study.values_in(Group.DATA) | {"test": study.test}
+def _data(study: Study) -> tuple[object, ...]:
+    return (*(getattr(study, role) for role in sources.DATA_FILES), sources.how_read(study))

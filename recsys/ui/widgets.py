@@ -63,7 +63,7 @@ def errors_shown() -> Iterator[None]:
     try:
         yield
     except SonglabError as error:
-        show("notice", str(error), "error")
+        show("notice", error.problem, "error")
 
 
 def guarded(callback: Callable[[], object]) -> Callable[[], None]:
@@ -73,7 +73,7 @@ def guarded(callback: Callable[[], object]) -> Callable[[], None]:
         try:
             callback()
         except SonglabError as error:
-            st.session_state.tab.errors.append(str(error))
+            st.session_state.tab.errors.append(error.problem)
 
     return call
 

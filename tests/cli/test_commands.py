@@ -32,6 +32,11 @@ EVERY += [
 
 def test_inspect(songlab, tiny_file):
     expected = {"users": 3, "songs": 5, "rows": 8, "plays": 1518, "named_songs": 0, "notes": []}
+    uses = {"1": "listener", "2": "song ID", "3": "play count"}
+    expected["columns"] = [
+        {"file": "plays.txt", "column": c, "use": use} for c, use in uses.items()
+    ]
+    expected |= {"first_time": None, "last_time": None}
     assert songlab("inspect", tiny_file, "--format", "json").json == expected
     assert "1,518" in songlab("inspect", tiny_file).out
 
@@ -171,8 +176,8 @@ def test_a_history_file(songlab, tiny_file, write):
     names = write("names.csv", "song,artist,title\na,Band,One\nb,Band,Two\nc,Other,Three\n")
     history = write(
         "mine.json",
-        '[{"artistName": "BAND", "trackName": "one", "msPlayed": 9}, '
-        '{"artistName": "X", "trackName": "Y", "msPlayed": 9}]',
+        '[{"artistName": "BAND", "trackName": "one", "msPlayed": 90000}, '
+        '{"artistName": "X", "trackName": "Y", "msPlayed": 90000}]',
     )
     outcome = songlab(
         "recommend",
@@ -188,6 +193,7 @@ def test_a_history_file(songlab, tiny_file, write):
     )
     assert (outcome.json[0]["title"], len(outcome.json)) == ("Two", 4)
     assert "Matched 1 of the history's 2 songs" in outcome.err
+    assert "Not matched:\n  Y · X (1 play)" in outcome.err
 
 
 def test_tune_writes_a_file_that_settings_reads(songlab, files, tmp_path):

@@ -2,7 +2,6 @@
 
 import hashlib
 import io
-import os
 import subprocess
 import sys
 import threading
@@ -13,7 +12,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 import recsys
-from recsys.formats import downloads
+from recsys.formats import downloads, fetch
 from recsys.formats.downloads import DOWNLOADS, Download, Remote, download
 
 BODY = b"u\ta\t1\nv\tb\t2\n"
@@ -21,16 +20,20 @@ BODY = b"u\ta\t1\nv\tb\t2\n"
 
 @pytest.fixture
 def served(monkeypatch):
-    """File name to (status, body, announced length)."""
+    """File name to (status, body, announced length), or to a function that is the handler."""
     answers = {}
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
-            status, body, length = answers.get(self.path[1:], (404, b"", 0))
+            answer = answers.get(self.path[1:], (404, b"", 0))
+            status, body, length = answer(self) if callable(answer) else answer
             self.send_response(status)
             self.send_header("Content-Length", str(length or len(body)))
+            self.send_header("ETag", '"first"')
             self.end_headers()
             self.wfile.write(body)
+            if len(body) < length and answers.get("stalls"):
+                threading.Event().wait(1)
 
         def log_message(self, *_):
             pass
@@ -39,6 +42,7 @@ def served(monkeypatch):
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         monkeypatch.setenv("SONGLAB_MIRROR", f"http://127.0.0.1:{server.server_port}")
         monkeypatch.setenv("no_proxy", "127.0.0.1")
+        monkeypatch.setattr(fetch, "PAUSES", (0, 0))
         yield answers
         server.shutdown()
 
@@ -55,7 +59,7 @@ SUM = {"checksum": f"sha256:{hashlib.sha256(BODY).hexdigest()}"}
 @pytest.mark.parametrize(
     ("answer", "checks", "cause"),
     [
-        ((200, BODY, 999), SUM, "Connection broken"),
+        ((503, b"", 0), SUM, "error 503"),
         ((404, b"", 0), SUM, "404"),
         ((200, b"<html>Sorry</html>", 0), {}, "web page"),
         ((200, BODY + b"x", 0), SUM, "checksum is wrong"),
@@ -65,20 +69,54 @@ SUM = {"checksum": f"sha256:{hashlib.sha256(BODY).hexdigest()}"}
 def test_a_failure_leaves_nothing_and_says_what_to_do(served, tmp_path, answer, checks, cause):
     served["plays.txt"] = answer
     with pytest.raises(
-        recsys.SonglabError, match=f"{cause}.*Fetch http://127.0.0.1/plays.txt by hand"
+        recsys.SonglabError, match=f"{cause}.*fetch http://127.0.0.1/plays.txt by hand"
     ):
         download(wanted(**checks), tmp_path)
     assert not list(tmp_path.iterdir())
 
 
-def test_a_cancelled_download_leaves_nothing(served, tmp_path):
+LARGE = bytes(range(256)) * 2000
+
+
+def in_pieces(asked):
+    """Fails once, and then sends a third of the file at a time."""
+
+    def answer(request):
+        start = int(request.headers.get("Range", "=0-").partition("=")[2].rstrip("-"))
+        asked.append((start, request.headers.get("If-Range")))
+        if len(asked) == 1:
+            return 503, b"", 0
+        return 206 if start else 200, LARGE[start : start + 3 * 2**16], len(LARGE) - start
+
+    return answer
+
+
+@pytest.mark.parametrize("stalls", [False, True])
+def test_a_download_goes_on_where_it_was_cut_or_stalled(served, tmp_path, monkeypatch, stalls):
+    asked, meter = [], fetch.Meter()
+    monkeypatch.setattr(fetch, "TIMEOUT", 0.3)
+    served.update({"plays.txt": in_pieces(asked), "stalls": stalls})
+    download(wanted(), tmp_path, meter=meter)
+    assert [path.read_bytes() for path in tmp_path.iterdir()] == [LARGE]
+    assert asked == [(0, None), (0, None), (3 * 2**16, '"first"'), (6 * 2**16, '"first"')]
+    assert str(meter) == "plays.txt: 0.5 of 0.5 MB."
+
+
+def test_a_server_that_always_cuts_is_given_up_on_in_a_sentence(served, tmp_path):
+    served["plays.txt"] = (200, LARGE[: 2**17], len(LARGE))
+    with pytest.raises(recsys.SonglabError, match=r"plays\.txt: the connection broke off\. Start"):
+        download(wanted(), tmp_path)
+    assert not wanted().is_in(tmp_path)
+
+
+def test_a_cancelled_download_leaves_no_data_file(served, tmp_path):
     def cancel(done):
         raise KeyboardInterrupt
 
     served["plays.txt"] = (200, BODY, 0)
     with pytest.raises(KeyboardInterrupt):
         download(wanted(), tmp_path, cancel)
-    assert not list(tmp_path.iterdir())
+    assert not list(tmp_path.glob("[!.]*"))
 
 
 @pytest.mark.parametrize("by_hand", [False, True])
@@ -88,7 +126,7 @@ def test_msd_becomes_the_kaggle_file_and_its_hidden_halves(
     challenge, tracks, mismatches = DOWNLOADS["msd"].remotes
     stream = io.BytesIO()
     with zipfile.ZipFile(stream, "w") as archive:
-        for name in challenge.lines:
+        for name in sum(challenge.unpack.values(), ()):
             _, part, _, half = name.rpartition("/")[2].removesuffix(".txt").split("_")
             archive.writestr(name, f"{part}\t{half}\t1")
     small = (
@@ -123,14 +161,12 @@ download(wanted, pathlib.Path(sys.argv[1]), lambda done: done > 0.5 and os.kill(
 """
 
 
-def test_what_a_killed_download_left_is_never_used_and_is_cleared_away(served, tmp_path):
+def test_what_a_killed_download_left_gives_way_to_a_server_that_starts_again(served, tmp_path):
     served["plays.txt"] = (200, BODY * 100_000, 0)
     assert subprocess.run([sys.executable, "-c", KILLED_MIDWAY, tmp_path]).returncode
-    [half] = tmp_path.glob("*/plays.txt")
+    [half] = tmp_path.glob(".plays.txt.download")
     assert 0 < half.stat().st_size < len(BODY) * 100_000
     assert not wanted().is_in(tmp_path)
-    for path in (half, half.parent):
-        os.utime(path, (0, 0))
     served["plays.txt"] = (200, BODY, 0)
     download(wanted(**SUM), tmp_path)
     assert [path.read_bytes() for path in tmp_path.iterdir()] == [BODY]

@@ -3,6 +3,7 @@
 import gzip
 import io
 import json
+import tarfile
 import zipfile
 
 import pandas as pd
@@ -11,9 +12,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import recsys
+from recsys.data.arrays import arrow
 from recsys.data.dataset import MAX_COUNT
 from recsys.formats import limits
-from recsys.formats.counts import parse_counts
+from recsys.formats.numbers import parse_numbers
 from recsys.formats.unpack import File
 from tests.support import PLAYS, rows_of, triplets
 
@@ -33,6 +35,19 @@ def zipped(**members):
     with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED) as archive:
         for name, content in members.items():
             archive.writestr(name, content)
+    return stream.getvalue()
+
+
+def tarred(**members):
+    stream = io.BytesIO()
+    with tarfile.open(fileobj=stream, mode="w:gz") as archive:
+        for name, content in members.items():
+            raw, member = (
+                content.encode() if isinstance(content, str) else content,
+                tarfile.TarInfo(name),
+            )
+            member.size = len(raw)
+            archive.addfile(member, io.BytesIO(raw))
     return stream.getvalue()
 
 
@@ -86,6 +101,19 @@ SAME = {
     "a row per play": "user,played_at,song\n"
     + "".join(f"{u},2020-01-01,{s}\n" * n for u, s, n in PLAYS),
     "a row per play, no header": "".join(f"{u}\t{s}\n" * n for u, s, n in PLAYS),
+    "a total": CSV + "Total,,1518\n",
+    "a numbered header": pd.DataFrame(PLAYS).to_csv(index=False),
+    "a typed header": each("{}\t{}\t{}\n", "user_id:token\titem_id:token\tweight:float\n"),
+    "two files in a zip": zipped(one=triplets(PLAYS[:3]), two=triplets(PLAYS[3:])),
+    "zips in a zip": zipped(
+        **{
+            "kaggle_visible_evaluation_triplets.zip": zipped(**{"any.txt": CLEAN}),
+            "kaggle_users.txt": "u1\n",
+            "unique_tracks.zip": zipped(**{"unique_tracks.txt": "T<SEP>a<SEP>Band<SEP>Tune\n"}),
+        }
+    ),
+    "tar.gz": tarred(**{"set/README": "x", "set/plays.csv.gz": gzip.compress(CSV.encode())}),
+    "a json list with a bom": "\ufeff" + FRAME.to_json(orient="records", indent=1),
     "gzip": gzip.compress(CLEAN.encode()),
     "zip": zipped(**{"x/plays.csv": CSV, "__MACOSX/._plays.csv": "x", "README.txt": "x"}),
     "parquet": FRAME.to_parquet(),
@@ -120,7 +148,6 @@ REFUSED = {
     "first count broken": (CLEAN.replace("\t2\n", "\ttwo\n"), "line 1.*'two'"),
     "missing count": (CLEAN.replace("\t4", "\t"), "line 4: the play count is missing"),
     "missing user": (CSV.replace("u1,c", ",c"), "line 5 has no user"),
-    "missing song": (CSV + "Total,,1518\n", "line 10 has no song"),
     "cut off": (CLEAN + "u2\tf", "line 9.*cut off"),
     "a field too many": (CSV.replace("1500", "1,500"), "line 3 should have 3 fields but has 4"),
     "after a ragged row": (CSV.replace("u3,b,2", "u3,b,2,").replace(",4", ",x"), "line 5"),
@@ -136,10 +163,9 @@ REFUSED = {
     "cut-off gzip": (gzip.compress(CLEAN.encode())[:-9], "damaged"),
     "cut-off zip": (zipped(a=CLEAN)[:-30], "damaged"),
     "cut-off parquet": (FRAME.to_parquet()[:-30], "damaged"),
-    "cut-off json": ('[{"user": "u",\n"song"', "line 2 is not valid JSON"),
-    "half a character": ('[{"user": "\\ud800", "song": "a"}]', "half of a character"),
+    "cut-off json": ('[{"user": "u",\n"song"', "not valid JSON"),
+    "half a character": ('[{"user": "\\ud800", "song": "a"}]', "not valid JSON"),
     "zip with a hole": (zipped(a=CLEAN)[:40] + zipped(a=CLEAN)[41:], "damaged"),
-    "two files in a zip": (zipped(one=CLEAN, two=CLEAN), "one, two"),
     "two sheets": (workbook(May=FRAME, June=FRAME), "May, June"),
 }
 
@@ -157,6 +183,11 @@ def test_is_refused_with_its_cause(content, message):
             each("{},{},{}\n", "Kunde,Lied,Anzahl\n"),
             "Kunde, Lied, Anzahl",
             {"user": "kunde", "song": "Lied", "plays": 3},
+        ),
+        (
+            each("{},{},{}\n", "md5,tune,plays_24\n"),
+            "md5, tune",
+            {"user": 1, "song": 2, "plays": 3},
         ),
         (
             each("{},x,{},{}\n", "user,track_id,song_id,plays\n"),
@@ -182,7 +213,7 @@ def test_ids_are_text():
 def test_what_is_merged_or_dropped_is_counted():
     assert load("Title\n" + CLEAN + "\nu3\ta\t1\nu3\tz\t0\n").notes == (
         "Skipped 1 line above the table.",
-        "Skipped 1 row with no song in them.",
+        "Skipped 1 row with no song.",
         "Dropped 1 row with zero plays.",
         "Added up 1 repeated pair of a user and a song.",
     )
@@ -190,20 +221,23 @@ def test_what_is_merged_or_dropped_is_counted():
 
 MBID = "0a1b2c3d-0000-4000-8000-0123456789ab"
 HEARD = [("Sigur Þrá", '7" "Cut'), ("Sigur Þrá", '7" "Cut'), ('"Open', "NA")]
-SPOTIFY = [{"endTime": "2020", "artistName": a, "trackName": t, "msPlayed": 1} for a, t in HEARD]
+SPOTIFY = [
+    {"endTime": f"2020-09-13 12:0{i}", "artistName": a, "trackName": t, "msPlayed": 30_000}
+    for i, (a, t) in enumerate(HEARD)
+]
 EXTENDED = [
     {
-        "ts": "2020",
-        "ms_played": 1,
+        "ts": f"2020-09-13T12:0{i}:00Z",
+        "ms_played": 30_000,
         "ip_addr": "192.0.2.7",
         "master_metadata_album_artist_name": a,
         "master_metadata_track_name": t,
     }
-    for a, t in [*HEARD, (None, None)]
+    for i, (a, t) in enumerate([*HEARD, (None, None)])
 ]
 HISTORIES = {
     "last.fm 1k": "".join(
-        f"u\t2009-05-04T23:08:57Z\t{MBID * (i == 0)}\t{a}\t\t{t}\n"
+        f"u\t2009-05-04T23:0{i}:57Z\t{MBID * (i == 0)}\t{a}\t\t{t}\n"
         for i, (a, t) in enumerate(HEARD)
     ),
     "artist and title": pd.DataFrame([("u", *h) for h in HEARD], columns=["User", "Artist", "Song"])
@@ -219,7 +253,10 @@ HISTORIES = {
     ),
     "spotify extended": json.dumps(EXTENDED),
     "scrobbles": pd.DataFrame(
-        [(1600000000, "13 Sep 2020, 12:26", a, "", "LP", "", t, "") for a, t in HEARD],
+        [
+            (1600000000 + i, "13 Sep 2020, 12:26", a, "", "LP", "", t, "")
+            for i, (a, t) in enumerate(HEARD)
+        ],
         columns=[
             "uts",
             "utc_time",
@@ -232,8 +269,22 @@ HISTORIES = {
         ],
     ).to_csv(index=False),
     "listenbrainz": "\n".join(
-        json.dumps({"listened_at": 1, "track_metadata": {"artist_name": a, "track_name": t}})
-        for a, t in HEARD
+        json.dumps(
+            {"listened_at": 1600000000 + i, "track_metadata": {"artist_name": a, "track_name": t}}
+        )
+        for i, (a, t) in enumerate(HEARD)
+    ),
+    "scrobbles without a header": pd.DataFrame(
+        [
+            ("Now", "", "Playing", ""),
+            *((a, "LP", t, f"13 Sep 2020 12:0{i}") for i, (a, t) in enumerate(HEARD)),
+        ]
+    ).to_csv(index=False, header=False),
+    "last.fm's pages": json.dumps(
+        [
+            {"track": [{"name": t, "artist": {"#text": a}, "date": {"uts": f"160000000{i}"}}]}
+            for i, (a, t) in enumerate(HEARD)
+        ]
     ),
 }
 
@@ -245,7 +296,10 @@ def test_a_row_per_play_with_names_for_ids(content):
         [*HEARD[0], 2],
         [*HEARD[2], 1],
     ]
-    assert "192.0.2.7" not in str(vars(data))
+    has_times = content is not HISTORIES["artist and title"]
+    assert (data.summary()["first_time"] is not None) == has_times
+    shown = recsys.preview(File("file", content.encode() if isinstance(content, str) else content))
+    assert "192.0.2.7" not in str(vars(data)) + str(shown.layout.sample)
 
 
 def test_lastfm_360k_has_artists_for_items():
@@ -307,10 +361,10 @@ def test_an_archive_that_unpacks_out_of_all_proportion_is_refused():
         load(gzip.compress(bytes(2**24)) * 10)
 
 
-def test_a_missing_file_and_a_folder(tmp_path):
+def test_a_missing_file_and_an_empty_folder(tmp_path):
     with pytest.raises(recsys.SonglabError, match=r"no file .*gone\.txt"):
         recsys.load(tmp_path / "gone.txt")
-    with pytest.raises(recsys.SonglabError, match="is a folder"):
+    with pytest.raises(recsys.SonglabError, match="holds no data file"):
         recsys.load(tmp_path)
 
 
@@ -370,4 +424,6 @@ def test_a_damaged_file_is_read_or_refused_and_never_crashes(seed, edits, as_nam
 )
 def test_counts_in_any_locale(number, thousands, decimals):
     tail = (",00" if thousands == "." else ".00") * decimals
-    assert parse_counts([f"{number:,}".replace(",", thousands) + tail, "7" + tail]) == [number, 7]
+    assert parse_numbers(arrow([f"{number:,}".replace(",", thousands) + tail, "7" + tail]))[
+        0
+    ].tolist() == [number, 7]

@@ -133,3 +133,53 @@ def test_a_history_is_matched_by_name_or_by_another_version():
         3,
         ["Nobody — Go"],
     )
+
+
+def test_a_history_is_matched_by_the_lead_artist_and_its_skips_are_not_offered():
+    data = named("song,artist,title\na,Lady X / Guest,Dance\nb,Duo feat. Y,Two\nc,Solo,Three\n")
+    rows = ["Lady X,Dance,200", "Duo,Two (Live),200", "Solo,Three,2", "Lady,Dance,200"]
+    own = recsys.load(
+        File("mine", "\n".join(["artist,title,seconds_played", *rows]).encode()),
+        columns={"user": "none"},
+    )
+    assert match(data, own) == ({0: 1, 1: 1, 2: 0}, 2, ["Lady — Dance"])
+    with pytest.warns(UserWarning, match="Skipped 1 song"):
+        assert set(recsys.Popularity().fit(data).recommend(history=own)["song"]) == {"d", "e"}
+
+
+def test_album_year_and_genre():
+    data = named("song_id,title,release,artist_name,year,genre\na,T,LP,B,1999,Pop\nb,U,,B,0,\n")
+    details = data.catalogue.table()[["album", "year", "genre"]].to_numpy().tolist()
+    assert details[:3] == [["LP", "1999", "Pop"], ["", "", ""], ["", "", ""]]
+
+
+def test_artist_and_title_are_never_swapped_in_silence():
+    rows = "a,Sap,Choir\nb,Sky,Ferry\nc,Leaf,Choir\n"
+    assert names_of(named("Code,Name of song,Singer\n" + rows))["a"] == ("Choir", "Sap")
+    with pytest.raises(recsys.SonglabError, match=r"artist could be 2 or 3.*--column songs:ROLE"):
+        named(rows)
+
+
+@pytest.mark.parametrize(
+    ("content", "answers"),
+    [
+        (
+            "song,artist,title\na,Тихая река,Первый снег\nb,Старый мост,Вечерний звон\n".encode(
+                "cp1251"
+            ),
+            {},
+        ),
+        (
+            "song,artist,title\na,Тихая река,Первый снег\n".encode("koi8-r"),
+            {"encoding": "songs:koi8-r"},
+        ),
+        (
+            "song,artist,title\na,Тихая река,Первый снег\n".encode() + b"b,Caf\xe9,Nord\n",
+            {"encoding": "songs:cp1252"},
+        ),
+    ],
+    ids=["found", "named", "mixed"],
+)
+def test_other_encodings(tiny_file, content, answers):
+    data = recsys.load(tiny_file, File("names", content), **answers)
+    assert names_of(data)["a"] == ("Тихая река", "Первый снег")

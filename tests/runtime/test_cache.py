@@ -152,7 +152,7 @@ def test_data_comes_from_disk_until_its_content_changes(tiny_file, monkeypatch):
     store, study = Store(disk=Disk()), recsys.Study(plays=tiny_file)
     first = recsys.Run(study, store).data
     with monkeypatch.context() as patch:
-        patch.setattr("recsys.study.sources.load_several", never)
+        patch.setattr("recsys.formats.load.readings", never)
         assert recsys.Run(study, Store(disk=Disk())).data.fingerprint == first.fingerprint
     before = tiny_file.stat()
     threading.Event().wait(0.02)  # File times are coarse.

@@ -38,11 +38,28 @@ KINDS = {
     options.TEXT: texts,
     options.ID: texts,
     options.FILE: paths,
-    options.COLUMN: st.tuples(st.sampled_from(["user", "song", "plays"]), texts),
     options.METHOD: any_method,
     options.PIN: any_method,
     Study.options()["sections"].kind: st.sampled_from(list(SECTIONS)),
 }
+
+
+targets = st.sampled_from(["", "test:", "songs:", "my file.csv:"])
+words = texts.filter(lambda text: ":" not in text)
+ANSWERS = {
+    "columns": st.tuples(targets, st.sampled_from(["user=", "song="]), texts),
+    "header": st.tuples(targets, st.sampled_from(["yes", "no"])),
+    "events": st.tuples(targets, st.sampled_from(["share=ignore", "7=play", "=skip"])),
+    "time_format": st.tuples(targets, st.sampled_from(["%d/%m/%Y %H:%M", "%s"])),
+}
+
+
+def one_value(name, option):
+    if name in Study.params():
+        return values_of(Study.params()[name])
+    if option.kind is options.ANSWER:
+        return ANSWERS.get(name, st.tuples(targets, words)).map("".join)
+    return KINDS[option.kind]
 
 
 @st.composite
@@ -50,10 +67,10 @@ def studies(draw):
     """From the declarations, so that a new option is covered without a word here."""
     values = {"resting": draw(st.lists(any_method, max_size=3))}
     for name, option in Study.options().items():
-        one = values_of(Study.params()[name]) if name in Study.params() else KINDS[option.kind]
+        one = one_value(name, option)
         many = st.lists(one, max_size=3, unique_by=lambda value: getattr(value, "name", value))
         needs_plays = option.of_data and name not in ("plays", "lists", "examples")
-        if draw(st.booleans()) and not (needs_plays and "plays" not in values):
+        if draw(st.booleans()) and not (needs_plays and not values.get("plays")):
             values[name] = draw(many if option.many else one)
     return Study(**values)
 
@@ -110,6 +127,12 @@ def test_the_samples_of_version_2_open_whole():
         plays="logs/plays.csv",
         songs="logs/names.csv",
         columns={"user": "customer", "plays": "none"},
+        header="songs:yes",
+        encoding="songs:cp1251",
+        time_format="%d/%m/%Y",
+        events={"share": "ignore"},
+        min_seconds=20,
+        listeners=500,
         min_songs=5,
         min_listeners=2,
         holdout=0.3,
@@ -151,7 +174,7 @@ def test_what_a_file_leaves_out_stays_as_it_was():
         ("version = 2\n[study]\nsed = 1", "no option 'sed'"),
         ("version = 2\n[study]\nplays = 1", "must be a file's path"),
         ("version = 2\n[study]\nmethods = [1]", "a method or its name"),
-        ("version = 2\n[study]\ncolumns = [1]", "should look like"),
+        ("version = 2\n[study]\ncolumns = [1]", "must be text"),
     ],
 )
 def test_a_bad_settings_file_is_named_with_its_fault(text, message):

@@ -1,16 +1,20 @@
 """The main paths in real Chromium."""
 
+import io
+import json
 import os
 import sys
+import zipfile
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 import recsys
 from recsys.formats import export
 from tests import browser as drive
 from tests.browser import choose, go_to, settle, slide, titles, toggle_panel, type_in, visit
-from tests.support import MARKUP, ROOT, markup_names, triplets
+from tests.support import MARKUP, ROOT, markup_names, rows_of, triplets
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("browser")]
 
@@ -48,10 +52,13 @@ def server(folder):
 
 
 def upload(page, label, name, text):
+    upload_files(page, label, {name: text.encode()})
+
+
+def upload_files(page, label, files):
     uploader = page.get_by_test_id("stFileUploader").filter(has_text=label)
-    uploader.locator("input").set_input_files(
-        {"name": name, "mimeType": "text/plain", "buffer": text.encode()}
-    )
+    payloads = [{"name": n, "mimeType": "text/plain", "buffer": own} for n, own in files.items()]
+    uploader.locator("input").set_input_files(payloads)
     page.wait_for_timeout(300)
     settle(page)
 
@@ -151,7 +158,7 @@ def test_an_upload_stays_text_in_its_own_tab_and_off_the_disk(browser, server, f
     rows = [(f"u{u}", "abcdefgh"[(u + s) % 8], 1 + s) for u in range(9) for s in range(5)]
     plays = triplets(rows).replace("u1", "![u](pic.png)")
     upload(settle(page), "Plays", "*my* <b>file.txt", "Wer\tWas\tAnzahl\n" + plays)
-    assert page.get_by_text("Say which column is which").is_visible()
+    assert page.get_by_text("it is not clear which column").is_visible()
     for label, column in (("Listener", "Wer"), ("Song ID", "Was"), ("Play count", "Anzahl")):
         choose(page, label, column)
     page.get_by_role("button", name="Use these").click()
@@ -188,3 +195,53 @@ def test_a_settings_file_brings_the_whole_study_to_another_tab(browser, server):
         settle(page)
     assert second.locator(".sl-lead").inner_text() == first.locator(".sl-lead").inner_text()
     assert second.url == first.url
+
+
+def test_an_export_in_several_files_is_one_history(browser, server, split):
+    def spotify(*songs):
+        records = [
+            {"endTime": f"2024-03-01 10:0{song}", "msPlayed": 60_000}
+            | {"artistName": split.train.artists[song], "trackName": split.train.titles[song]}
+            for song in songs
+        ]
+        return [
+            *records,
+            {
+                "endTime": "2024-03-02 10:00",
+                "msPlayed": 60_000,
+                "artistName": "No",
+                "trackName": "Where",
+            },
+        ]
+
+    files = {
+        "StreamingHistory0.json": spotify(1, 2),
+        "StreamingHistory1.json": spotify(2, 3),
+        "StreamingHistory_podcast_0.json": [{"podcastName": "Talk", "msPlayed": 1}],
+    }
+    page = visit(browser, server.url)
+    page.get_by_text("What if?").click()
+    upload_files(
+        page, "Or use your own", {name: json.dumps(own).encode() for name, own in files.items()}
+    )
+    assert page.get_by_text("Matched 3 of your 4 songs").is_visible()
+    assert page.locator(".sl-chips li").all_inner_texts()[0].endswith("1 play\n×")
+    assert page.get_by_text("The 1 song without a match").is_visible()
+
+
+def test_packed_and_typed_uploads_and_a_question_about_lists(browser, server, data):
+    frame = pd.DataFrame(rows_of(data), columns=["user", "song", "plays"])
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as archive:
+        archive.writestr("rest.jsonl", frame[100:].to_json(orient="records", lines=True))
+    page = visit(browser, server.url + "data?view=upload")
+    upload_files(page, "Plays", {"a.parquet": frame[:100].to_parquet(), "b.zip": packed.getvalue()})
+    assert "a.parquet and 1 more file has 300 listeners" in page.locator(".sl-lead").inner_text()
+    upload(
+        page, "Lists made elsewhere", "mine.csv", f"user,platz,song\ndemo-001,1,{data.songs[5]}\n"
+    )
+    assert "needs the columns user, rank and song" in page.get_by_role("alert").inner_text()
+    choose(page, "Rank", "platz")
+    page.get_by_role("button", name="Use these").last.click()
+    assert settle(page).get_by_text("In the comparison: mine.csv").is_visible()
+    assert "mine" not in page.url

@@ -275,9 +275,51 @@ def test_an_unclear_test_file_is_named_on_the_data_page(tiny_file, write):
     assert "t.txt: it is not clear" in Visit("data").errors[0]
 
 
-def test_a_failed_download_says_what_to_fetch(started, monkeypatch):
-    def refuse(*_):
-        raise OSError("No route")
+def test_a_download_goes_on_through_a_reload_and_a_failure_says_what_to_fetch(started, monkeypatch):
+    go = Event()
 
-    monkeypatch.setattr("recsys.formats.downloads._prepare", refuse)
-    assert "by hand" in Visit("data", view="download").click("Download").errors[0]
+    def refuse(url, draft, progress, meter):
+        meter.file, meter.done, meter.total = "set.zip", 10**6, 4 * 10**6
+        while not go.wait(0.01):
+            progress(0.25)
+        raise recsys.SonglabError("the connection broke off.")
+
+    monkeypatch.setattr("recsys.formats.downloads.fetch", refuse)
+    Visit("data", view="download").click("Download")
+    reloaded = Visit("data", view="download")
+    assert "set.zip: 1.0 of 4.0 MB." in reloaded.text
+    go.set()
+    deadline = time.monotonic() + 20
+    while not reloaded.settle().errors:
+        assert time.monotonic() < deadline
+    assert "by hand" in reloaded.errors[0]
+
+
+def test_every_question_about_a_file_can_be_answered_on_the_page(write):
+    rows = "ann,a,02/03/2024,play\nann,b,03/04/2024,share\nbo,a,01/05/2024,play\n"
+    start(
+        write("log.csv", "user,song,date,event\n" + rows), write("n.csv", "a,T,X\nb,U,Y\nc,V,X\n")
+    )
+    visit = Visit("data")
+    assert "cannot be told apart" in visit.errors[0] and "--" not in visit.text
+    assert "'share' is a play" in visit.set("selectbox", "Dates", "%d/%m/%Y").errors[0]
+    visit.widget("selectbox", "The event share is").set_value("skip")
+    assert "n.csv: the artist could be" in visit.click("Use these").errors[0]
+    visit.widget("selectbox", "Artist").set_value("3")
+    visit.widget("selectbox", "Title").set_value("2")
+    assert not visit.click("Use these").errors
+    assert "2 plays, from 2 March 2024 to 1 May 2024" in visit.text
+    assert "T · X" in visit.text and "Plays over time" in visit.text
+    assert Visit("data", **visit.app.query_params).text == visit.text
+
+
+def test_a_huge_log_opens_on_a_sample_and_says_so(write, monkeypatch):
+    monkeypatch.setattr("recsys.study.sources.MOST_EVENTS", 100)
+    monkeypatch.setattr("recsys.study.sources.SAMPLE_ROWS", 50)
+    rows = [(f"u{u}", f"s{(u + s) % 9}", 1_700_000_000 + s) for u in range(40) for s in range(5)]
+    start(write("log.txt", triplets(rows)))
+    visit = Visit("data")
+    assert "a random sample of 10 listeners" in visit.text
+    assert "The sample of log.txt has 10 listeners" in visit.text
+    assert "log.txt has 40 listeners" in visit.set("select_slider", "Listeners read", 0).text
+    assert "too large" not in Visit(**visit.app.query_params).text

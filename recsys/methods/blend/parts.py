@@ -10,7 +10,7 @@ from scipy.sparse import csr_matrix
 from recsys.data.arrays import arrow, group_codes, joined, row_of_entries, scale_rows
 from recsys.data.catalogue import DOUBTFUL
 from recsys.data.dataset import Dataset
-from recsys.data.search import folded, without_version
+from recsys.data.search import folded, lead_artists, without_version
 from recsys.methods.als import ALS
 from recsys.methods.item_item import ItemItem
 from recsys.methods.method import Method, State
@@ -20,9 +20,6 @@ from recsys.methods.user_user import UserUser
 from recsys.methods.weighting import weigh
 from recsys.ranking.tiles import TileIndex
 from recsys.runtime.progress import Progress, stage
-
-GUESTS = r"(\s+(feat\.?|featuring|ft\.?|with|vs\.?|and|&)\s|\s*[;_,/(]).*$"
-"""What follows the lead artist's name."""
 
 
 @dataclass(frozen=True)
@@ -96,7 +93,7 @@ def _learn_artists(data: Dataset, played: csr_matrix, by_artist: csr_matrix) -> 
 
 def _learn_names(data: Dataset) -> State:
     titles = pc.replace_substring(arrow(data.titles), DOUBTFUL, "")
-    lead = folded(pc.replace_substring_regex(pc.utf8_lower(arrow(data.artists)), GUESTS, ""))
+    lead = lead_artists(data.artists)
     edition = pc.extract_regex(titles, r"[(\[](?P<edition>[^(\[]*)$")
     edition = folded(pc.struct_field(edition, "edition").fill_null(""))
 

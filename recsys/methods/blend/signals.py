@@ -56,7 +56,7 @@ def gather(parts: Parts, histories: Histories, count: int) -> tuple[Lists, Signa
     if data.catalogue.has_artists:
         products |= _artist_products(parts, histories)
     sources = [products[name] for name in SOURCES if name in products]
-    candidates = _merge(ranker_for(data), plays, sources, count)
+    candidates = _merge(ranker_for(data), histories.masked, sources, count)
     songs = np.maximum(candidates.songs, 0)
     lengths = np.maximum(np.diff(plays.indptr), 1)[:, None]
     signals = {name: _read(scores, songs) for name, scores in products.items()}

@@ -1,19 +1,22 @@
 """The listener's history on Compare, and what-if edits to it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from functools import partial
 
 import numpy as np
 import streamlit as st
 
-from recsys.data.history import match
+from recsys.data.history import match, unmatched
 from recsys.data.search import search
+from recsys.errors import SonglabError
 from recsys.evaluation.listener import Listener
-from recsys.formats.load import read_plays
 from recsys.formats.unpack import File
 from recsys.present import markup
 from recsys.present.listener import played, songs_of
+from recsys.ui import questions
 from recsys.ui.page import Page
-from recsys.ui.widgets import clickable, guarded, remembered, show
+from recsys.ui.state import Matched, Upload
+from recsys.ui.widgets import clickable, remembered, save_table, show
 from recsys.words import count
 
 FEW, MANY = 16, 1000
@@ -93,22 +96,51 @@ def what_if(page: Page, listener: Listener) -> None:
             "Or use your own: a Spotify, Last.fm or ListenBrainz export",
             key="own_history",
             accept_multiple_files=True,
-            on_change=guarded(lambda: _use_own(page)),
+            on_change=lambda: _take_own(page),
         )
-        if state.matched:
-            show("notice", state.matched)
+    if state.own and state.own.error:
+        questions.fault(state.own.error, partial(_use_own, page, state.own))
+    elif state.own and state.matched:
+        _matches(state.matched, partial(_use_own, page, state.own))
 
 
-def _use_own(page: Page) -> None:
-    """A long Spotify history comes as several files."""
-    train, edits, found, total = page.run.split.train, dict[str, int](), 0, 0
-    for upload in st.session_state.own_history:
-        own = read_plays(File(upload.name, upload.getvalue()), one_person=True)
-        plays, matched, _ = match(train, own)
-        found, total = found + matched, total + len(own.songs)
-        for song, times in zip(train.songs[list(plays)], plays.values(), strict=True):
-            edits[song] = edits.get(song, 0) + times
-    if total:
-        page.tab.look_at(None, edits)
-        matches = f"Matched {found:,} of your {count(total, 'song')} in this catalogue."
-        page.tab.state.compare.matched = matches
+def _take_own(page: Page) -> None:
+    state = page.tab.state.compare
+    files = [File(upload.name, upload.getvalue()) for upload in st.session_state.own_history]
+    state.own = Upload(list(files)) if files else None
+    if state.own:
+        _use_own(page, state.own, {})
+    elif state.matched:
+        page.tab.look_at(None)
+
+
+def _use_own(page: Page, upload: Upload, answers: Mapping[str, Sequence[str]]) -> None:
+    train, upload.error = page.run.split.train, None
+    upload.note(answers)
+    try:
+        own, previews = page.run.history(upload.files, upload.answers)
+        found = match(train, own)
+    except SonglabError as error:
+        upload.error = error
+        return
+    page.tab.look_at(
+        None, dict(zip(train.songs[list(found.plays)], found.plays.values(), strict=True))
+    )
+    sentence = (
+        f"Matched {found.found:,} of your {count(len(own.songs), 'song')} in the training data."
+    )
+    page.tab.state.compare.matched = Matched(sentence, unmatched(own, found), own.notes, previews)
+
+
+def _matches(matched: Matched, answered: questions.Answered) -> None:
+    show("notice", matched.sentence)
+    with st.container(gap="xsmall"):
+        if len(matched.missing):
+            with st.expander(f"The {count(len(matched.missing), 'song')} without a match"):
+                table = matched.missing.rename(columns=str.capitalize)
+                st.dataframe(table[:MANY], hide_index=True, height=250)
+                save_table("unmatched", matched.missing)
+        with st.expander("What was counted and dropped"):
+            show("bullets", matched.notes)
+        for preview in matched.previews:
+            questions.panel(preview, answered)

@@ -48,7 +48,7 @@ def followed(
             return Column.empty(contender, "Fitting…")
         served = listener.served_by(model, page.tab.view.n, experiment.k)
     except SonglabError as error:
-        return Column.empty(contender, str(error))
+        return Column.empty(contender, error.problem)
     except Exception as error:  # A plug-in's fault must not take the other lists with it.
         return Column.empty(contender, f"Failed: {type(error).__name__}: {error}")
     fresh = column(contender, model.data, served, model.caveat)

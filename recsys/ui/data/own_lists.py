@@ -1,24 +1,30 @@
 """Lists made elsewhere."""
 
+from collections.abc import Mapping, Sequence
 from functools import partial
 
 import streamlit as st
 
+from recsys.errors import SonglabError
 from recsys.formats import export
+from recsys.formats.answers import Guidance, target_for
 from recsys.formats.unpack import File
 from recsys.study import sources
+from recsys.study.run import Run
+from recsys.ui import questions
 from recsys.ui.page import Page
-from recsys.ui.widgets import guarded, show
+from recsys.ui.state import Upload
+from recsys.ui.widgets import show
 
 
 def exchange(page: Page) -> None:
-    tab, split, experiment = page.tab, page.run.split, page.experiment
+    tab, split, state = page.tab, page.run.split, page.tab.state.data
 
-    def add() -> None:
+    def take() -> None:
+        state.lists = None
         if upload := st.session_state.lists_file:
-            file = File(upload.name, upload.getvalue())
-            experiment.fit(page.run.reading_lists(file).run()).run()  # Unusable lists end here.
-            tab.add_lists(file)
+            state.lists = Upload([File(upload.name, upload.getvalue())])
+            _add(page, state.lists, {})
 
     about = (
         "Make lists from the training file with any tool. Uploaded as "
@@ -34,10 +40,29 @@ def exchange(page: Page) -> None:
                 icon=":material/download:",
                 on_click="ignore",
             )
-    st.file_uploader("Lists made elsewhere", key="lists_file", on_change=guarded(add))
+    st.file_uploader("Lists made elsewhere", key="lists_file", on_change=take)
+    if (upload := state.lists) and upload.error:
+        questions.fault(upload.error, partial(_add, page, upload))
     for number, lists in enumerate(tab.made_for):
-        state = "In the comparison" if lists in tab.study.lists else "Made for another split"
+        status = "In the comparison" if lists in tab.study.lists else "Made for another split"
         with st.container(horizontal=True, vertical_alignment="center"):
-            show("note", f"{state}: {sources.name_of(lists)}")
+            show("note", f"{status}: {sources.name_of(lists)}")
             key = f"remove-lists-{number}"
             st.button("Remove", key=key, type="tertiary", on_click=tab.remove_lists, args=(lists,))
+        if lists in tab.study.lists:
+            preview = page.lab.need(page.run.reading_lists(lists)).rows.preview
+            questions.panel(preview, partial(_add, page, Upload([lists])))
+
+
+def _add(page: Page, upload: Upload, answers: Mapping[str, Sequence[str]]) -> None:
+    """Answers are about this file alone, whatever other lists look like."""
+    tab, file = page.tab, upload.files[0]
+    upload.note(Guidance(answers).retargeted("lists", target_for(sources.name_of(file))).texts)
+    try:
+        run = Run(tab.study.with_answers(upload.answers), tab.store)
+        page.experiment.fit(run.reading_lists(file).run()).run()
+    except SonglabError as error:
+        upload.error, tab.state.data.lists = error, upload
+    else:
+        tab.add_lists(file, upload.answers)
+        tab.state.data.lists = None

@@ -1,11 +1,15 @@
 """What is loaded."""
 
+from contextlib import suppress
+from typing import Any
+
 import numpy as np
 import pandas as pd
 import streamlit as st
 
 from recsys.errors import SonglabError
-from recsys.present import charts
+from recsys.formats.roles import LENGTHS, ROLES
+from recsys.present import charts, findings
 from recsys.study import sources
 from recsys.study.options import Group
 from recsys.study.study import Study
@@ -29,7 +33,37 @@ def answer(page: Page) -> None:
         count(summary[key], noun)
         for key, noun in (("users", "listener"), ("songs", "song"), ("plays", "play"))
     ]
-    show("lead", f"{sources.title_of(page.tab.study)} has {listing(sizes)}.")
+    sentence = f"{sources.title_of(page.tab.study)} has {listing(sizes)}"
+    if page.run.study.listeners:
+        sentence = f"The sample of {sentence}"
+    if summary["first_time"]:
+        first, last = (findings.day(summary[key]) for key in ("first_time", "last_time"))
+        sentence += f", on {first}" if first == last else f", from {first} to {last}"
+    show("lead", f"{sentence}.")
+
+
+def reading(page: Page) -> None:
+    """Only where they can matter: how long a play must be, and how many listeners are read."""
+    tab, names = page.tab, []
+    with suppress(SonglabError, NotReadyError):
+        lengths = {ROLES[role].label for role in LENGTHS}
+        if any(use in lengths for _, _, use in page.run.data.columns):
+            names.append("min_seconds")
+        if page.run.study.listeners or page.run.experiment.is_large or tab.view.read_all:
+            names.append("listeners")
+    shown = page.run.study if "listeners" in names else tab.study
+    names += [
+        name for name in tab.study.changes_from(Study()) if name in Study.names_in(Group.DATA)
+    ]
+
+    def change(values: dict[str, Any]) -> None:
+        tab.change(values)
+        if "listeners" in values:
+            tab.look(read_all=not values["listeners"])
+
+    for place, name in zip(st.columns(3, gap="large"), dict.fromkeys(names), strict=False):
+        with place:
+            controls(shown, change, "reading", [name])
 
 
 def filters(page: Page) -> None:
@@ -61,6 +95,9 @@ def overview(page: Page) -> None:
             (f"{split.unreachable:.1%}", "of held-out songs are beyond any method's reach"),
         ],
     )
+    if found.over_time is not None:
+        show("heading", "Plays over time")
+        chart("plays-over-time", charts.over_time, found.over_time)
     first, second, third = st.columns(3, gap="medium")
     with first:
         show("heading", "History lengths")

@@ -8,7 +8,7 @@ from recsys.formats.unpack import File
 from recsys.methods.method import Method
 from recsys.present import tables
 from recsys.study import file, sources, visitor
-from recsys.study.study import Study, is_same_file
+from recsys.study.study import Study
 from recsys.ui.tab import Tab
 from recsys.ui.tune.bench import Bench
 from recsys.ui.widgets import bound, guarded, show
@@ -88,7 +88,7 @@ def _apply_file(tab: Tab) -> None:
     for name in methods:
         tab.state.tune.drafts.pop(name, None)
     tab.errors += [f"Part of {upload.name} was not applied. {problem}" for problem in problems]
-    if not is_same_file(study.plays, before.plays):
+    if not study.has_plays(before.plays):
         tab.notices.append(
             f"{upload.name} was made on other data, now open: {sources.title_of(study)}."
         )

@@ -1,0 +1,177 @@
+"""A log's rows as they are read: checked, numbered, and set aside to be counted."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from recsys.errors import SonglabError
+from recsys.formats import limits
+from recsys.formats.cells import Cells, Coded, batches_of
+from recsys.formats.feedback import Fate, fates_of
+from recsys.formats.reading import Preview, Reading, asking
+from recsys.formats.roles import DETAILS
+from recsys.formats.sample import Sample
+from recsys.formats.songs import songs_of
+from recsys.formats.tally import Spool, too_large
+from recsys.formats.times import DAY
+from recsys.formats.vocabulary import NEVER, Detail, Vocabulary, grown
+from recsys.runtime.progress import Progress, silent
+from recsys.runtime.threads import read_ahead
+from recsys.words import count, listing
+
+ONLY_USER = "me"
+"""The user of a file that has no user column."""
+NAMED_FILES = 4
+NOT_YET = np.iinfo(np.int64).max
+
+
+class Log:
+    """Several tables are one history."""
+
+    def __init__(self, min_seconds: float, sample: Sample | None, may_spill: bool) -> None:
+        self.min_seconds, self.sample, self.may_spill = min_seconds, sample, may_spill
+        self.users, self.songs = Vocabulary(), Vocabulary()
+        self.details: dict[str, Detail] = {}
+        self.first_rows = np.empty(0, np.int64)
+        """Per user, the row of their first play."""
+        self.stand_in_since = np.empty(0, np.uint32)
+        """Per song whose name is its id, its earliest time."""
+        self.fates = np.zeros(len(Fate), dtype=np.int64)
+        self.has_dates, self.has_clock_times = True, False
+        self.previews: list[Preview] = []
+        """Of each file whose columns are unlike any before."""
+        self.remarks: list[str] = []
+        self._files: list[str] = []
+        self._roles: set[str] = set()
+        self._spool, self._rows = Spool(may_spill), 0
+        self._staged: list[list[str]] = []
+
+    @property
+    def name(self) -> str:
+        return self._files[0] if len(self._files) == 1 else f"The set of {len(self._files)} files"
+
+    @property
+    def notes(self) -> list[str]:
+        notes = list(self.remarks)
+        if len(self._files) > 1:
+            named = self._files[:NAMED_FILES]
+            named += [f"{len(self._files) - NAMED_FILES} more"] if self._files[NAMED_FILES:] else []
+            notes.insert(0, f"Read {len(self._files)} files as one history: {listing(named)}.")
+        return notes
+
+    @property
+    def has_plays(self) -> bool:
+        return bool(self.fates[Fate.PLAY])
+
+    def has(self, column: str) -> bool:
+        """Whether the staged rows have a pair, a time or a count."""
+        return column == "pair" or {"time": "time", "count": "plays"}[column] in self._roles
+
+    def read(self, readings: Iterable[Reading], progress: Progress = silent) -> None:
+        """`progress` gets the number of rows read so far."""
+        for reading, cells in read_ahead(self._batches(readings)):
+            with asking(reading.preview):
+                self._add(cells, reading)
+            progress(self._rows)
+            self.remarks += [note for note in reading.table.notes if note not in self.remarks]
+
+    def _batches(self, readings: Iterable[Reading]) -> Iterator[tuple[Reading, Cells]]:
+        for reading in readings:
+            with asking(reading.preview):
+                self._begin(reading)
+                for cells in batches_of(reading.table, reading.layout):
+                    if len(cells):
+                        yield reading, cells
+
+    def _begin(self, reading: Reading) -> None:
+        table, layout = reading.table, reading.layout
+        if self._files and self.has("time") != ("time" in layout.roles):
+            raise SonglabError(f"Of {self._files[0]} and {table.name}, only one has times.")
+        if not self.sample and table.rows > limits.MAX_ROWS:
+            raise too_large(f"{limits.MAX_ROWS:,} rows")
+        self._files.append(table.name)
+        self._roles |= layout.roles.keys()
+        if all(reading.preview.uses() != other.uses() for other in self.previews):
+            self.previews.append(reading.preview)
+        if layout.titles_skipped:
+            table.notes.append(f"Skipped {count(layout.titles_skipped, 'line')} above the table.")
+        if "user" not in layout.roles:
+            table.notes.append(
+                f"There is no user column, so all rows are one listener's: {ONLY_USER}."
+            )
+
+    def _add(self, cells: Cells, reading: Reading) -> None:
+        first_row, self._rows = self._rows, self._rows + len(cells)
+        users = _users_of(cells)
+        if self.sample and not (held := self.sample.holds(users.texts)).all():
+            cells = cells.only(held[users.codes])
+            users = _users_of(cells)
+        songs, first_stand_in = songs_of(cells)
+        rows = self._checked(cells, users, songs, reading)
+        is_play = rows["fate"] == Fate.PLAY
+
+        user_codes = self.users.encode(users.values)
+        rows["user"] = user_codes.take(users.codes)
+        self.first_rows = grown(self.first_rows, len(self.users), NOT_YET)
+        if (self.first_rows[user_codes] == NOT_YET).any():
+            plays = np.flatnonzero(is_play)
+            np.minimum.at(self.first_rows, rows["user"][plays], first_row + plays)
+            if self.sample:
+                self.sample.offer(users.texts.filter(self.first_rows[user_codes] < NOT_YET))
+
+        rows["song"] = self.songs.encode(songs.values).take(songs.codes)
+        if described := [role for role in DETAILS if role in cells.columns]:
+            times = np.where(rows["fate"] <= Fate.DISLIKE, rows.get("time", 0), np.uint32(NEVER))
+            for role in described:
+                detail = self.details.setdefault(role, Detail())
+                detail.add(cells, role, rows["song"], times, len(self.songs))
+            if first_stand_in < len(songs.values):
+                self.stand_in_since = grown(self.stand_in_since, len(self.songs), NEVER)
+                named = np.flatnonzero(songs.codes >= first_stand_in)
+                np.minimum.at(self.stand_in_since, rows["song"][named], times[named])
+        self._stage(rows)
+
+    def _checked(
+        self, cells: Cells, users: Coded, songs: Coded, reading: Reading
+    ) -> dict[str, np.ndarray]:
+        """Each row's fate, and its time and count if the table has them."""
+        has_no_song, is_header = songs.equals(""), cells.repeated_headers()
+        real = ~(has_no_song | is_header)
+        cells.require(users.equals("") & real, "user")
+        fates, rows = fates_of(cells, real, reading.answers, self.min_seconds), {}
+        if "plays" in cells.columns:
+            counted = real & (fates == Fate.PLAY)
+            counts = cells.whole_numbers("plays", "play count", counted)
+            fates[counted & (counts == 0)] = Fate.ZERO
+            rows["count"] = np.maximum(counts, 1)
+        if clock := reading.clock:
+            seconds = clock.seconds(cells, real, reading.answers)
+            fates[seconds < 0] = Fate.NO_TIME
+            rows["time"] = np.maximum(seconds, 0).astype(np.uint32)
+            self.has_dates &= clock.has_dates
+            if clock.has_dates and not self.has_clock_times:
+                self.has_clock_times = bool((rows["time"] % DAY).any())
+        fates[has_no_song] = Fate.NO_SONG
+        fates[is_header] = Fate.HEADER
+        return rows | {"fate": fates}
+
+    def _stage(self, rows: dict[str, np.ndarray]) -> None:
+        self.fates += np.bincount(rows["fate"], minlength=len(Fate))
+        if self.fates.sum() > limits.MAX_ROWS:
+            raise too_large(f"{limits.MAX_ROWS:,} rows")
+        self._staged.append(list(rows))
+        for column in rows.values():
+            self._spool.write(column)
+
+    def staged(self) -> Iterator[dict[str, np.ndarray]]:
+        """The rows again, once: user, song, fate and count, and time if there is one."""
+        columns = iter(self._spool)
+        for names in self._staged:
+            rows = {name: next(columns) for name in names}
+            if self.has("count") and "count" not in rows:
+                rows["count"] = np.ones(len(rows["fate"]), dtype=np.int32)
+            yield rows
+
+
+def _users_of(cells: Cells) -> Coded:
+    return cells.coded("user") if "user" in cells.columns else Coded.constant(ONLY_USER, len(cells))

@@ -1,0 +1,177 @@
+"""A source's tables, each with how it is to be read."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+
+from recsys.errors import SonglabError
+from recsys.formats.answers import Answers, Guidance, target_for
+from recsys.formats.columns import lists_layout, names_layout, plays_layout
+from recsys.formats.feedback import EventsError
+from recsys.formats.header import Layout, QuestionError, find_table
+from recsys.formats.roles import KNOWN, ROLES
+from recsys.formats.table import EmptyError, SheetError, Table
+from recsys.formats.tables import Source, contents_of, open_table
+from recsys.formats.times import Clock, clock_of
+from recsys.formats.unpack import File, Part, usual_among
+
+_JSON_EXPORTS = (
+    r"/(Streaming_History_Audio|endsong)[^/]*\.json$",  # These hold all that the next ones do.
+    r"/StreamingHistory(_music_)?\d+\.json$",
+    r"/listens/.*\.jsonl$",
+)
+_PLAYS = (
+    r"/kaggle_visible_evaluation_triplets(\.txt)?$",
+    r"/train_triplets(\.txt)?$",
+    r"/user_artists\.dat$",
+    r"/(usersha1-artmbid-artname-plays|userid-timestamp-artid-artname-traid-traname)\.tsv$",
+    r"\.inter$",
+    *_JSON_EXPORTS,
+)
+_NAMES = (r"/unique_tracks(\.txt)?$", r"/artists\.dat$", r"/song_data(\.csv)?$", r"\.item$")
+USUAL_FILES = {"songs": _NAMES, "lists": ()}
+"""By role, where they are not those of plays: the files to take from a folder or an archive."""
+IGNORED = "ignored"
+
+
+@dataclass(frozen=True, repr=False)
+class Preview:
+    """How far a file was understood."""
+
+    file: str
+    role: str
+    answers: Answers
+    layout: Layout | None = None
+    encoding: str = ""
+    sheets: Sequence[str] = ()
+    times: str = ""
+    """How its times are read, where there is a choice."""
+    odd_events: Sequence[str] = ()
+
+    def __repr__(self) -> str:
+        return f"<{self.file}: {', '.join(f'{name} as {use}' for name, use in self.uses())}>"
+
+    def uses(self) -> list[tuple[str, str]]:
+        """Each column's name, and what it is taken for."""
+        if not self.layout:
+            return []
+        labels = {column: ROLES[role].label for role, column in self.layout.roles.items()}
+        if self.times:
+            labels[self.layout.roles["time"]] += f", {self.times}"
+        return [(name, labels.get(at, IGNORED)) for at, name in enumerate(self.layout.names)]
+
+
+def columns_of(previews: Iterable[Preview]) -> tuple[tuple[str, str, str], ...]:
+    """File, column, and what that is taken for."""
+    return tuple((preview.file, *use) for preview in previews for use in preview.uses())
+
+
+class UnreadableError(SonglabError):
+    """With what was understood of the file, so that a page can ask about the rest."""
+
+    def __init__(self, error: SonglabError, preview: Preview) -> None:
+        super().__init__(error.problem, error.remedy)
+        self.preview = preview
+        if isinstance(error, QuestionError):
+            self.preview = replace(self.preview, layout=error.layout)
+        if isinstance(error, EventsError):
+            self.preview = replace(self.preview, odd_events=error.events)
+        if isinstance(error, SheetError):
+            self.preview = replace(self.preview, sheets=error.sheets)
+
+
+@contextmanager
+def asking(preview: Preview) -> Iterator[None]:
+    try:
+        yield
+    except (EmptyError, UnreadableError):
+        raise
+    except SonglabError as error:
+        raise UnreadableError(error, preview) from error
+
+
+@dataclass(frozen=True)
+class Reading:
+    table: Table
+    layout: Layout
+    clock: Clock | None
+    preview: Preview
+
+    @property
+    def answers(self) -> Answers:
+        return self.preview.answers
+
+
+def readings(
+    sources: Sequence[Source],
+    role: str,
+    guidance: Guidance,
+    notes: list[str],
+    plays_columns: Sequence[str] = (),
+) -> Iterator[Reading]:
+    """One at a time. `notes` gets the files that are passed over.
+
+    Answers about a role's columns go to its first file, and to others with the same columns. A
+    test file or a history with `plays_columns` takes the answers about the plays, if it has none.
+    """
+    general, usual = guidance.about(role), USUAL_FILES.get(role, _PLAYS)
+    model = (plays_columns, guidance.about("plays"))
+    first, empty = None, list[EmptyError]()
+    for source in _without_side_files(sources, notes):
+        for content in contents_of(source, usual):
+            own = guidance.about(target_for(content.name))
+            if first:
+                answers = own.over(replace(general, columns={}, header=""))
+            else:
+                answers = own.over(general) if own != Answers(own.target) else general
+            try:
+                reading = _reading(content, role, answers, *model)
+            except EmptyError as error:
+                empty.append(error)
+                continue
+            if first is None:
+                first, model = reading, (reading.layout.names, reading.answers)
+            yield reading
+    if first is None:
+        raise empty[0] if empty else SonglabError("Give at least one file.")
+    notes += map(str, empty)
+
+
+def _without_side_files(sources: Sequence[Source], notes: list[str]) -> list[Source]:
+    """Among an export's JSON files, given one by one, only some are the listening history."""
+    files = [source for source in sources if isinstance(source, str | os.PathLike | File)]
+    names = [str(file) for file in files if str(file).lower().endswith(".json")]
+    history = usual_among(names, _JSON_EXPORTS)
+    others = [name for name in names if history and name not in history]
+    if others:
+        passed_over = ", ".join(map(os.path.basename, others))
+        notes.append(f"Passed over the export's other files: {passed_over}.")
+    return [
+        source for source in sources if not any(source is f and str(f) in others for f in files)
+    ]
+
+
+def _reading(
+    content: Part | Table, role: str, answers: Answers, like: Sequence[str], inherited: Answers
+) -> Reading:
+    preview = Preview(content.name, role, answers)
+    with asking(preview):
+        table = open_table(content, answers)
+    if like and not answers.columns and _has_columns(table, like, inherited):
+        answers = answers.over(replace(inherited, sheet="", encoding=""))
+    preview = replace(preview, answers=answers, encoding=table.encoding, sheets=table.sheets)
+    with asking(preview):
+        if role in ("songs", "lists"):
+            layout = (names_layout if role == "songs" else lists_layout)(table, answers)
+        else:
+            layout = plays_layout(table, answers, one_person=role == "history")
+        clock = clock_of(table, layout, answers) if "time" in layout.roles else None
+    preview = replace(preview, layout=layout, times=clock.about if clock else "")
+    return Reading(table, layout, clock, preview)
+
+
+def _has_columns(table: Table, names: Sequence[str], answers: Answers) -> bool:
+    """A file's own header counts, whatever was said of another."""
+    header = "yes" if answers.header == "yes" else ""
+    return find_table(table, replace(answers, header=header), KNOWN).names == tuple(names)

@@ -1,0 +1,40 @@
+"""A seeded sample of whole listeners, taken while a log is read."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import pyarrow as pa
+from xxhash import xxh3_64_intdigest
+
+
+@dataclass
+class Sample:
+    """Each listener draws a lot from their id, and the lowest `size` lots are in.
+
+    So the order of the rows has no say, and a larger sample holds a smaller one.
+    """
+
+    size: int
+    seed: int
+    is_closed: bool = False
+    """Once the plays are read. A test file is then read under the same limit."""
+    _lowest: np.ndarray = field(default_factory=lambda: np.empty(0, np.uint64))
+
+    def _lots(self, ids: pa.Array) -> np.ndarray:
+        texts = ids.cast(pa.large_binary()).to_pylist()
+        return np.array([xxh3_64_intdigest(text, self.seed) for text in texts], dtype=np.uint64)
+
+    @property
+    def is_full(self) -> bool:
+        return len(self._lowest) >= self.size
+
+    def holds(self, ids: pa.Array) -> np.ndarray:
+        """Who is in, as far as has been read. Whoever is out stays out."""
+        return (
+            self._lots(ids) <= self._lowest[-1] if self.is_full else np.ones(len(ids), dtype=bool)
+        )
+
+    def offer(self, ids: pa.Array) -> None:
+        """Listeners who have a play."""
+        if not self.is_closed:
+            self._lowest = np.union1d(self._lowest, self._lots(ids))[: self.size]

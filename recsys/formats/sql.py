@@ -1,0 +1,52 @@
+"""The embedded DuckDB that reads JSON and dates, and sorts a log's rows."""
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from functools import cache
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from recsys.errors import SonglabError
+from recsys.runtime.threads import threads
+
+MEMORY = "3GB"
+"""Beyond this it works on the disk."""
+
+
+def connect(**config: Any) -> Any:
+    """A database of its own. It fetches no extension and, unless told where, writes nothing."""
+    import duckdb
+
+    closed = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
+    return duckdb.connect(config={"threads": threads(), "temp_directory": "", **closed, **config})
+
+
+_shared = cache(connect)
+
+
+@contextmanager
+def database(may_spill: bool = False) -> Iterator[Any]:
+    import duckdb
+
+    with ExitStack() as stack:
+        if may_spill:
+            folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="songlab-"))
+            connection = connect(temp_directory=folder, memory_limit=MEMORY)
+        else:
+            connection = _shared().cursor()
+        try:
+            yield stack.enter_context(connection)
+        except duckdb.OutOfMemoryException as error:
+            raise MemoryError from error
+        except duckdb.IOException as error:
+            raise SonglabError(f"The temporary folder cannot be used: {error}") from error
+
+
+def text_order(texts: pa.Array) -> np.ndarray:
+    """The places of the texts by rising value. DuckDB sorts five times as fast as Arrow."""
+    with database() as connection:
+        table = connection.from_arrow(pa.table({"text": texts, "place": np.arange(len(texts))}))
+        return table.order("text").select("place").fetchnumpy()["place"]

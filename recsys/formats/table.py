@@ -1,0 +1,113 @@
+"""A table from any source: its first rows as text, and its columns in batches, with their types."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+
+from recsys.data.arrays import TEXT
+from recsys.errors import SonglabError
+from recsys.formats.answers import Answers
+
+HEAD_ROWS = 200
+BATCH_ROWS = 2**20
+
+Batches = Iterator[list[pa.Array]]
+
+
+class EmptyError(SonglabError):
+    """A file without rows. Among several, it is passed over."""
+
+
+class SheetError(SonglabError):
+    def __init__(self, problem: str, sheets: Sequence[str], answers: Answers) -> None:
+        super().__init__(problem, f"Choose one with {answers.flag('sheet', 'NAME')}.")
+        self.sheets = sheets
+
+
+@dataclass(eq=False)
+class Table:
+    """Row numbers count from 0, and include titles, the header and empty rows."""
+
+    name: str
+    head: list[list[str]]
+    batches: Callable[[int, int, Sequence[int]], Batches]
+    """Given the first row, the table's width and some columns: exactly one value per row."""
+    where: Callable[[int], str]
+    """A row's place, for a message."""
+    rows: int = 0
+    """About how many there are, if that is known."""
+    has_own_header: bool = False
+    """Whether row 0 is the names of the columns, by the nature of the format."""
+    is_track_list: bool = False
+    is_read_once: bool = False
+    encoding: str = ""
+    sheets: Sequence[str] = ()
+    """Of its workbook, this one first."""
+    notes: list[str] = field(default_factory=list)
+
+
+def typed_table(
+    name: str,
+    names: Sequence[object],
+    top: Sequence[pa.Array],
+    batches: Callable[[Sequence[int]], Batches],
+    rows: int = 0,
+) -> Table:
+    """Of a source that names its columns. `top` has each column's first values."""
+    cells = [as_text(column[:HEAD_ROWS]).to_pylist() for column in top]
+    head = [[str(cell).strip() for cell in row] for row in (names, *zip(*cells, strict=True))]
+
+    def from_row(first: int, width: int, wanted: Sequence[int]) -> Batches:
+        to_skip = max(first - 1, 0)
+        for columns in batches(wanted):
+            yield [column[to_skip:] for column in columns]
+            to_skip = max(to_skip - len(columns[0]), 0)
+
+    return Table(name, head, from_row, lambda row: f"{name}, row {row}", rows, has_own_header=True)
+
+
+def as_array(values: Any) -> pa.Array:
+    """Typed if the values are of one type, and text otherwise."""
+    try:
+        array = pa.array(values, from_pandas=True)
+    except (pa.ArrowInvalid, pa.ArrowTypeError, pa.ArrowNotImplementedError, OverflowError):
+        array = pa.array(pd.Series(values).map(_written_out, na_action="ignore").astype(TEXT))
+    return array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
+
+
+def _written_out(value: object) -> str:
+    if not isinstance(value, float):
+        return str(value)
+    # With four decimals or none, its point cannot be taken for a thousands separator.
+    return f"{value:.0f}" if value.is_integer() else f"{value:.6f}"
+
+
+def is_number(column: pa.Array) -> bool:
+    kind = column.type
+    return bool(
+        pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind)
+    )
+
+
+def whole_if_possible(column: pa.Array) -> pa.Array:
+    """Whole numbers come as floats from a workbook, and from pandas where one is missing."""
+    if is_number(column) and not pa.types.is_integer(column.type):
+        with suppress(pa.ArrowInvalid):
+            return column.cast(pa.int64())
+    return column
+
+
+def as_text(column: pa.Array) -> pa.Array:
+    if pa.types.is_dictionary(column.type):
+        column = column.dictionary_decode()
+    if pa.types.is_timestamp(column.type):  # Its zone may be one that this machine does not know.
+        column = column.cast(pa.timestamp(column.type.unit)).cast(pa.timestamp("s"), safe=False)
+    try:
+        return whole_if_possible(column).cast(pa.large_string()).fill_null("")
+    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):  # Nested values, or bytes.
+        texts = ["" if value is None else str(value) for value in column.to_pylist()]
+        return pa.array(texts, pa.large_string())

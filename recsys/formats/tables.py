@@ -1,0 +1,152 @@
+"""Opening a source as tables. Its content decides the format, not its name."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from itertools import chain
+from typing import Any, TypeAlias
+
+import pandas as pd
+import pyarrow as pa
+
+from recsys.errors import SonglabError, wrong_kind
+from recsys.formats.answers import Answers
+from recsys.formats.delimited import delimited_table
+from recsys.formats.table import (
+    BATCH_ROWS,
+    HEAD_ROWS,
+    Batches,
+    EmptyError,
+    Table,
+    as_array,
+    typed_table,
+)
+from recsys.formats.text import as_utf8
+from recsys.formats.unpack import File, Part, parts_of
+from recsys.runtime.threads import blocks
+
+Source: TypeAlias = str | os.PathLike[str] | File | pd.DataFrame | Any
+"""Or anything with an Arrow stream, such as a Polars frame or a query's result."""
+
+START_BYTES = 2**16
+
+
+def contents_of(source: Source, usual: Sequence[str]) -> Iterator[Part | Table]:
+    """A table that is one already, or else the files in the source."""
+    if isinstance(source, pd.DataFrame):
+        yield _frame_table(source.reset_index() if any(source.index.names) else source)
+    elif isinstance(source, str | os.PathLike | File):
+        yield from parts_of(source, usual)
+    elif hasattr(source, "__arrow_c_stream__") and not isinstance(source, pd.Series):
+        yield _stream_table(pa.RecordBatchReader.from_stream(source))
+    else:
+        raise wrong_kind(source, "Data to load", "a path, a DataFrame or an Arrow stream")
+
+
+def open_table(part: Part | Table, answers: Answers) -> Table:
+    if isinstance(part, Table):
+        return part
+    if part.start(4) == b"PAR1":
+        return _parquet_table(part)
+    if part.start(4) in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
+        from recsys.formats.workbook import workbook_table
+
+        return workbook_table(part, answers)
+    text = as_utf8(part, answers)
+    start = text.part.start(START_BYTES).removeprefix(b"\xef\xbb\xbf")
+    if not start.strip():
+        raise EmptyError(f"{part.name} is empty.")
+    if re.match(rb"(?i)\s*<(!doctype|html)", start):
+        raise SonglabError(f"{part.name} is a web page, not data. Its download may have failed.")
+    if re.match(rb'\s*(\[\s*[{\]]|\{\s*["}])', start):
+        from recsys.formats.records import records_table
+
+        table = records_table(text.part)
+    else:
+        table = delimited_table(text)
+    table.encoding = text.encoding
+    table.notes += text.notes
+    return table
+
+
+def _frame_table(frame: pd.DataFrame) -> Table:
+    def columns(rows: slice, wanted: Sequence[int]) -> list[pa.Array]:
+        try:
+            return [as_array(frame.iloc[rows, column]) for column in wanted]
+        except UnicodeError as error:
+            raise SonglabError("The DataFrame has text with half of a character.") from error
+
+    def batches(wanted: Sequence[int]) -> Batches:
+        return (columns(rows, wanted) for rows in blocks(len(frame), BATCH_ROWS))
+
+    top = columns(slice(HEAD_ROWS), range(frame.shape[1]))
+    return typed_table("The DataFrame", list(frame.columns), top, batches, len(frame))
+
+
+def _stream_table(reader: pa.RecordBatchReader) -> Table:
+    def regrouped() -> Iterator[pa.RecordBatch]:
+        held, rows = [], 0
+        for batch in chain(reader, [None]):
+            if batch is not None:
+                held.append(batch)
+                rows += len(batch)
+            if rows >= BATCH_ROWS or batch is None:
+                # Arrow's older kernels lack the view types that Polars hands over.
+                whole = pa.Table.from_batches(held, reader.schema).cast(plain)
+                yield from whole.combine_chunks().to_batches(BATCH_ROWS)
+                held, rows = [], 0
+
+    plain = pa.schema(field.with_type(_plain_type(field.type)) for field in reader.schema)
+    stream = regrouped()
+    first = next(stream, None)
+    if first is None:
+        raise EmptyError("The table is empty.")
+
+    def batches(wanted: Sequence[int]) -> Batches:
+        """A stream can be read only once. Its first batch is kept, for a look ahead."""
+        for batch in chain([first], stream):
+            yield [batch.column(column) for column in wanted]
+
+    table = typed_table("The table", plain.names, first.columns, batches)
+    table.is_read_once = True
+    return table
+
+
+def _plain_type(kind: pa.DataType) -> pa.DataType:
+    if pa.types.is_dictionary(kind):
+        return pa.dictionary(pa.int64(), _plain_type(kind.value_type))
+    return pa.large_string() if pa.types.is_string_view(kind) else kind
+
+
+def _parquet_table(part: Part) -> Table:
+    from pyarrow import parquet
+
+    @contextmanager
+    def damage_named() -> Iterator[None]:
+        try:
+            yield
+        except MemoryError:
+            raise
+        except (pa.ArrowException, OSError, ValueError) as error:
+            message = f"{part.name} is a damaged or cut-off Parquet file ({error})."
+            raise SonglabError(message) from error
+
+    with damage_named(), parquet.ParquetFile(part.for_arrow()) as file:
+        names, rows = file.schema_arrow.names, file.metadata.num_rows
+        if top := next(file.iter_batches(HEAD_ROWS), None):
+            top.validate(full=True)
+    if not top:
+        raise EmptyError(f"{part.name} is empty.")
+
+    def batches(wanted: Sequence[int]) -> Batches:
+        chosen, read = [names[column] for column in wanted], 0
+        with damage_named(), parquet.ParquetFile(part.for_arrow()) as file:
+            for batch in file.iter_batches(BATCH_ROWS, columns=chosen):
+                batch.validate(full=True)
+                read += len(batch)
+                yield [batch.column(name) for name in chosen]
+            if read != rows:
+                raise ValueError("rows are missing")
+
+    return typed_table(part.name, names, top.columns, batches, rows)

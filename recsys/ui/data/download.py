@@ -1,0 +1,92 @@
+"""The cards of the public data sets. A download belongs to the server, and outlives any tab."""
+
+import threading
+from dataclasses import dataclass
+from pathlib import Path
+
+import streamlit as st
+
+from recsys.formats import folder
+from recsys.formats.downloads import DOWNLOADS, Download, download
+from recsys.formats.fetch import Meter
+from recsys.runtime.jobs import Job
+from recsys.runtime.progress import Progress, turn
+from recsys.runtime.tasks import errand
+from recsys.ui.lab import JOBS, SERVER
+from recsys.ui.tab import Tab
+from recsys.ui.widgets import show
+
+POLL_SECONDS = 0.5
+
+
+@dataclass(frozen=True)
+class _Transfer:
+    job: Job[bool]
+    meter: Meter
+
+
+_transfers: dict[tuple[Path, str], _Transfer] = {}
+"""The latest, by folder and name."""
+_one_at_a_time = threading.Semaphore()
+
+
+def cards(tab: Tab) -> None:
+    target = folder.data_folder()
+    for place, (name, wanted) in zip(st.columns(3, border=True), DOWNLOADS.items(), strict=True):
+        with place:
+            show("heading", wanted.title, wanted.about)
+            show("note", f"From {wanted.remotes[0].url.split('/')[2]}. {wanted.terms}")
+            transfer = _transfers.get((target, name))
+            if transfer and not transfer.job.finished.is_set():
+                st.fragment(_progress, run_every=POLL_SECONDS)(transfer, name)
+            elif wanted.is_in(target):
+                _open_buttons(tab, name, wanted)
+            else:
+                if transfer and transfer.job.error:
+                    show("notice", transfer.job.error.problem, "error")
+                icon = ":material/download:"
+                st.button("Download", key=f"get-{name}", icon=icon, on_click=_start, args=(name,))
+
+
+def _running() -> list[Job[bool]]:
+    return [own.job for own in _transfers.values() if not own.job.finished.is_set()]
+
+
+def _start(name: str) -> None:
+    """Two sets may share a file, so each download waits for the one before it."""
+    target, meter = folder.data_folder(), Meter()
+    if (known := _transfers.get((target, name))) and not known.job.finished.is_set():
+        return
+
+    def run(progress: Progress) -> bool:
+        with turn(_one_at_a_time, progress):
+            download(DOWNLOADS[name], target, progress, meter)
+        return True
+
+    job = JOBS.want(errand(f"Downloading {name}", run), SERVER)
+    _transfers[target, name] = _Transfer(job, meter)
+
+
+def _cancel(transfer: _Transfer) -> None:
+    JOBS.keep_only(SERVER, [job.key for job in _running() if job is not transfer.job])
+
+
+def _progress(transfer: _Transfer, name: str) -> None:
+    if transfer.job.finished.is_set():
+        st.rerun()
+    st.progress(min(transfer.job.progress, 1.0))
+    show("note", str(transfer.meter) if transfer.meter.file else "Waiting to start…")
+    st.button("Cancel", key=f"cancel-{name}", on_click=_cancel, args=(transfer,))
+
+
+def _open_buttons(tab: Tab, name: str, wanted: Download) -> None:
+    def use(test: str | None) -> None:
+        names = {"plays": wanted.plays, "songs": wanted.songs, "test": test}
+        tab.open({role: folder.data_folder() / own for role, own in names.items() if own})
+        tab.look(section="folder")
+
+    st.button("Open", key=f"open-{name}", type="primary", on_click=use, args=(None,))
+    if wanted.test:
+        st.button(
+            "Open with its own test set", key=f"test-{name}", on_click=use, args=(wanted.test,)
+        )
