@@ -90,11 +90,13 @@ class ImplicitALS(Peer):
 
 
 def map_of(method, split, seed=0):
-    return recsys.evaluate(split, [method], seed=seed).maps()["map"][0]
+    """After a cut, for listeners with a past: the peers have no list for the others."""
+    evaluation = recsys.evaluate(split, {"one": method}, seed=seed)
+    return evaluation.ap("one")[(evaluation.history_lengths > 0) | (split.cut is None)].mean()
 
 
 def tuned(peer, train):
-    validation = train.split(seed=1)
+    validation = train.splitter.practice(train, 0.2, 0, seed=1).split(train)
     grid = [tuple(zip(peer.grid, v, strict=True)) for v in itertools.product(*peer.grid.values())]
     return max((peer(options=options) for options in grid), key=lambda m: map_of(m, validation))
 
@@ -112,7 +114,8 @@ def against_peers(split):
         row(f"{peer.title}, tuned", "", f"{map_of(tuned(peer, train), unnamed):.4f}")
     if train.catalogue.has_artists:
         row(f"{ArtistKNN.title}, tuned", f"{map_of(tuned(ArtistKNN, train), split):.4f}", "")
-    for method in BUILT_IN:
+    has = {"times": train.has_times, "repeats": train.target == "all"}
+    for method in (method for method in BUILT_IN if has.get(method.needs, True)):
         named = train.catalogue.has_artists and method in (recsys.SameArtist, recsys.Blend)
         row(
             method.name,
@@ -135,7 +138,7 @@ def against_peers(split):
 
 def signals(train, seed):
     """On a split of the training data. The candidates stay the same throughout."""
-    split = train.split(seed=seed + 1)
+    split = train.splitter.practice(train, 0.2, 0, seed + 1).split(train)
 
     def ap(without):
         return recsys.evaluate(split, [recsys.Blend(without=without)]).ap("blend").mean()
@@ -150,12 +153,20 @@ def signals(train, seed):
 
 def main():
     parser = arguments(__doc__)
-    parser.add_argument("--test", type=Path, help="default: a random split of PLAYS")
+    parser.add_argument("--test", type=Path, help="default: a split of PLAYS")
+    parser.add_argument("--cut", help="of a log with times")
+    parser.add_argument("--target", choices=["new", "all"])
     parser.add_argument("--signals", action="store_true", help="what each of the blend's is worth")
     args = parser.parse_args()
     warnings.simplefilter("ignore")
-    data = recsys.load(args.plays, args.songs) if args.plays else recsys.demo(5000, 15_000)
-    split = data.split(seed=args.seed, test=args.test and recsys.load(args.test))
+    data = (
+        recsys.load(args.plays, args.songs)
+        if args.plays
+        else recsys.demo(5000, 15_000, times=False)
+    )
+    split = data.split(
+        seed=args.seed, cut=args.cut, target=args.target, test=args.test and recsys.load(args.test)
+    )
     if args.signals:
         signals(split.train, args.seed)
     else:

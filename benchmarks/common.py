@@ -33,7 +33,7 @@ def made_up(users=110_000, catalogue=180_000, history=1.0, names=1_000_000, seed
     folder = SCRATCH / f"{users}-{catalogue}-{history}-{names}-{seed}"
     plays, songs = folder / "triplets.txt", folder / "unique_tracks.txt"
     if not folder.exists():
-        data = recsys.demo(users, catalogue, seed, history)
+        data = recsys.demo(users, catalogue, seed, history, times=False)
         names = max(names, len(data.songs))
         ids = index([f"SO{_digest(number)[:16].upper()}" for number in range(names)])
         catalogue = replace(data.catalogue, songs=ids[: len(data.songs)])

@@ -1,11 +1,12 @@
 """Which method wins, by how much, how surely, and for which listeners and songs?"""
 
-from recsys.ui import shell
+from recsys.ui import cut, shell
 from recsys.ui.evaluate import overview, trust
 
 SECTIONS = {
     "metrics": "Metrics",
     "sure": "How sure?",
+    "time": "Over time",
     "whom": "Better for whom?",
     "beyond": "Beyond accuracy",
     "textbook": "Textbook settings",
@@ -16,7 +17,10 @@ page = shell.page(__file__)
 evaluation = overview.results(page)
 overview.context(evaluation)
 
-match shell.sections(page, SECTIONS):
+is_cut = evaluation.split.cut is not None
+match shell.sections(
+    page, {key: title for key, title in SECTIONS.items() if is_cut or key != "time"}
+):
     case "metrics":
         overview.metrics(evaluation)
         overview.depth_and_spread(evaluation)
@@ -24,6 +28,9 @@ match shell.sections(page, SECTIONS):
         pair = trust.head_to_head(page, evaluation)
         trust.examples(page, evaluation, pair)
         trust.over_seeds(page)
+    case "time":
+        cut.on_chart(page)
+        trust.over_time(page, evaluation)
     case "whom":
         trust.for_whom(evaluation)
         trust.examples(page, evaluation)

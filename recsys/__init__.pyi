@@ -13,6 +13,8 @@ from .formats.load import preview as preview
 from .methods.als import ALS as ALS
 from .methods.blend import Blend as Blend
 from .methods.bpr import BPR as BPR
+from .methods.favourites import Favourites as Favourites
+from .methods.follows import Follows as Follows
 from .methods.given_lists import read_lists as read_lists
 from .methods.hpf import HPF as HPF
 from .methods.item_item import ItemItem as ItemItem
@@ -22,6 +24,7 @@ from .methods.model import Model as Model
 from .methods.popularity import Popularity as Popularity
 from .methods.registry import load_plugin as load_plugin
 from .methods.same_artist import SameArtist as SameArtist
+from .methods.trending import Trending as Trending
 from .methods.user_user import UserUser as UserUser
 from .params import choice as choice
 from .params import slider as slider
@@ -30,6 +33,7 @@ from .present.report import Report as Report
 from .present.report import report as report
 from .ranking import DenseProduct as DenseProduct
 from .ranking import SparseProduct as SparseProduct
+from .study.calls import backtest as backtest
 from .study.calls import compare_presets as compare_presets
 from .study.calls import evaluate as evaluate
 from .study.calls import repeat as repeat

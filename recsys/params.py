@@ -41,6 +41,8 @@ class Param:
     refit: bool = True
     """False if a change only alters the scoring of a fitted model."""
     tune: bool = True
+    needs_times: bool = False
+    """Whether it has no effect on data without times."""
     only_if: tuple[str, str] | None = None
     """The choice, and its value, without which this parameter has no effect."""
 
@@ -181,6 +183,9 @@ class Configurable:
         """Whether a parameter has any effect, given the others."""
         condition = self.param(name).only_if
         return condition is None or getattr(self, condition[0]) == condition[1]
+
+    def useful_params(self, has_times: bool) -> dict[str, Param]:
+        return {name: p for name, p in self.params().items() if has_times or not p.needs_times}
 
     def with_values(self, values: Mapping[str, object]) -> Self:
         """A copy with other values for some parameters."""

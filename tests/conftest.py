@@ -37,6 +37,11 @@ def isolated(tmp_path, monkeypatch):
 
 @pytest.fixture(scope="session")
 def data():
+    return recsys.demo(users=300, catalogue=400, seed=1, times=False)
+
+
+@pytest.fixture(scope="session")
+def log():
     return recsys.demo(users=300, catalogue=400, seed=1)
 
 

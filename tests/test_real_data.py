@@ -71,3 +71,21 @@ def test_awkward_inputs(real, songlab, name):
             assert {row["song"]: [row["artist"], row["title"]] for row in lists.json} == case[
                 "names"
             ]
+
+
+CUTS = {"30music": "2014-12-30", "lastfm-1k": "2009-04-11"}
+TIME_FLOORS = {
+    ("30music", "new"): {"trending": 0.009, "follows": 0.019, "blend": 0.023},
+    ("30music", "all"): {"favourites": 0.033, "blend": 0.040},
+    ("lastfm-1k", "new"): {"blend": 0.006},
+    ("lastfm-1k", "all"): {"favourites": 0.145, "blend": 0.160},
+}
+
+
+@pytest.mark.parametrize(("name", "target"), TIME_FLOORS)
+def test_logs_cut_by_time_reach_their_floors(real, name, target):
+    split = recsys.load(real / "data" / name / "plays.parquet").split(cut=CUTS[name], target=target)
+    floors = TIME_FLOORS[name, target]
+    evaluation = recsys.evaluate(split, [METHODS[method]() for method in floors])
+    for method, floor in floors.items():
+        assert evaluation.ap(method)[evaluation.history_lengths > 0].mean() >= floor, method

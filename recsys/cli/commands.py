@@ -146,7 +146,7 @@ def recommend(run: Run, args: Namespace) -> None:
 def _listener(run: Run, args: Namespace) -> Histories:
     row = -1 if args.user is None else run.data.user_index(args.user)
     if not args.history:
-        return Histories.of(run.data, np.array([row]))
+        return Histories.of(run.unsplit, np.array([row]))
     history, _ = run.history(args.history)
     found = match(run.data, history)
     for note in history.notes:
@@ -162,7 +162,7 @@ def _listener(run: Run, args: Namespace) -> Histories:
     if args.unmatched:
         with replacing(args.unmatched) as stream:
             export.write_csv([missing], stream)
-    return Histories.edited(run.data, found.plays, row)
+    return Histories.edited(run.unsplit, found.plays, row)
 
 
 def evaluate(run: Run, args: Namespace) -> None:
@@ -171,14 +171,26 @@ def evaluate(run: Run, args: Namespace) -> None:
     evaluation = run.evaluate()
     for label, caveat in evaluation.caveats().items():
         say(f"{label}: {caveat}")
+    if run.split.cut is not None:
+        say(findings.how_split(run.split))
     say(f"{findings.verdict(evaluation)} Scored {count(len(evaluation.users), 'user')}.")
+    if (novelty := evaluation.by_novelty())["segment"].nunique() > 1:
+        say(findings.by_novelty(novelty, evaluation))
+    if run.split.cut is not None:
+        say(findings.by_loyalty(evaluation.by_loyalty(), evaluation))
+    summary, windows = evaluation.summary(), None
+    if args.windows or run.study.windows > 1:
+        windows = run.backtest()
+        say(findings.over_windows(windows, evaluation))
     if args.per_user:
         output.table([evaluation.per_user()])
     elif output.format == "table":
-        table = tables.metrics(evaluation, evaluation.summary())
-        output.table([table.assign(Method=list(evaluation.results))])
+        table = tables.metrics(evaluation, summary).assign(Method=list(evaluation.results))
+        output.table([table] if windows is None else [table, tables.by_window(windows)])
+    elif windows is None:
+        output.table([summary])
     else:
-        output.table([evaluation.summary()])
+        output.table([tables.with_windows(summary, windows, flat=output.format == "csv")])
 
 
 def tune(run: Run, args: Namespace) -> None:
@@ -217,6 +229,8 @@ def split(run: Run, args: Namespace) -> None:
         export.write_triplets(run.split.test, files.enter_context(replacing(test)))
         if run.data.catalogue.named.any():
             export.write_names(run.data, files.enter_context(replacing(names)))
+    if run.split.cut is not None:
+        say(f"Cut at {run.split.cut_in_words}. The files hold counts, without times or skips.")
     say(
         f"Wrote {run.split.train.plays.nnz:,} training and "
         f"{run.split.test.plays.nnz:,} test rows to {folder}."

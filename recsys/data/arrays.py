@@ -88,6 +88,14 @@ def row_of_entries(matrix: csr_matrix) -> np.ndarray:
     return np.repeat(np.arange(matrix.shape[0], dtype=np.int32), np.diff(matrix.indptr))
 
 
+def stretches(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """The numbers from each start on, so many of them, one stretch after the other."""
+    lengths = lengths.astype(np.int64)
+    places = np.repeat(starts.astype(np.int64) - (np.cumsum(lengths) - lengths), lengths)
+    places += np.arange(len(places))
+    return places
+
+
 def with_values(matrix: csr_matrix, values: np.ndarray) -> csr_matrix:
     """The same pattern of entries with other values."""
     return csr_matrix((values, matrix.indices, matrix.indptr), shape=matrix.shape)

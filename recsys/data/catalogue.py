@@ -1,6 +1,6 @@
 """What is known of songs, apart from who played them."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -13,6 +13,7 @@ from recsys.data.arrays import arrow, group_codes, index
 
 DOUBTFUL = " (name doubtful)"
 """Ends a title that the Million Song Dataset lists as a possible mismatch."""
+DETAILS = ("artists", "titles", "albums", "years", "genres")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -25,22 +26,33 @@ class Catalogue:
     albums: pd.Index
     years: pd.Index
     genres: pd.Index
+    since: np.ndarray | None = None
+    """Songs by DETAILS: from when on each is known, where a log gives them."""
 
     @classmethod
     def of(cls, songs: pd.Index, **details: pd.Index) -> Self:
         """With the other details unknown."""
         blank = index(pa.repeat("", len(songs)))
-        return cls(songs, **{field.name: blank for field in fields(cls)[1:]} | details)
+        return cls(songs, **dict.fromkeys(DETAILS, blank) | details)
 
     def __repr__(self) -> str:
         return f"<Catalogue: {len(self.songs):,} songs, {self.named.sum():,} with a name>"
 
     @property
     def columns(self) -> dict[str, pd.Index]:
-        return {field.name: getattr(self, field.name) for field in fields(self)}
+        return {name: getattr(self, name) for name in ("songs", *DETAILS)}
 
     def take(self, songs: np.ndarray) -> Self:
-        return type(self)(**{name: column[songs] for name, column in self.columns.items()})
+        since = None if self.since is None else self.since[songs]
+        return type(self)(**{name: own[songs] for name, own in self.columns.items()}, since=since)
+
+    def before(self, time: int) -> Self:
+        """Without what only later rows of the log have told."""
+        if self.since is None:
+            return self
+        known = dict(zip(DETAILS, time > self.since.T, strict=True))
+        late = [name for name in DETAILS if not known[name].all()]
+        return replace(self, **{name: getattr(self, name).where(known[name], "") for name in late})
 
     @cached_property
     def named(self) -> np.ndarray:

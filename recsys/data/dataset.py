@@ -19,12 +19,15 @@ from recsys.data.arrays import (
     keep_entries,
     positions,
     row_of_entries,
+    with_values,
 )
 from recsys.data.catalogue import Catalogue
-from recsys.data.events import Events, moment
+from recsys.data.events import Events
 from recsys.data.passed import PassedOver
-from recsys.data.split import Split, Splitter
+from recsys.data.split import Split
+from recsys.data.splitter import Splitter
 from recsys.errors import SonglabError, expect, whole_number
+from recsys.moments import Moment, stamp, to_seconds
 
 Id = str | int
 MAX_COUNT = 2**31 - 1
@@ -58,6 +61,9 @@ class Dataset:
     """File, column, and what that was taken for."""
     splitter: Splitter = field(default_factory=Splitter)
     """If this is the training part of a split, how that was made. Validation follows suit."""
+    unfiltered: "Dataset | None" = None
+    minimums: tuple[int, ...] = ()
+    """What `filter` was given. A split by time filters anew, so that later plays have no say."""
 
     def __repr__(self) -> str:
         users, songs = self.plays.shape
@@ -77,6 +83,26 @@ class Dataset:
     def titles(self) -> pd.Index:
         """One per song; empty text where it is unknown."""
         return self.catalogue.titles
+
+    @property
+    def target(self) -> str:
+        """What lists are for: `new` songs, or `all` that a listener plays next."""
+        return self.splitter.target
+
+    @property
+    def has_times(self) -> bool:
+        """Whether the plays can be told apart by time."""
+        return self.events is not None and self.events.span[0] < self.events.span[1]
+
+    @property
+    def has_dates(self) -> bool:
+        """Whether its times are dates, and do not count from an unknown start."""
+        return self.events is not None and self.events.are_dates
+
+    @property
+    def now(self) -> int:
+        """The time of the last play, from which ages count back."""
+        return self.events.span[1] if self.events else 0
 
     @cached_property
     def listeners(self) -> np.ndarray:
@@ -116,12 +142,13 @@ class Dataset:
     @cached_property
     def fingerprint(self) -> str:
         """A digest of all that a method can learn from."""
-        digest = xxh3_128(self.plays_fingerprint.encode())
+        digest = xxh3_128(f"{self.plays_fingerprint}{self.target}".encode())
         for name, column in self.catalogue.columns.items():
             if name != "songs":
                 feed(digest, column)
         if self.events:
             self.events.feed(digest)
+            digest.update(bytes([self.splitter.goes_by_time(self)]))
         if self.passed:
             digest.update(self.passed.plays_fingerprint.encode())
         return digest.hexdigest()
@@ -134,7 +161,7 @@ class Dataset:
         """
         dates: list[str | None] = [None, None]
         if self.events and self.events.are_dates:
-            dates = list(map(moment, self.events.span))
+            dates = list(map(stamp, self.events.span))
         return {
             "users": len(self.users),
             "songs": len(self.songs),
@@ -183,27 +210,44 @@ class Dataset:
             f"The filters removed {len(self.users) - len(kept.users):,} users, "
             f"{len(self.songs) - len(kept.songs):,} songs and {(~keep).sum():,} rows."
         )
-        return replace(kept, notes=(*self.notes, note))
+        minimums = (min_plays, min_songs, min_listeners)
+        origin = self if self.events else None
+        return replace(kept, notes=(*self.notes, note), unfiltered=origin, minimums=minimums)
 
     def split(
         self,
         holdout: float = 0.2,
         seed: int = 0,
         *,
-        by: str = "user",
+        by: str = "auto",
+        cut: Moment | None = None,
+        until: Moment | None = None,
+        target: str | None = None,
         repeats_only: bool = False,
         test: "Dataset | None" = None,
     ) -> Split:
-        """Hide a share, `holdout`, of each user's songs (`by="user"`) or of all rows (`by="row"`).
+        """Hide a share, `holdout`, of the data from the methods.
 
-        With `test`, hide nothing and score against that data. With `repeats_only`, score only
-        the held-out songs that were played more than once.
+        by: "time" hides the last plays, "user" some of each user's songs, and "row" some of all
+            rows. "auto" is by time if the data has times, and else by user.
+        cut, until: Hide the plays from one date on, and score those before the other.
+        target: "new" scores songs that a user had not played, and "all" any. By default, "new".
+        repeats_only: Score only the held-out songs that were played more than once.
+        test: Hide nothing, and score against this data.
 
         >>> split = data.split(holdout=0.3, seed=1)
         >>> split.train.plays.nnz + split.test.plays.nnz == data.plays.nnz
         True
         """
-        splitter = Splitter(holdout, seed, by, repeats_only)
+        splitter = Splitter(
+            holdout,
+            seed,
+            by,
+            repeats_only,
+            self.target if target is None else target,
+            cut=None if cut is None else to_seconds(cut, "cut"),
+            until=None if until is None else to_seconds(until, "until"),
+        )
         if test is None:
             return splitter.split(self)
         expect(test, Dataset, "test", "loaded data, as in test=recsys.load(path)")
@@ -239,7 +283,31 @@ class Dataset:
     def keep(self, entries: np.ndarray) -> Self:
         """Only the flagged user-song pairs, and only the users and songs that still have one."""
         events = self.events and self.events.take(entries)
-        return replace(self, plays=keep_entries(self.plays, entries), events=events).compacted()
+        plays = keep_entries(self.plays, entries)
+        return replace(self, plays=plays, events=events, unfiltered=None).compacted()
+
+    def between(self, since: int | None, until: int | None) -> Self:
+        """The plays from `since` on and before `until`, and only what was known by then."""
+        if self.events is None:
+            return self
+        events = self.events.between(since, until)
+        plays = with_values(self.plays, events.plays())
+        part = replace(self, plays=plays, events=events).keep(plays.data > 0)
+        passed = self.passed and self.passed.between(since, until)
+        return replace(
+            part,
+            catalogue=part.catalogue if until is None else part.catalogue.before(until),
+            passed=passed if passed and passed.plays.nnz else None,
+        )
+
+    def for_target(self, target: str) -> Self:
+        """With "all", methods that are fitted on it also offer songs that a listener has played.
+
+        >>> data.for_target("all").target
+        'all'
+        """
+        splitter = replace(self.splitter, target=target)
+        return self if target == self.target else replace(self, splitter=splitter)
 
     def compacted(self) -> Self:
         """Without empty rows and columns."""

@@ -1,12 +1,18 @@
 """When each play was."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from recsys.data.arrays import stretches
+from recsys.moments import DAY
+
 BLOCK_PAIRS = 2**19
+MOST_HALVINGS = 50
+"""Older plays fade no further, so that their squares stay above zero in float32."""
 
 
 class Block(NamedTuple):
@@ -38,29 +44,87 @@ class Events:
         return replace(self, starts=self.starts[entries], ends=self.ends[entries])
 
     @property
+    def firsts(self) -> np.ndarray:
+        """Per pair, its first time."""
+        return self.times.take(self.starts).astype(np.int64)
+
+    @property
+    def lasts(self) -> np.ndarray:
+        return self.times.take(self.ends - 1).astype(np.int64)
+
+    @cached_property
     def span(self) -> tuple[int, int]:
         """The first time and the last."""
-        return int(self.times.take(self.starts).min()), int(self.times.take(self.ends - 1).max())
+        return (int(self.firsts.min()), int(self.lasts.max())) if len(self.starts) else (0, 0)
+
+    def between(self, since: int | None, until: int | None) -> Self:
+        """From `since` on, and before `until`. A pair's stretch may then be empty."""
+        starts = self.starts if since is None else self._first_from(since)
+        ends = self.ends if until is None else self._first_from(until)
+        return replace(self, starts=starts, ends=np.maximum(starts, ends))
+
+    def _first_from(self, time: int) -> np.ndarray:
+        """A binary search in every stretch at once."""
+        low, high = self.starts.astype(np.int64), self.ends.astype(np.int64)
+        left = np.flatnonzero(low < high)
+        while len(left):
+            middle = (low[left] + high[left]) >> 1
+            is_early = self.times.take(middle) < time
+            low[left[is_early]] = middle[is_early] + 1
+            high[left[~is_early]] = middle[~is_early]
+            left = left[low[left] < high[left]]
+        return low
 
     def blocks(self) -> Iterator[Block]:
         for first in range(0, len(self.starts), BLOCK_PAIRS):
-            starts = self.starts[first : first + BLOCK_PAIRS].astype(np.int64)
+            starts = self.starts[first : first + BLOCK_PAIRS]
             lengths = self.ends[first : first + BLOCK_PAIRS] - starts
-            places = np.repeat(starts - (np.cumsum(lengths) - lengths), lengths)
-            places += np.arange(len(places))
+            places = stretches(starts, lengths)
             pairs = np.repeat(np.arange(first, first + len(starts), dtype=np.int32), lengths)
             counts = np.ones(len(places), np.int32) if self.counts is None else self.counts[places]
             yield Block(pairs, self.times.take(places), counts)
 
+    def _sums(self, values: Callable[[Block], np.ndarray]) -> np.ndarray:
+        sums = np.zeros(len(self.starts))
+        for block in self.blocks():
+            if len(block.pairs):
+                own = np.bincount(block.pairs - block.pairs[0], values(block))
+                sums[block.pairs[0] : block.pairs[-1] + 1] = own
+        return sums
+
+    def plays(self) -> np.ndarray:
+        """Per pair."""
+        plays = self.ends - self.starts if self.counts is None else self._sums(lambda b: b.counts)
+        return plays.astype(np.int32)
+
+    def faded_plays(self, now: int, half_life: float) -> np.ndarray:
+        """Per pair, where a play counts half as much with every `half_life` days of age."""
+        return self._sums(lambda block: block.counts * fading(block.times, now, half_life))
+
+    def time_of_share(self, share: float) -> int:
+        """The time of the play that has this share of all plays before it."""
+        first, width = 0, 2**16
+        wanted = int(share * self.plays().sum(dtype=np.int64))
+        for step in (width, 1):  # First the upper half of the time's bits, and then the lower.
+            plays = np.zeros(width)
+            for block in self.blocks():
+                places = (block.times.astype(np.int64) - first) // step
+                inside = (places >= 0) & (places < width)
+                plays += np.bincount(places[inside], block.counts[inside], width)
+            place = int(np.searchsorted(np.cumsum(plays), wanted, side="right"))
+            first, wanted = first + place * step, wanted - int(plays[:place].sum())
+        return first
+
     def feed(self, digest: Any) -> None:
         """Add them to a hash."""
-        digest.update((self.ends - self.starts).data)
+        digest.update((self.ends - self.starts).astype(np.int64).data)
         for block in self.blocks():
             digest.update(block.times.data)
             if self.counts is not None:
                 digest.update(block.counts.data)
 
 
-def moment(seconds: int) -> str:
-    """Such as 2024-03-01T10:00:05Z."""
-    return f"{np.datetime64(seconds, 's')}Z"
+def fading(times: np.ndarray, now: int, half_life: float) -> np.ndarray:
+    """1 for now, and half as much with every `half_life` days of age."""
+    halvings = (now - times.astype(np.float64)) / (half_life * DAY)
+    return np.exp2(-np.clip(halvings, 0, MOST_HALVINGS))

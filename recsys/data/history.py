@@ -12,8 +12,9 @@ import pandas as pd
 import pyarrow as pa
 from scipy.sparse import csr_matrix
 
-from recsys.data.arrays import arrow, id_text, is_whole, positions, take_rows
+from recsys.data.arrays import arrow, id_text, is_whole, positions, stretches, take_rows
 from recsys.data.dataset import MAX_COUNT, Dataset, Id
+from recsys.data.events import Events
 from recsys.data.search import match_names
 from recsys.errors import SonglabError, wrong_kind
 from recsys.words import count
@@ -40,6 +41,11 @@ class Histories:
     """Who each is, where some may have an id and yet no training plays."""
     passed: csr_matrix | None = None
     """The songs that each skipped or disliked, if there are any."""
+    events: Events | None = None
+    """When the plays were, if the data has times."""
+    now: int = 0
+    """The end of the training data, from which ages count back."""
+    target: str = "new"
 
     def __repr__(self) -> str:
         return f"<Histories of {count(len(self.users), 'user')}>"
@@ -47,13 +53,19 @@ class Histories:
     @property
     def masked(self) -> csr_matrix:
         """The songs that are not to be offered."""
+        if self.target == "all":
+            return csr_matrix(self.plays.shape, dtype=np.int32)
         return self.plays if self.passed is None else self.plays.maximum(self.passed)
 
     @classmethod
     def of(cls, data: Dataset, users: np.ndarray, ids: pd.Index | None = None) -> Histories:
         """Training users by their index, where -1 is one with no history."""
+        plays = take_rows(data.plays, users)
         passed = data.passed_over.by(users, ids) if data.passed_over else None
-        return cls(take_rows(data.plays, users), users, users >= 0, ids, passed)
+        events = None
+        if data.events:
+            events = data.events.take(stretches(data.plays.indptr[users], np.diff(plays.indptr)))
+        return cls(plays, users, users >= 0, ids, passed, events, data.now, data.target)
 
     @classmethod
     def edited(
@@ -70,7 +82,22 @@ class Histories:
             plays=row,
             as_fitted=own.as_fitted & ((row != own.plays).nnz == 0),
             passed=passed if own.passed is None else passed.maximum(own.passed),
+            events=own.events and _edited_events(own, own.events, row),
         )
+
+
+def _edited_events(own: Histories, events: Events, row: csr_matrix) -> Events:
+    """A song whose plays are as they were keeps its times. Any other has just been played."""
+    is_kept = own.plays[0, row.indices].toarray().ravel() == row.data
+    kept = events.take(np.searchsorted(own.plays.indices, row.indices[is_kept]))
+    lengths = np.ones(row.nnz, dtype=np.int64)
+    lengths[is_kept] = kept.ends - kept.starts
+    ends, is_old = np.cumsum(lengths), np.repeat(is_kept, lengths)
+    times, counts = np.full(len(is_old), own.now, np.uint32), np.repeat(row.data, lengths)
+    places = stretches(kept.starts, lengths[is_kept])
+    times[is_old] = events.times[places]
+    counts[is_old] = 1 if events.counts is None else events.counts[places]
+    return Events(times, ends - lengths, ends, counts, events.are_dates)
 
 
 def _one_row(values: Mapping[int, int], data: Dataset) -> csr_matrix:

@@ -62,6 +62,7 @@ def profile(data: Dataset) -> Profile:
 
 
 def over_time(events: Events) -> pd.DataFrame:
+    """Plays per period, whose start and end are in seconds since 1970."""
     first, last = events.span
     fitting = (name for name, seconds in PERIODS.items() if last - first < MOST_PERIODS * seconds)
     period = next(fitting, "four weeks")
@@ -71,8 +72,8 @@ def over_time(events: Events) -> pd.DataFrame:
     for block in events.blocks():
         plays += np.bincount((block.times - start) // step, block.counts, len(plays))
     starts = start + step * np.arange(len(plays))
-    when = pd.to_datetime(starts, unit="s") if events.are_dates else starts / PERIODS["day"]
-    return pd.DataFrame({"start": when, "plays": plays.astype(np.int64), "period": period})
+    columns = {"start": starts, "end": starts + step, "plays": plays.astype(np.int64)}
+    return pd.DataFrame(columns | {"period": period})
 
 
 def _histogram(values: np.ndarray) -> pd.DataFrame:

@@ -12,9 +12,11 @@ from recsys.data.arrays import contains, take_rows
 from recsys.data.split import Split
 from recsys.errors import SonglabError, expect_among, whole_number, wrong_kind
 from recsys.evaluation.result import Difference, Result, paired
+from recsys.methods.favourites import Favourites
 from recsys.methods.method import Method, expect_method
 from recsys.methods.popularity import Popularity
 from recsys.methods.same_artist import membership
+from recsys.methods.trending import Trending
 from recsys.words import count
 
 SPARE_COLOURS = ("#a3a017", "#9c6b4e", "#5d7f9c", "#b8496f", "#6d9b3c")
@@ -78,6 +80,12 @@ def line_up(methods: Methods) -> list[Contender]:
 def baseline_of(contenders: Iterable[Contender]) -> Contender | None:
     """The bar that the others have to clear."""
     return next((c for c in contenders if type(c.method) is Popularity), None)
+
+
+def yardsticks_for(split: Split) -> list[Contender]:
+    """Further bars: methods that know nothing of taste, but that popularity would flatter."""
+    methods: list[Method] = [Trending()] if split.train.has_times else []
+    return line_up([*methods, Favourites()] if split.train.target == "all" else methods)
 
 
 def with_baseline(contenders: Sequence[Contender]) -> list[Contender]:
@@ -195,6 +203,10 @@ class Comparison:
         True
         """
         return paired(self.ap(first), self.ap(second))
+
+    def yardsticks(self) -> dict[Contender, Result]:
+        """Of trending and favourites, where they apply, whether they were asked for or not."""
+        return {}
 
     def caveats(self) -> dict[str, str]:
         """By label: what a reader of a method's results should know."""

@@ -54,8 +54,17 @@ class Listener:
     @cached_property
     def held_out(self) -> np.ndarray:
         """Indices into the test data's songs."""
-        row = self.split.test.find_user(self.id)
-        return self.split.test.plays[row].indices if row >= 0 else np.empty(0, dtype=int)
+        return self.split.test.plays.indices[self.held_out_pairs]
+
+    @cached_property
+    def held_out_pairs(self) -> np.ndarray:
+        """Entries of the test data. After a cut, in the order in which they were first played."""
+        test = self.split.test
+        row = test.find_user(self.id)
+        pairs = np.arange(*test.plays.indptr[row : row + 2]) if row >= 0 else np.empty(0, dtype=int)
+        if self.split.cut is None or test.events is None:
+            return pairs
+        return pairs[np.argsort(test.events.take(pairs).firsts, kind="stable")]
 
     def served_by(self, model: Model, n: int, k: int) -> Served:
         wanted = self.split.train_songs[self.held_out]

@@ -17,6 +17,12 @@ TOP = 20
 
 
 def require_held_out(split: Split) -> None:
+    if not len(split.test.users) and split.cut is not None:
+        kind = "a song that was new to them" if split.train.target == "new" else "anything"
+        raise SonglabError(
+            f"There is nothing to evaluate: after the cut, nobody played {kind}. "
+            f"Cut earlier than {split.cut_in_words}."
+        )
     if not len(split.test.users):
         raise SonglabError(
             "There is nothing to evaluate: no user has a held-out song. A random split needs "

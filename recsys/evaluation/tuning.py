@@ -44,7 +44,12 @@ class _TimeIsUp(BaseException):
 
 
 def search(
-    start: Method, validate: Validate, seconds: float, seed: int = 0, progress: Progress = silent
+    start: Method,
+    validate: Validate,
+    seconds: float,
+    seed: int = 0,
+    progress: Progress = silent,
+    has_times: bool = False,
 ) -> Iterator[Trial]:
     """Trials until the time is up: the starting point, the recommended settings, then Optuna's.
 
@@ -63,7 +68,8 @@ def search(
         if strict and used > 1:
             raise _TimeIsUp
 
-    space = {name: param.stops() for name, param in start.params().items() if param.tune}
+    params = start.useful_params(has_times)
+    space = {name: param.stops() for name, param in params.items() if param.tune}
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     study = optuna.create_study(direction="maximize", sampler=optuna.samplers.TPESampler(seed=seed))
     # Numbers are searched as places on their slider, which makes the results round.

@@ -1,15 +1,19 @@
 """Made-up listening data with the skew of the Million Song Dataset's Kaggle file."""
 
+from dataclasses import replace
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from scipy.sparse import csr_matrix
 
-from recsys.data.arrays import arrow, index, joined
+from recsys.data.arrays import arrow, first_places, index, joined
 from recsys.data.catalogue import Catalogue
 from recsys.data.dataset import Dataset
 from recsys.errors import whole_number
+from recsys.formats.demo_log import with_times
 from recsys.formats.demo_words import GENRES
+from recsys.words import count
 
 NOTE = "This is made-up demo data: no real listener, artist or song is in it."
 MEAN_HISTORY = 13.2
@@ -17,15 +21,21 @@ REACH = {1: 0.062, 100: 0.0066, 1000: 0.0013}
 """The share of users who draw the song of each rank."""
 SCENES = 4
 """Per genre: circles of artists that share their audience."""
-SONGS_PER_ARTIST = 14
+SONGS_PER_ARTIST, ALBUMS = 14, 3
 
 
 def demo(
-    users: int = 20_000, catalogue: int = 50_000, seed: int = 0, history: float = 1
+    users: int = 20_000,
+    catalogue: int = 50_000,
+    seed: int = 0,
+    history: float = 1,
+    times: bool = True,
 ) -> Dataset:
     """Listeners who favour a few artists, their scenes and their genres, and also follow the hits.
 
-    `history` multiplies the length of every history.
+    history: Multiplies the length of every history.
+    times: Whether it is a log of half a year, with albums, genres, skips and rising songs. If
+        not, it has the same plays as bare counts, like the Kaggle file.
 
     >>> len(recsys.demo(users=100, catalogue=200).users)
     100
@@ -66,7 +76,20 @@ def demo(
         notes=(NOTE,),
         made_up=True,
     )
+    if times:
+        whole = _as_log(whole, artist[np.argsort(ids)], rng)
     return whole.compacted()
+
+
+def _as_log(data: Dataset, artist: np.ndarray, rng: np.random.Generator) -> Dataset:
+    """An album is named after one of its songs."""
+    albums = artist * ALBUMS + rng.integers(ALBUMS, size=len(artist))
+    genres = arrow([genre.name for genre in GENRES]).take(artist % len(GENRES))
+    titles = data.titles[first_places(albums, albums.max() + 1)[albums]]
+    catalogue = replace(data.catalogue, albums=titles, genres=index(genres))
+    log = with_times(replace(data, catalogue=catalogue), albums, rng)
+    skips = count(log.passed.plays.nnz if log.passed else 0, "skip")
+    return replace(log, notes=(NOTE, f"It has {skips}, which are not plays."))
 
 
 def _popularity(catalogue: int) -> np.ndarray:
@@ -90,8 +113,8 @@ def _draw_beside(
     return order[np.minimum(spots, len(order) - 1)]
 
 
-def _numbered(prefix: str, count: int) -> pa.Array:
-    return joined(prefix, pc.utf8_lpad(arrow(pa.array(np.arange(count))), len(str(count)), "0"))
+def _numbered(prefix: str, total: int) -> pa.Array:
+    return joined(prefix, pc.utf8_lpad(arrow(pa.array(np.arange(total))), len(str(total)), "0"))
 
 
 def _names(artist: np.ndarray, rng: np.random.Generator) -> tuple[pa.Array, pa.Array]:

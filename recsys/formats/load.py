@@ -28,6 +28,7 @@ from recsys.formats.tables import Source
 from recsys.formats.tally import too_large
 from recsys.formats.unpack import File, read_file
 from recsys.formats.vocabulary import Vocabulary
+from recsys.moments import END_OF_TIME, Moment, to_seconds
 from recsys.runtime.progress import Progress, silent
 from recsys.runtime.threads import read_ahead
 
@@ -53,6 +54,7 @@ def load(
     min_seconds: float = MIN_SECONDS,
     listeners: int | None = None,
     seed: int = 0,
+    cut: Moment | None = None,
     mismatches: str | os.PathLike[str] | File | None = None,
     user_ids: Collection[Id] | None = None,
     song_ids: Collection[Id] | None = None,
@@ -69,6 +71,7 @@ def load(
     events: Maps an event type to play, skip, dislike or ignore.
     min_seconds: A shorter play is a skip.
     listeners, seed: Read only a random sample of so many listeners.
+    cut: Of the split to come. The sample's size then counts only those who played before it.
     mismatches: The MSD's `sid_mismatches.txt`. It is used anyway if it lies beside `songs`.
     user_ids, song_ids: For a matrix, the id of each row and column; by default, its number from 0.
 
@@ -85,7 +88,8 @@ def load(
     answers = {"columns": columns, "header": header, "sheet": sheet, "encoding": encoding}
     guidance = Guidance.of(answers | {"time_format": time_format, "events": events}, min_seconds)
     size = 0 if listeners is None else whole_number(listeners, "listeners")
-    loader = Loader(guidance, size, whole_number(seed, "seed", least=0), typed_ids=True)
+    before = END_OF_TIME if cut is None else to_seconds(cut, "cut")
+    loader = Loader(guidance, size, whole_number(seed, "seed", least=0), before, typed_ids=True)
     return loader.load(_several(plays), songs, mismatches=mismatches)[0]
 
 
@@ -138,6 +142,8 @@ class Loader:
     listeners: int = 0
     """The size of a sample, or 0 for all."""
     seed: int = 0
+    cut: int = END_OF_TIME
+    """The sample is drawn among those who played before it."""
     typed_ids: bool = False
 
     def load(
@@ -149,7 +155,7 @@ class Loader:
         progress: Progress = silent,
     ) -> tuple[Dataset, Dataset | None]:
         """The plays and any test file, both with names."""
-        sample = Sample(self.listeners, self.seed) if self.listeners else None
+        sample = Sample(self.listeners, self.seed, self.cut) if self.listeners else None
         with ThreadPoolExecutor(1) as pool:
             names = None
             if songs is not None:

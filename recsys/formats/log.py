@@ -13,8 +13,8 @@ from recsys.formats.roles import DETAILS
 from recsys.formats.sample import Sample
 from recsys.formats.songs import songs_of
 from recsys.formats.tally import Spool, too_large
-from recsys.formats.times import DAY
 from recsys.formats.vocabulary import NEVER, Detail, Vocabulary, grown
+from recsys.moments import DAY
 from recsys.runtime.progress import Progress, silent
 from recsys.runtime.threads import read_ahead
 from recsys.words import count, listing
@@ -116,8 +116,10 @@ class Log:
         if (self.first_rows[user_codes] == NOT_YET).any():
             plays = np.flatnonzero(is_play)
             np.minimum.at(self.first_rows, rows["user"][plays], first_row + plays)
-            if self.sample:
-                self.sample.offer(users.texts.filter(self.first_rows[user_codes] < NOT_YET))
+        if self.sample:
+            has_played = np.zeros(len(users.values), dtype=bool)
+            has_played[users.codes[is_play & (rows.get("time", 0) < self.sample.cut)]] = True
+            self.sample.offer(users.texts.filter(has_played))
 
         rows["song"] = self.songs.encode(songs.values).take(songs.codes)
         if described := [role for role in DETAILS if role in cells.columns]:

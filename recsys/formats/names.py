@@ -101,12 +101,14 @@ class Names:
                 f"The mismatch list corrected {len(fixes) - doubtful:,} names "
                 f"and marks {doubtful:,} as doubtful."
             )
-        catalogue = data.catalogue
+        since = None if data.catalogue.since is None else data.catalogue.since.copy()
+        catalogue = replace(data.catalogue, since=since)
         for role, texts in details.items():
             new, old = cleaned(role, texts), arrow(getattr(catalogue, f"{role}s"))
-            catalogue = replace(
-                catalogue, **{f"{role}s": index(pc.if_else(pc.equal(new, ""), old, new))}
-            )
+            is_blank = pc.equal(new, "")
+            catalogue = replace(catalogue, **{f"{role}s": index(pc.if_else(is_blank, old, new))})
+            if since is not None:  # What a names file says has always been known.
+                since[~np.asarray(is_blank), DETAILS.index(role)] = 0
         return replace(data, catalogue=catalogue, notes=(*data.notes, *notes))
 
     def _take(self, role: str, rows: pa.Array | np.ndarray) -> pa.Array:

@@ -19,6 +19,7 @@ from recsys.formats.feedback import Fate
 from recsys.formats.log import NOT_YET, Log
 from recsys.formats.names import cleaned
 from recsys.formats.reading import columns_of
+from recsys.formats.roles import DETAILS
 from recsys.formats.songs import one_spelling
 from recsys.formats.tally import SPILL_ROWS, Tally, tally
 from recsys.formats.vocabulary import NEVER, grown
@@ -112,14 +113,15 @@ def _spellings(log: Log) -> tuple[pa.Array, int]:
 
 
 def _catalogue(log: Log, songs: Coded, ids: pd.Index) -> Catalogue:
-    details = {}
+    details, known_since = {}, np.zeros((len(ids), len(DETAILS)), dtype=np.uint32)
     for role, detail in log.details.items():
         since = detail.since(len(log.songs)).astype(np.int64)
         # Of a song's spellings, the earliest speaks for it.
         earliest = np.full(len(ids), np.iinfo(np.int64).max)
         np.minimum.at(earliest, songs.codes, since << SONG_BITS | np.arange(len(log.songs)))
         details[f"{role}s"] = index(cleaned(role, detail.of(earliest & SONG_MASK)))
-    return Catalogue.of(ids, **details)
+        known_since[:, DETAILS.index(role)] = earliest >> SONG_BITS
+    return replace(Catalogue.of(ids, **details), since=known_since if known_since.any() else None)
 
 
 def _part(everything: Dataset, found: Tally, pairs: slice, has_dates: bool) -> Dataset:

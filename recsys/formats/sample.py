@@ -6,6 +6,8 @@ import numpy as np
 import pyarrow as pa
 from xxhash import xxh3_64_intdigest
 
+from recsys.moments import END_OF_TIME
+
 
 @dataclass
 class Sample:
@@ -16,6 +18,8 @@ class Sample:
 
     size: int
     seed: int
+    cut: int = END_OF_TIME
+    """Only who played before it takes up a place. Later listeners are in if their lot is as low."""
     is_closed: bool = False
     """Once the plays are read. A test file is then read under the same limit."""
     _lowest: np.ndarray = field(default_factory=lambda: np.empty(0, np.uint64))
@@ -35,6 +39,6 @@ class Sample:
         )
 
     def offer(self, ids: pa.Array) -> None:
-        """Listeners who have a play."""
+        """Listeners who have a play before the cut."""
         if not self.is_closed:
             self._lowest = np.union1d(self._lowest, self._lots(ids))[: self.size]

@@ -21,8 +21,8 @@ from recsys.formats.header import NUMBER, Layout, QuestionError
 from recsys.formats.numbers import parse_numbers
 from recsys.formats.sql import database
 from recsys.formats.table import Table, as_text
+from recsys.moments import DAY
 
-DAY = 86_400
 LATEST = 2**32 - 2
 """Early in 2106."""
 EXCEL_EPOCH = 25_569

@@ -6,10 +6,11 @@ from scipy.sparse import csr_matrix
 
 from recsys.data.arrays import with_values
 from recsys.data.dataset import Dataset
+from recsys.data.history import Histories
 from recsys.methods.factors import FactorMethod
 from recsys.methods.method import State
 from recsys.methods.model import Model
-from recsys.methods.weighting import weigh, weighting
+from recsys.methods.weighting import half_life, weigh_faded, weighting
 from recsys.params import slider
 from recsys.runtime.progress import Progress
 from recsys.runtime.threads import one_blas_thread, threads
@@ -66,10 +67,13 @@ class ALS(FactorMethod):
         10, 1, 100, log=True, tune=False, label="Sweeps", help="Passes over the data."
     )
     weighting: str = weighting()
+    half_life: float = half_life()
 
-    def _confidence(self, plays: csr_matrix) -> csr_matrix:
+    def weights(self, source: Dataset | Histories) -> csr_matrix:
+        return weigh_faded(source, self.weighting, self.half_life)
+
+    def _confidence(self, weights: csr_matrix) -> csr_matrix:
         """implicit takes a played pair's whole confidence, the 1 included."""
-        weights = weigh(plays, self.weighting)
         return with_values(weights, 1 + np.float32(self.confidence) * weights.data)
 
     def learn(self, data: Dataset, seed: int, progress: Progress) -> State:
@@ -82,18 +86,18 @@ class ALS(FactorMethod):
                 random_state=seed,
             )
             solver.fit(
-                self._confidence(data.plays),
+                self._confidence(self.weights(data)),
                 show_progress=False,
                 callback=lambda sweep, *_: progress((sweep + 1) / self.iterations),
             )
             songs = solver.item_factors
             return {"users": solver.user_factors, "songs": songs, "gram": songs.T @ songs}
 
-    def fold_in(self, model: Model, plays: csr_matrix) -> np.ndarray:
+    def fold_in(self, model: Model, weights: csr_matrix) -> np.ndarray:
         base = model.state["gram"] + self.regularization * np.eye(self.factors)
-        users = np.zeros((plays.shape[0], self.factors))
-        confidence = self._confidence(plays)
-        for user in np.flatnonzero(np.diff(plays.indptr)):
+        users = np.zeros((weights.shape[0], self.factors))
+        confidence = self._confidence(weights)
+        for user in np.flatnonzero(np.diff(weights.indptr)):
             row = confidence[user]
             songs = model.state["songs"][row.indices].astype(np.float64)
             system = base + (songs.T * (row.data - 1)) @ songs

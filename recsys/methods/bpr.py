@@ -75,12 +75,12 @@ class BPR(FactorMethod):
         length = np.linalg.norm(solver.user_factors[:, :-1], axis=1).mean(keepdims=True)
         return {"users": solver.user_factors, "songs": solver.item_factors, "length": length}
 
-    def fold_in(self, model: Model, plays: csr_matrix) -> np.ndarray:
+    def fold_in(self, model: Model, weights: csr_matrix) -> np.ndarray:
         """implicit has no fold-in for BPR: point a vector of usual length at the played songs."""
-        users = weigh(plays, "binary") @ model.state["songs"]
+        users = weigh(weights, "binary") @ model.state["songs"]
         lengths = np.linalg.norm(users[:, :-1], axis=1, keepdims=True)
         users *= model.state["length"] / np.where(lengths > 0, lengths, 1)
-        users[:, -1] = np.diff(plays.indptr) > 0
+        users[:, -1] = np.diff(weights.indptr) > 0
         return users
 
     def similar_songs(self, model: Model, song: int) -> np.ndarray:

@@ -3,6 +3,7 @@
 import numpy as np
 from scipy.sparse import csr_matrix
 
+from recsys.data.dataset import Dataset
 from recsys.data.history import Histories
 from recsys.methods.inside import top_artists
 from recsys.methods.method import Method, Terms
@@ -20,14 +21,18 @@ class FactorMethod(Method):
     likeness = "the cosine of two songs' factors"
     block_users = 1024
 
-    def fold_in(self, model: Model, plays: csr_matrix) -> np.ndarray:
+    def weights(self, source: Dataset | Histories) -> csr_matrix:
+        """What the factors are fitted to."""
+        return source.plays
+
+    def fold_in(self, model: Model, weights: csr_matrix) -> np.ndarray:
         """Factors for histories that the fit has not seen, with the songs' factors held fixed."""
         raise NotImplementedError
 
     def score(self, model: Model, histories: Histories) -> DenseProduct:
         users = model.state["users"][histories.users]
         if (new := np.flatnonzero(~histories.as_fitted)).size:
-            users[new] = self.fold_in(model, histories.plays[new])
+            users[new] = self.fold_in(model, self.weights(histories)[new])
         return DenseProduct(users, model.state["songs"])
 
     def explain(self, model: Model, history: Histories, song: int) -> Terms:

@@ -25,7 +25,7 @@ from recsys.methods.factors import FactorMethod
 from recsys.methods.gamma import Block, Side
 from recsys.methods.method import Convergence, State
 from recsys.methods.model import Model
-from recsys.methods.weighting import weigh, weighting
+from recsys.methods.weighting import half_life, weigh_faded, weighting
 from recsys.params import slider
 from recsys.runtime.progress import Progress
 from recsys.runtime.threads import threads
@@ -111,6 +111,7 @@ class HPF(FactorMethod):
         help="The relative gain in fit per sweep at which to stop early; 0 runs every sweep.",
     )
     weighting: str = weighting()
+    half_life: float = half_life()
     user_shape: float = _prior(
         0.5, "Breadth of a taste", "Prior a: lower gives each listener fewer groups.", tune=True
     )
@@ -130,8 +131,11 @@ class HPF(FactorMethod):
         1.0, "Damping of songs' popularity", "Prior d': higher expects smaller song factors."
     )
 
+    def weights(self, source: Dataset | Histories) -> csr_matrix:
+        return weigh_faded(source, self.weighting, self.half_life)
+
     def learn(self, data: Dataset, seed: int, progress: Progress) -> State:
-        weights, rng = weigh(data.plays, self.weighting), np.random.default_rng(seed)
+        weights, rng = self.weights(data), np.random.default_rng(seed)
         # R' has the entries of R in another order; `transposed` holds each one's place in R.
         transposed = with_values(weights, np.arange(weights.nnz, dtype=np.int32)).T.tocsr()
         users, songs = self._users(weights), self._songs(transposed)
@@ -198,9 +202,8 @@ class HPF(FactorMethod):
         priors = (self.song_shape, self.popularity_shape, self.popularity_mean)
         return Side(pattern, self.factors, *priors)
 
-    def fold_in(self, model: Model, plays: csr_matrix) -> np.ndarray:
-        weights, total = weigh(plays, self.weighting), model.state["song_total"]
-        users = self._users(weights)
+    def fold_in(self, model: Model, weights: csr_matrix) -> np.ndarray:
+        users, total = self._users(weights), model.state["song_total"]
         for _ in range(FOLD_IN_SWEEPS):
             for block in users.blocks:
                 theirs = block.gather(model.state["song_geometric"])

@@ -12,7 +12,7 @@ from recsys.data.dataset import Dataset
 from recsys.data.history import Histories
 from recsys.methods.method import Method, State, Terms, product_terms
 from recsys.methods.model import Model
-from recsys.methods.weighting import weigh, weighting
+from recsys.methods.weighting import half_life, weigh, weigh_faded, weighting
 from recsys.params import choice, slider
 from recsys.ranking import SparseProduct
 from recsys.runtime.progress import Progress
@@ -88,6 +88,7 @@ class ItemItem(Method):
         help="0.5 is plain cosine; higher favours popular songs and lower favours rare ones.",
     )
     weighting: str = weighting()
+    half_life: float = half_life(refit=False)
     similarity: str = choice(
         "cosine",
         {"cosine": "Cosine", "dot": "Dot product"},
@@ -127,7 +128,8 @@ class ItemItem(Method):
         return vstack(pieces, format="csr")
 
     def score(self, model: Model, histories: Histories) -> SparseProduct:
-        return SparseProduct(weigh(histories.plays, "binary"), model.state["similar"], self.combine)
+        votes = weigh_faded(histories, "binary", self.half_life)
+        return SparseProduct(votes, model.state["similar"], self.combine)
 
     def explain(self, model: Model, history: Histories, song: int) -> Terms:
         return product_terms(self.score(model, history), song, model.data.catalogue.label)

@@ -72,6 +72,8 @@ class Method(Configurable):
     colour: ClassVar[str] = ""
     idea: ClassVar[str] = ""
     """How it works, in plain words."""
+    gist: ClassVar[str] = ""
+    """What it recommends in a few words, for a method that a verdict names as a bar to clear."""
     formula: ClassVar[str] = ""
     """LaTeX, with \\qquad between separate lines."""
     symbols: ClassVar[str] = ""
@@ -81,6 +83,8 @@ class Method(Configurable):
     likeness: ClassVar[str] = ""
     """What makes two songs similar, for a method that has `similar_songs`."""
     presets: ClassVar[Mapping[str, Mapping[str, Value]]] = {}
+    needs: ClassVar[str] = ""
+    """The app offers a method that needs "times" or "repeats" only where there are some."""
     block_users: ClassVar[int] = 0
     """Users per call of `score`. With 0, few enough that a dense array of scores is small."""
     fits_at_once: ClassVar[int] = 3

@@ -22,7 +22,7 @@ class Popularity(Method):
     label = "Popularity"
     colour = "#8a8f98"
     idea = (
-        "Everybody gets the most popular songs that they have not played yet. "
+        "Everybody gets the most popular songs. "
         "It knows nothing about taste, so it is the bar that any other method has to clear."
     )
     formula = (

@@ -12,11 +12,14 @@ from recsys.formats.unpack import check_readable
 from recsys.methods.als import ALS
 from recsys.methods.blend import Blend
 from recsys.methods.bpr import BPR
+from recsys.methods.favourites import Favourites
+from recsys.methods.follows import Follows
 from recsys.methods.hpf import HPF
 from recsys.methods.item_item import ItemItem
 from recsys.methods.method import Method
 from recsys.methods.popularity import Popularity
 from recsys.methods.same_artist import SameArtist
+from recsys.methods.trending import Trending
 from recsys.methods.user_user import UserUser
 
 BUILT_IN: tuple[type[Method], ...] = (
@@ -27,6 +30,9 @@ BUILT_IN: tuple[type[Method], ...] = (
     SameArtist,
     ALS,
     BPR,
+    Trending,
+    Favourites,
+    Follows,
     Blend,
 )
 METHODS = {method.name: method for method in BUILT_IN}

@@ -10,7 +10,7 @@ from recsys.errors import SonglabError
 from recsys.methods.inside import nearest_users
 from recsys.methods.method import Method, State, Terms, product_terms
 from recsys.methods.model import Model
-from recsys.methods.weighting import unit_rows, weigh, weighting
+from recsys.methods.weighting import half_life, unit_rows, weigh_faded, weighting
 from recsys.params import choice, slider
 from recsys.ranking import Lists, SparseProduct
 from recsys.runtime.progress import Progress
@@ -72,6 +72,7 @@ class UserUser(Method):
         help="At 0 all neighbours count alike; higher lets the closest ones dominate.",
     )
     weighting: str = weighting()
+    half_life: float = half_life()
     similarity: str = choice(
         "cosine",
         {"cosine": "Cosine", "dot": "Dot product"},
@@ -92,15 +93,15 @@ class UserUser(Method):
 
     def learn(self, data: Dataset, seed: int, progress: Progress) -> State:
         """Only an index. Neighbours are found when asked for, so no list waits for the others."""
-        offers = weigh(data.plays, "binary")
+        offers = weigh_faded(data, "binary", self.half_life)
         if self.combine == "walk":
             counts = np.unique(data.plays.data)
             level = np.searchsorted(counts, data.plays.data) / len(counts)
             offers = with_values(offers, (1 + 0.9 * (STEP - 1) * level).astype(np.float32))
-        return {"listeners": self._profiles(data.plays).T.tocsr(), "offers": offers}
+        return {"listeners": self._profiles(data).T.tocsr(), "offers": offers}
 
-    def _profiles(self, plays: csr_matrix) -> csr_matrix:
-        weights = weigh(plays, self.weighting)
+    def _profiles(self, source: Dataset | Histories) -> csr_matrix:
+        weights = weigh_faded(source, self.weighting, self.half_life)
         return unit_rows(weights) if self.similarity == "cosine" else weights
 
     def nearest(self, model: Model, histories: Histories) -> Lists:
@@ -108,7 +109,7 @@ class UserUser(Method):
         return nearest_users(self.similar_listeners(model, histories), histories, self.neighbours)
 
     def similar_listeners(self, model: Model, histories: Histories) -> SparseProduct:
-        return SparseProduct(self._profiles(histories.plays), model.state["listeners"])
+        return SparseProduct(self._profiles(histories), model.state["listeners"])
 
     def score(self, model: Model, histories: Histories) -> SparseProduct:
         nearest, offers = self.nearest(model, histories), model.state["offers"]

@@ -1,4 +1,4 @@
-"""Play counts to weights."""
+"""Play counts and times to weights."""
 
 from typing import Any
 
@@ -6,7 +6,10 @@ import numpy as np
 from scipy.sparse import csr_matrix
 
 from recsys.data.arrays import row_sums, scale_rows, with_values
-from recsys.params import choice
+from recsys.data.dataset import Dataset
+from recsys.data.events import fading
+from recsys.data.history import Histories
+from recsys.params import choice, slider
 
 WEIGHTINGS = {
     "binary": "Played or not",
@@ -14,6 +17,7 @@ WEIGHTINGS = {
     "raw": "Play count",
     "relative": "Share of the user's plays",
 }
+HALF_LIVES = (0, 0.25, 0.5, 1, 2, 3, 5, 7, 10, 14, 21, 30, 45, 60, 90, 180, 365, 730)
 
 
 def weighting(default: str = "binary") -> Any:
@@ -24,6 +28,36 @@ def weighting(default: str = "binary") -> Any:
         label="Weight of a play",
         help="How much more a song counts when it is played again and again.",
     )
+
+
+def half_life(default: float = 0.0, refit: bool = True) -> Any:
+    """The parameter of every method that lets old plays fade."""
+    return slider(
+        default,
+        0,
+        730,
+        offers=tuple(map(float, HALF_LIVES)),
+        refit=refit,
+        needs_times=True,
+        label="Half-life of a play, in days",
+        help="After so many days a play counts half as much. At 0, nothing fades.",
+    )
+
+
+def weigh_faded(source: Dataset | Histories, how: str, days: float) -> csr_matrix:
+    """As `weigh`, with each song fading since its listener last played it."""
+    weights = weigh(source.plays, how)
+    if not days or source.events is None:
+        return weights
+    left = fading(source.events.lasts, source.now, days)
+    return with_values(weights, (weights.data * left).astype(np.float32))
+
+
+def faded_plays(source: Dataset | Histories, days: float) -> csr_matrix:
+    """Play counts, with each play fading by its own age."""
+    if not days or source.events is None:
+        return weigh(source.plays, "raw")
+    return with_values(source.plays, source.events.faded_plays(source.now, days).astype(np.float32))
 
 
 def weigh(plays: csr_matrix, how: str) -> csr_matrix:

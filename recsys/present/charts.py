@@ -19,17 +19,17 @@ NEUTRAL, ACCENT = "#8a8f98", "#5b63d3"
 LEGEND = alt.Legend(title=None, orient="top", labelLimit=260, symbolOpacity=1, columns=4)
 
 
-def _chart(table: pd.DataFrame, height: int) -> alt.Chart:
+def base(table: pd.DataFrame, height: int) -> alt.Chart:
     rows = table.astype(object).where(table.notna(), None).to_dict("records")
     return alt.Chart({"values": rows}, height=height)
 
 
-def _labelled(table: pd.DataFrame, lineup: Lineup) -> pd.DataFrame:
+def labelled(table: pd.DataFrame, lineup: Lineup) -> pd.DataFrame:
     labels = {contender.name: contender.label for contender in lineup}
     return table.assign(**{c: table[c].map(labels) for c in ("method", "other") if c in table})
 
 
-def _colour(lineup: Lineup, legend: alt.Legend | None = LEGEND) -> alt.Color:
+def colours(lineup: Lineup, legend: alt.Legend | None = LEGEND) -> alt.Color:
     scale = alt.Scale(domain=[c.label for c in lineup], range=[c.colour for c in lineup])
     return alt.Color("method:N", scale=scale, legend=legend)
 
@@ -39,14 +39,14 @@ def _method_axis(labels: Sequence[str]) -> alt.Y:
     return alt.Y("method:N", scale=alt.Scale(domain=list(labels)), axis=axis)
 
 
-def _tips(value: str, title: str, format: str, *more: str) -> list[alt.Tooltip]:
+def tips(value: str, title: str, format: str, *more: str) -> list[alt.Tooltip]:
     names = [alt.Tooltip(f"{name}:N", title=name.capitalize()) for name in more]
     return [*names, alt.Tooltip(f"{value}:Q", title=title, format=format)]
 
 
 def interval_bars(table: pd.DataFrame, lineup: Lineup, title: str, format: str = ".4f") -> Chart:
     """Columns: method, value, low, high, and optionally a `remark` on provisional values."""
-    table = _labelled(table, lineup).sort_values("value", ascending=False)
+    table = labelled(table, lineup).sort_values("value", ascending=False)
     remarks = table["remark"] if "remark" in table else [""] * len(table)
     table = table.assign(
         text=[f"{v:{format}}  {r}".strip() for v, r in zip(table["value"], remarks, strict=True)],
@@ -57,16 +57,16 @@ def interval_bars(table: pd.DataFrame, lineup: Lineup, title: str, format: str =
         "value:Q", title=title, axis=alt.Axis(tickCount=6, format=format[:1] + "3~" + format[-1])
     )
     x = x.scale(domain=[0, max(table["high"].max(), 1e-3) * room], nice=False)
-    base = _chart(table, 42 * len(table) + 76).encode(y=_method_axis(table["method"]))
+    layer = base(table, 42 * len(table) + 76).encode(y=_method_axis(table["method"]))
     return alt.layer(
-        base.mark_bar(cornerRadiusEnd=3, height=22).encode(
+        layer.mark_bar(cornerRadiusEnd=3, height=22).encode(
             x=x,
-            color=_colour(lineup, None),
+            color=colours(lineup, None),
             opacity=alt.Opacity("strength:Q", scale=None),
-            tooltip=_tips("value", title, format, "method"),
+            tooltip=tips("value", title, format, "method"),
         ),
-        base.mark_rule(color=INK, strokeWidth=1.5).encode(x="low:Q", x2="high:Q"),
-        base.mark_text(color=INK, align="left", dx=7).encode(x="high:Q", text="text:N"),
+        layer.mark_rule(color=INK, strokeWidth=1.5).encode(x="low:Q", x2="high:Q"),
+        layer.mark_text(color=INK, align="left", dx=7).encode(x="high:Q", text="text:N"),
     )
 
 
@@ -78,15 +78,15 @@ def map_bars(maps: pd.DataFrame, lineup: Lineup, k: int) -> Chart:
 def map_by_depth(table: pd.DataFrame, lineup: Lineup) -> Chart:
     axis = alt.Axis(values=sorted(set(table["k"].tolist())), grid=False, format="d")
     return (
-        _chart(_labelled(table, lineup), 320)
+        base(labelled(table, lineup), 320)
         .mark_line(point=True)
         .encode(
             x=alt.X(
                 "k:Q", title="Depth scored (k)", scale=alt.Scale(type="log", nice=False), axis=axis
             ),
             y=alt.Y("map:Q", title="MAP"),
-            color=_colour(lineup),
-            tooltip=_tips("map", "MAP", ".4f", "method", "k"),
+            color=colours(lineup),
+            tooltip=tips("map", "MAP", ".4f", "method", "k"),
         )
     )
 
@@ -98,18 +98,18 @@ def grouped_bars(
     axis = alt.Axis(
         labelAngle=0, labelLimit=200, labelOverlap=False, labelExpr="split(datum.label, '|')"
     )
-    base = _chart(_labelled(table, lineup), 320).encode(
+    layer = base(labelled(table, lineup), 320).encode(
         x=alt.X("segment:N", title=across or None, sort=None, axis=axis),
         xOffset=alt.XOffset("method:N", scale=alt.Scale(domain=[c.label for c in lineup])),
     )
-    bars = base.mark_bar(cornerRadiusEnd=2).encode(
+    bars = layer.mark_bar(cornerRadiusEnd=2).encode(
         y=alt.Y("value:Q", title=up, axis=alt.Axis(format=".3~" + format[-1], tickCount=5)),
-        color=_colour(lineup),
-        tooltip=_tips("value", up, format, "method"),
+        color=colours(lineup),
+        tooltip=tips("value", up, format, "method"),
     )
     if "low" not in table:
         return bars
-    return alt.layer(bars, base.mark_rule(color=INK).encode(y="low:Q", y2="high:Q"))
+    return alt.layer(bars, layer.mark_rule(color=INK).encode(y="low:Q", y2="high:Q"))
 
 
 def by_history(table: pd.DataFrame, lineup: Lineup, k: int) -> Chart:
@@ -119,6 +119,19 @@ def by_history(table: pd.DataFrame, lineup: Lineup, k: int) -> Chart:
 def by_popularity(table: pd.DataFrame, lineup: Lineup, k: int) -> Chart:
     across = "The held-out song's listeners in training"
     return grouped_bars(_two_lines(table), lineup, across, f"Found in the top {k}")
+
+
+def by_novelty(table: pd.DataFrame, lineup: Lineup, k: int) -> Chart:
+    return grouped_bars(_with_sizes(table), lineup, "", f"Found in the top {k}")
+
+
+def by_loyalty(table: pd.DataFrame, lineup: Lineup, k: int) -> Chart:
+    return grouped_bars(_with_sizes(table), lineup, "", f"MAP@{k}", ".4f")
+
+
+def _with_sizes(table: pd.DataFrame) -> pd.DataFrame:
+    lines = table["segment"].str.replace(r" (by|with) ", r" \1|", regex=True)
+    return table.assign(segment=lines + table["size"].map("|({:,})".format))
 
 
 def presets(maps: pd.DataFrame, lineup: Lineup, k: int) -> Chart:
@@ -135,13 +148,13 @@ def trade_off(
     summary: pd.DataFrame, lineup: Lineup, measure: str, title: str, format: str
 ) -> Chart:
     return (
-        _chart(_labelled(summary[["method", "map", measure]], lineup), 300)
+        base(labelled(summary[["method", "map", measure]], lineup), 300)
         .mark_circle(size=220, opacity=0.85)
         .encode(
             x=alt.X(f"{measure}:Q", title=title, axis=alt.Axis(format=format, tickCount=5)),
             y=alt.Y("map:Q", title="MAP", axis=alt.Axis(tickCount=5)),
-            color=_colour(lineup),
-            tooltip=[*_tips("map", "MAP", ".4f", "method"), *_tips(measure, title, format)],
+            color=colours(lineup),
+            tooltip=[*tips("map", "MAP", ".4f", "method"), *tips(measure, title, format)],
         )
     )
 
@@ -149,7 +162,7 @@ def trade_off(
 def overlap(table: pd.DataFrame, lineup: Lineup, length: int) -> Chart:
     labels = [contender.label for contender in lineup]
     axis = alt.Axis(title=None, labelAngle=0 if len(labels) < 6 else -40, ticks=False, domain=False)
-    base = _chart(_labelled(table, lineup), 44 * len(labels) + 10).encode(
+    layer = base(labelled(table, lineup), 44 * len(labels) + 10).encode(
         y=_method_axis(labels[:-1]),
         x=alt.X("other:N", scale=alt.Scale(domain=labels[1:]), axis=axis),
     )
@@ -157,20 +170,20 @@ def overlap(table: pd.DataFrame, lineup: Lineup, length: int) -> Chart:
         "shared:Q", scale=alt.Scale(domain=[0, length], range=[0.06, 0.75]), legend=None
     )
     return alt.layer(
-        base.mark_rect(color=ACCENT, cornerRadius=4).encode(opacity=shade),
-        base.mark_text(color=INK).encode(text=alt.Text("shared:Q", format=".1~f")),
+        layer.mark_rect(color=ACCENT, cornerRadius=4).encode(opacity=shade),
+        layer.mark_text(color=INK).encode(text=alt.Text("shared:Q", format=".1~f")),
     ).configure_scale(bandPaddingInner=0.08)
 
 
 def seeds(table: pd.DataFrame, lineup: Lineup, k: int) -> Chart:
     return (
-        _chart(_labelled(table, lineup), 40 * len(lineup) + 60)
+        base(labelled(table, lineup), 40 * len(lineup) + 60)
         .mark_circle(size=110, opacity=0.7)
         .encode(
             x=alt.X("map:Q", title=f"MAP@{k}, one dot per seed", axis=alt.Axis(tickCount=6)),
             y=_method_axis([contender.label for contender in lineup]),
-            color=_colour(lineup, None),
-            tooltip=_tips("map", "MAP", ".4f", "method", "seed"),
+            color=colours(lineup, None),
+            tooltip=tips("map", "MAP", ".4f", "method", "seed"),
         )
     )
 
@@ -187,7 +200,7 @@ def score_histogram(table: pd.DataFrame, log: bool, colour: str) -> Chart:
         "y": alt.Y("share:Q", title="Share of songs", axis=alt.Axis(format=".1~%", tickCount=4)),
         "color": alt.Color("songs:N", scale=kinds, legend=LEGEND),
     }
-    held, random = (_chart(steps[steps["songs"] == kind], 290) for kind in ("Held-out", "Random"))
+    held, random = (base(steps[steps["songs"] == kind], 290) for kind in ("Held-out", "Random"))
     return alt.layer(
         held.mark_area(interpolate="step-after", opacity=0.8).encode(**look),
         random.mark_line(interpolate="step-after", strokeWidth=1.5).encode(**look),
@@ -197,12 +210,12 @@ def score_histogram(table: pd.DataFrame, log: bool, colour: str) -> Chart:
 def convergence(table: pd.DataFrame, measure: str, colour: str) -> Chart:
     y = alt.Y("value:Q", title=measure, axis=alt.Axis(format="~s"))
     return (
-        _chart(table, 260)
+        base(table, 260)
         .mark_line(color=colour, point=alt.OverlayMarkDef(color=colour))
         .encode(
             x=alt.X("sweep:Q", title="Sweep", axis=alt.Axis(tickMinStep=1, tickCount=8)),
             y=y.scale(zero=False),
-            tooltip=_tips("value", measure, ",.6~r", "sweep"),
+            tooltip=tips("value", measure, ",.6~r", "sweep"),
         )
     )
 
@@ -210,24 +223,24 @@ def convergence(table: pd.DataFrame, measure: str, colour: str) -> Chart:
 def sweep(table: pd.DataFrame, title: str, colour: str) -> Chart:
     """Columns: setting (as text), map, map_low, map_high."""
     axis = alt.Axis(labelAngle=0, labelLimit=200)
-    base = _chart(table, 300).encode(x=alt.X("setting:N", title=title, sort=None, axis=axis))
+    layer = base(table, 300).encode(x=alt.X("setting:N", title=title, sort=None, axis=axis))
     y = alt.Y("map:Q", title="Validation MAP", scale=alt.Scale(zero=False))
     return alt.layer(
-        base.mark_line(color=colour, point=alt.OverlayMarkDef(color=colour, size=60)).encode(
-            y=y, tooltip=_tips("map", "MAP", ".4f", "setting")
+        layer.mark_line(color=colour, point=alt.OverlayMarkDef(color=colour, size=60)).encode(
+            y=y, tooltip=tips("map", "MAP", ".4f", "setting")
         ),
-        base.mark_rule(color=colour, opacity=0.5).encode(y="map_low:Q", y2="map_high:Q"),
+        layer.mark_rule(color=colour, opacity=0.5).encode(y="map_low:Q", y2="map_high:Q"),
     )
 
 
 def search_progress(table: pd.DataFrame, colour: str) -> Chart:
     """Columns: trial, map, best."""
     x = alt.X("trial:Q", title="Trial", axis=alt.Axis(tickMinStep=1, tickCount=8, format="d"))
-    base = _chart(table, 280).encode(x=x)
+    layer = base(table, 280).encode(x=x)
     y = alt.Y("map:Q", title="Validation MAP", scale=alt.Scale(zero=False))
     return alt.layer(
-        base.mark_circle(color=NEUTRAL).encode(y=y, tooltip=_tips("map", "MAP", ".4f", "trial")),
-        base.mark_line(color=colour, interpolate="step-after").encode(y="best:Q"),
+        layer.mark_circle(color=NEUTRAL).encode(y=y, tooltip=tips("map", "MAP", ".4f", "trial")),
+        layer.mark_line(color=colour, interpolate="step-after").encode(y="best:Q"),
     )
 
 
@@ -235,30 +248,12 @@ def counts(table: pd.DataFrame, across: str, up: str) -> Chart:
     """Columns: range, count."""
     axis = alt.Axis(labelAngle=-45, labelOverlap=False)
     return (
-        _chart(table, 270)
+        base(table, 270)
         .mark_bar(color=ACCENT, cornerRadiusEnd=2)
         .encode(
             x=alt.X("range:N", title=across, sort=None, axis=axis),
             y=alt.Y("count:Q", title=up, axis=alt.Axis(format=",d", tickCount=4, tickMinStep=1)),
-            tooltip=_tips("count", up, ",", "range"),
-        )
-    )
-
-
-def over_time(table: pd.DataFrame) -> Chart:
-    """Columns: start, plays, period."""
-    title = f"Plays per {table['period'].iloc[0]}"
-    x = alt.X("start:Q", title="Days from the start")
-    if pd.api.types.is_datetime64_any_dtype(table["start"]):
-        table = table.assign(start=table["start"].dt.strftime("%Y-%m-%dT%H:%M:%SZ"))
-        x = alt.X("start:T", title=None, scale=alt.Scale(type="utc"), axis=alt.Axis(grid=False))
-    return (
-        _chart(table, 220)
-        .mark_area(color=ACCENT, opacity=0.75, interpolate="step-after", point=len(table) == 1)
-        .encode(
-            x=x,
-            y=alt.Y("plays:Q", title=title, axis=alt.Axis(format=",d", tickCount=4, tickMinStep=1)),
-            tooltip=_tips("plays", title, ","),
+            tooltip=tips("count", up, ",", "range"),
         )
     )
 
@@ -272,7 +267,7 @@ def long_tail(table: pd.DataFrame) -> Chart:
         }
 
     return (
-        _chart(table, 270)
+        base(table, 270)
         .mark_line(color=ACCENT, point=len(table) < 10)
         .encode(
             x=alt.X("rank:Q", title="Place in the charts", **axis("rank")),

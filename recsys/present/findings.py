@@ -4,10 +4,13 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import pandas as pd
 
+from recsys.data.split import Split
 from recsys.errors import expect
 from recsys.evaluation.comparison import Comparison, Contender
 from recsys.evaluation.result import Difference, paired
+from recsys.evaluation.segments import KNOWN_ARTISTS, REGULAR, REPEATS
 from recsys.methods.method import PRESETS, Method
+from recsys.moments import day_and_time
 from recsys.words import count, listing
 
 EXPLORATORY = (
@@ -43,12 +46,6 @@ GLOSSARY = {
 }
 
 
-def day(moment: object) -> str:
-    """Such as 1 March 2024."""
-    date = pd.Timestamp(moment)
-    return f"{date.day} {date.month_name()} {date.year}"
-
-
 def in_hundred(share: float) -> str:
     return f"{100 * share:.0f}" if share >= 0.02 or share == 0 else f"{100 * share:.2g}"
 
@@ -60,6 +57,10 @@ def verdict(comparison: Comparison) -> str:
     'Item-item wins'
     """
     expect(comparison, Comparison, "comparison", "a result of recsys.evaluate")
+    return " ".join([winner(comparison), *against_yardsticks(comparison)])
+
+
+def winner(comparison: Comparison) -> str:
     best, *others = comparison.ranking()
     label, value = comparison.label(best), comparison.ap(best).mean()
     if not value:
@@ -79,13 +80,47 @@ def verdict(comparison: Comparison) -> str:
     return f"{label} wins, with {figure}, clearly ahead of {comparison.label(others[0])}."
 
 
+def against_yardsticks(comparison: Comparison) -> list[str]:
+    """How the best method stands to those that only follow the trend, or repeat what was played."""
+    best, sentences = comparison.contender(comparison.ranking()[0]), []
+    for other, result in comparison.yardsticks().items():
+        if type(other.method) is not type(best.method):
+            theirs = result.average_precision(comparison.k)
+            gap = paired(comparison.ap(best.name), theirs)
+            standing = "clearly ahead of" if gap.estimate.mean > 0 else "clearly behind"
+            sentences.append(
+                f"{best.label} is {standing if gap.is_clear else 'not clearly different from'} "
+                f"{other.method.gist} ({other.label}, {theirs.mean():.4f})."
+            )
+    return sentences
+
+
+def how_split(split: Split) -> str:
+    """What the held-out songs are."""
+    if split.has_test_file:
+        return "The held-out songs come from separate test data."
+    if split.is_random:
+        return "The held-out songs were played, but hidden from the methods at random."
+    songs = "the new songs" if split.train.target == "new" else "all songs, repeats too,"
+    until = split.train.splitter.until
+    end = f" before {day_and_time(until, split.train.has_dates)}" if until else ""
+    return (
+        f"The methods know the plays before {split.cut_in_words}. "
+        f"Held out are {songs} that listeners went on to play{end}."
+    )
+
+
 def headline(comparison: Comparison) -> str:
     """The best personal method against the charts, as a manager could repeat it."""
     baseline = comparison.baseline or comparison.ranking()[0]
     best = next((name for name in comparison.ranking() if name != baseline), baseline)
     hits = {name: 1.0 * (comparison.results[name].hits(10) > 0) for name in {best, baseline}}
+    song = "one of their hidden songs"
+    if comparison.split.cut is not None:
+        new = "new " if comparison.split.train.target == "new" else ""
+        song = f"a {new}song they went on to play"
     sentence = (
-        f"{comparison.label(best)} finds a song they went on to play in its top 10 "
+        f"{comparison.label(best)} finds {song} in its top 10 "
         f"for {in_hundred(hits[best].mean())} in 100 listeners"
     )
     if best == baseline:
@@ -112,6 +147,62 @@ def over_seeds(runs: pd.DataFrame, lineup: Sequence[Contender]) -> str:
     label = next(contender.label for contender in lineup if contender.name == wins.index[0])
     seeds = count(runs["seed"].nunique(), "seed")
     return f"{label} has the highest MAP with {wins.iloc[0]} of {seeds}."
+
+
+def over_windows(windows: pd.DataFrame, comparison: Comparison) -> str:
+    """Whether the best method is the best at every cut. `windows` has a MAP per cut and method."""
+    maps = windows.pivot(index="cut", columns="method", values="map")
+    best = next(name for name in comparison.ranking() if name in maps)
+    label, others = comparison.label(best), maps.drop(columns=best)
+    if others.empty:
+        return f"{label}'s MAP runs from {maps[best].min():.4f} to {maps[best].max():.4f}."
+    wins, cuts = int((maps[best] > others.max(axis=1)).sum()), count(len(maps), "cut")
+    if wins == len(maps):
+        return f"{label} wins every time: it has the highest MAP at {wins} of {cuts}."
+    ahead = others[others.max(axis=1) > maps[best]].idxmax(axis=1).value_counts()
+    rest = [f"{comparison.label(name)} at {times}" for name, times in ahead.items()]
+    return (
+        f"{label} does not win every time: it has the highest MAP at "
+        f"{listing([f'{wins} of {cuts}', *rest])}."
+    )
+
+
+def _best_and_charts(table: pd.DataFrame, comparison: Comparison) -> list[tuple[str, pd.DataFrame]]:
+    names = dict.fromkeys(filter(None, [comparison.ranking()[0], comparison.baseline]))
+    return [(comparison.label(name), table[table["method"] == name]) for name in names]
+
+
+def by_novelty(table: pd.DataFrame, comparison: Comparison) -> str:
+    """`table` is the evaluation's of that name."""
+    (label, own), *charts = _best_and_charts(table, comparison)
+    groups = [f"{r.value:.1%} of the {r.size:,} {r.segment.lower()}" for r in own.itertuples()]
+    sentence = f"In its top {comparison.k}, {label} finds {listing(groups)}."
+    for other, theirs in charts:
+        sentence += f" {other} finds {listing([f'{value:.1%}' for value in theirs['value']])}."
+    hits = (own["value"] * own["size"]).set_axis(own["segment"])
+    if KNOWN_ARTISTS in hits and hits.any():
+        familiar = hits[hits.index.isin([REPEATS, KNOWN_ARTISTS])].sum() / hits.sum()
+        sentence += (
+            f" Of the hits of {label}, {familiar:.0%} are by artists whom the listener had played."
+        )
+    return sentence
+
+
+def by_loyalty(table: pd.DataFrame, comparison: Comparison) -> str:
+    (label, own), *charts = _best_and_charts(table, comparison)
+    groups = [
+        f"{row.value:.4f} for {count(row.size, row.segment.lower().removesuffix('s'))}"
+        for row in own.itertuples()
+    ]
+    sentence = f"{label} has a MAP of {listing(groups)}."
+    for other, theirs in charts:
+        sentence += f" {other} has {listing([f'{value:.4f}' for value in theirs['value']])}."
+    return sentence
+
+
+def loyalty_terms(split: Split) -> str:
+    regular = f"on {REGULAR} or more days" if split.train.events else f"{REGULAR} or more songs"
+    return f"Newcomers have no play that the methods know of. Regular listeners played {regular}."
 
 
 def separation(win_chances: Mapping[str, float], matched: bool) -> str:

@@ -9,6 +9,7 @@ import pandas as pd
 from recsys.data.dataset import Dataset
 from recsys.evaluation.comparison import Contender
 from recsys.evaluation.listener import Listener, Served
+from recsys.moments import day
 from recsys.present.tables import number
 from recsys.words import count
 
@@ -69,17 +70,28 @@ class Column:
 
 
 def played(listener: Listener, most: int) -> list[Song]:
-    """The history, most played first."""
-    row = listener.history.plays
-    order = np.argsort(-row.data, kind="stable")[:most]
+    """The history: with times the latest first, and else the most played."""
+    row, events = listener.history.plays, listener.history.events
+    order = np.argsort(-(events.lasts if events else row.data), kind="stable")[:most]
     remarks = [count(plays, "play") for plays in row.data[order]]
+    if events:
+        days = [day(int(time), events.are_dates) for time in events.take(order).lasts]
+        remarks = [f"{when}, {plays}" for when, plays in zip(days, remarks, strict=True)]
     return songs_of(listener.split.train, row.indices[order], remarks)
 
 
-def held_out_songs(listener: Listener) -> list[Song]:
-    in_training = listener.split.train_songs[listener.held_out]
-    remarks = ["nobody played it in training" if song < 0 else "" for song in in_training]
-    return songs_of(listener.split.test, listener.held_out, remarks)
+def held_out_songs(listener: Listener, most: int) -> list[Song]:
+    split, songs = listener.split, listener.held_out[:most]
+    in_training, played = split.train_songs[songs], listener.plays
+    remarks: list[list[str]] = [
+        ["nobody played it in training"] if song < 0 else ["a repeat"] if song in played else []
+        for song in in_training.tolist()
+    ]
+    if split.cut is not None and (events := split.test.events):
+        firsts = events.take(listener.held_out_pairs[:most]).firsts.tolist()
+        for own, time in zip(remarks, firsts, strict=True):
+            own.insert(0, day(time, events.are_dates))
+    return songs_of(split.test, songs, ["; ".join(own) for own in remarks])
 
 
 def column(contender: Contender, train: Dataset, served: Served, caveat: str = "") -> Column:

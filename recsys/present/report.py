@@ -9,9 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from recsys import __version__
+from recsys.data.splitter import FLATTERS
 from recsys.errors import expect
 from recsys.formats.demo import NOTE
-from recsys.present import charts, findings, listener, markup, tables
+from recsys.present import charts, findings, listener, markup, tables, time_charts
 from recsys.runtime.atomic import replacing
 from recsys.study import sources
 from recsys.study.dossier import LIST_LENGTH, Dossier, Example, compile_dossier
@@ -73,7 +74,7 @@ def report(
 
 
 def render(dossier: Dossier) -> str:
-    evaluation = dossier.evaluation
+    evaluation, split = dossier.evaluation, dossier.evaluation.split
     sections = {
         "accuracy": _accuracy,
         "scores": _scores,
@@ -94,6 +95,7 @@ def render(dossier: Dossier) -> str:
         subtitle=subtitle,
         headline=findings.headline(evaluation),
         verdict=findings.verdict(evaluation),
+        how_split=" ".join([findings.how_split(split), *(n for n in split.notes if n == FLATTERS)]),
         exploratory=findings.EXPLORATORY if findings.is_exploratory(methods) else "",
         facts=_facts(evaluation),
         command=dossier.command,
@@ -117,8 +119,14 @@ def _accuracy(dossier: Dossier) -> dict[str, Any]:
             "songs in the data that the methods saw."
         )
     chart = charts.map_bars(evaluation.maps(), evaluation.contenders, evaluation.k)
+    backtest = None
+    if (windows := dossier.windows) is not None:
+        lineup, has_dates = evaluation.contenders, evaluation.split.train.has_dates
+        lines = time_charts.backtest(windows, lineup, evaluation.k, has_dates)
+        backtest = _picture(lines, findings.over_windows(windows, evaluation))
     return {
         "about": about,
+        "backtest": backtest,
         "chart": _picture(chart, "MAP per method, with 95% intervals"),
         "table": tables.metrics(evaluation, evaluation.summary())[COLUMNS],
         "caveats": [f"{label}: {caveat}" for label, caveat in evaluation.caveats().items()],
@@ -142,7 +150,17 @@ def _scores(dossier: Dossier) -> dict[str, Any]:
 def _segments(dossier: Dossier) -> list[dict[str, str]]:
     evaluation = dossier.evaluation
     lineup, k = evaluation.contenders, evaluation.k
+    pictures = []
+    if (novelty := evaluation.by_novelty())["segment"].nunique() > 1:
+        about = findings.by_novelty(novelty, evaluation)
+        pictures.append(_picture(charts.by_novelty(novelty, lineup, k), about))
+    if (loyalty := evaluation.by_loyalty())["segment"].nunique() > 1:
+        about = (
+            f"{findings.by_loyalty(loyalty, evaluation)} {findings.loyalty_terms(evaluation.split)}"
+        )
+        pictures.append(_picture(charts.by_loyalty(loyalty, lineup, k), about))
     return [
+        *pictures,
         _picture(
             charts.by_history(evaluation.by_history(), lineup, k),
             "Accuracy for listeners with short and with long histories. Lines are 95% intervals.",
@@ -191,11 +209,14 @@ def _facts(evaluation: Evaluation) -> list[tuple[str, str]]:
     if split.has_test_file:
         test = sources.name_of(study.test) if study and study.test else "separate test data"
         how = f"Scored against {test}."
+    elif split.cut is not None:
+        how = f"By time, cut at {split.cut_in_words}."
     else:
-        of_what = "each listener's songs" if splitter.by == "user" else "all rows"
+        of_what = "all rows" if splitter.by == "row" else "each listener's songs"
+        of_what = "all plays" if splitter.target == "all" else of_what
         how = f"{splitter.share:.0%} of {of_what} hidden at random."
     seed = f"Seed {evaluation.experiment.seed}"
-    if splitter.seed != evaluation.experiment.seed and not split.has_test_file:
+    if splitter.seed != evaluation.experiment.seed and split.is_random:
         seed += f" for the fits, and {splitter.seed} for the split"
     scored = (
         f"{seed}. Lists are scored down to place {evaluation.k}, for "

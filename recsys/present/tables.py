@@ -66,6 +66,26 @@ def zero_scores(checks: Checks) -> str:
 
 def settings_text(method: Method, names: Mapping[str, object] | None = None) -> str:
     """A method's settings in words: all that apply, or only the named ones."""
-    params = {n: p for n, p in method.params().items() if method.applies(n)}
+    params = {
+        n: p
+        for n, p in method.params().items()
+        if method.applies(n) and (getattr(method, n) or not p.needs_times)
+    }
     chosen = [name for name in params if names is None or name in names]
     return "; ".join(f"{params[n].label}: {params[n].show(getattr(method, n))}" for n in chosen)
+
+
+def by_window(windows: pd.DataFrame) -> pd.DataFrame:
+    """A row per cut, and each method's MAP."""
+    maps = windows.pivot(index="cut", columns="method", values="map")[windows["method"].unique()]
+    return maps.map("{:.4f}".format).rename_axis(index="Cut", columns=None).reset_index()
+
+
+def with_windows(summary: pd.DataFrame, windows: pd.DataFrame, flat: bool) -> pd.DataFrame:
+    """Still a row per method: with a list of its windows or, if `flat`, a column for each."""
+    if flat:
+        maps = windows.pivot(index="method", columns="cut", values="map")
+        return summary.join(maps.add_prefix("map_from_"), on="method")
+    keys = ["cut", "until", "map", "map_low", "map_high", "users"]
+    own = [windows.loc[windows["method"] == name, keys] for name in summary["method"]]
+    return summary.assign(windows=[rows.to_dict("records") for rows in own])

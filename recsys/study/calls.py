@@ -56,7 +56,7 @@ def repeat(
 ) -> pd.DataFrame:
     """Each method's MAP under so many `seeds`: a row per seed and method.
 
-    The data is split anew by the same rule each time, unless there is a test file. The first
+    The data is split anew by the same rule each time, if that is a random one. The first
     split is the given one, and the fits' first `seed` is by default the split's.
 
     >>> recsys.repeat(split, [recsys.Popularity()], seeds=3)["seed"].tolist()
@@ -69,6 +69,31 @@ def repeat(
         if not experiment.can_repeat(contender.method):
             raise SonglabError(f"The lists {contender.label} hold for one split alone.")
     tasks = experiment.repeats(contenders, whole_number(seeds, "seeds"))
+    return pd.concat(run_all(tasks), ignore_index=True)
+
+
+def backtest(
+    split: Split,
+    methods: Methods,
+    windows: int = 4,
+    k: int = 500,
+    seed: int = 0,
+    sample: int | None = None,
+) -> pd.DataFrame:
+    """Each method's MAP at so many cuts: a row per window and method, with `cut` and `until`.
+
+    The windows divide the held-out time, with about as many plays in each. For every one, the
+    methods are fitted anew on all that came before it.
+
+    >>> recsys.backtest(log.split(), [recsys.Trending()], windows=3)["cut"].nunique()
+    3
+    """
+    experiment, contenders = _experiment(split, k, seed, sample), _contenders(methods)
+    for contender in contenders:
+        if not experiment.can_backtest(contender.method):
+            raise SonglabError(f"The lists {contender.label} hold for one split alone.")
+    cuts = experiment.windows(whole_number(windows, "windows")).run()
+    tasks = [experiment.backtest(contenders, window) for window in cuts]
     return pd.concat(run_all(tasks), ignore_index=True)
 
 

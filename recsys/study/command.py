@@ -13,18 +13,24 @@ from recsys.study.options import Group, registered
 from recsys.study.study import CORE, Study, expect_study
 
 _READING = (Group.DATA, Group.FILTERS, Group.SEED)
-_SCORING = (*_READING, Group.SPLIT, Group.SCORING, Group.METHODS)
+_SCORING = (*_READING, Group.SPLIT, Group.TARGET, Group.SCORING, Group.METHODS)
 GROUPS = {
-    "app": (*_SCORING, Group.RIVALS),
+    "app": (*_SCORING, Group.BACKTEST, Group.RIVALS),
     "inspect": _READING,
-    "recommend": (*_READING, Group.METHODS, Group.RIVALS),
-    "evaluate": (*_SCORING, Group.SAMPLE, Group.RIVALS),
+    "recommend": (*_READING, Group.TARGET, Group.METHODS, Group.RIVALS),
+    "evaluate": (*_SCORING, Group.BACKTEST, Group.SAMPLE, Group.RIVALS),
     "tune": _SCORING,
     "report": tuple(Group),
-    "split": (*_READING, Group.SPLIT),
+    "split": (*_READING, Group.SPLIT, Group.TARGET),
 }
 """The options that each command takes."""
-HEADINGS = {Group.SEED: Group.SPLIT, Group.SAMPLE: Group.SCORING, Group.RIVALS: Group.METHODS}
+HEADINGS = {
+    Group.SEED: Group.SPLIT,
+    Group.TARGET: Group.SPLIT,
+    Group.BACKTEST: Group.SCORING,
+    Group.SAMPLE: Group.SCORING,
+    Group.RIVALS: Group.METHODS,
+}
 """In `--help`, small groups stand under another's heading."""
 
 
@@ -103,6 +109,8 @@ def _values(args: Namespace, groups: Collection[Group]) -> dict[str, Any]:
     if "holdout" in values:
         if "test" in values:
             raise SonglabError("Give --holdout or --test, not both.")
+        if "cut" in values:
+            raise SonglabError("Give --holdout or --cut, not both.")
         values["test"] = None
     for assignment in getattr(args, "set", None) or []:
         path, equals, value = assignment.partition("=")

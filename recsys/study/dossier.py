@@ -3,6 +3,8 @@
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
+import pandas as pd
+
 from recsys.errors import SonglabError
 from recsys.evaluation import examples
 from recsys.evaluation.checks import Checks
@@ -37,6 +39,8 @@ class Dossier:
     checks: list[Checks] | str
     """Per contender, or why there are none."""
     examples: list[Example]
+    windows: pd.DataFrame | None
+    """The backtest, if the Study asks for one."""
     command: str
     """That writes this report, if there is one."""
 
@@ -60,7 +64,12 @@ def compile_dossier(evaluation: Evaluation, brief: Study, progress: Progress = s
         with suppress(SonglabError):  # A method from a notebook has no spelling.
             command = f"{to_command(replace(brief, k=evaluation.k, resting=()))} -o report.html"
     chosen = _examples(evaluation, brief) if "listeners" in brief.sections else []
-    return Dossier(evaluation, brief, checks, chosen, command)
+    windows = None
+    if brief.windows > 1 and "accuracy" in brief.sections:
+        lineup = [c for c in contenders if experiment.can_backtest(c.method)]
+        cuts = experiment.windows(brief.windows).run()
+        windows = pd.concat(run_all([experiment.backtest(lineup, cut) for cut in cuts]))
+    return Dossier(evaluation, brief, checks, chosen, windows, command)
 
 
 def _examples(evaluation: Evaluation, brief: Study) -> list[Example]:

@@ -11,7 +11,7 @@ from recsys.data.history import History
 from recsys.errors import expect, expect_among, whole_number
 from recsys.evaluation import examples, segments
 from recsys.evaluation.checks import Checks
-from recsys.evaluation.comparison import Comparison, Contender
+from recsys.evaluation.comparison import Comparison, Contender, yardsticks_for
 from recsys.evaluation.examples import WorkedExample
 from recsys.evaluation.listener import Listener, require_known
 from recsys.evaluation.result import Result
@@ -73,6 +73,17 @@ class Evaluation(Comparison):
     def by_popularity(self) -> pd.DataFrame:
         """The share of held-out songs found in the top k, by how many listeners they have."""
         return segments.by_popularity(self)
+
+    def by_novelty(self) -> pd.DataFrame:
+        """The share found of the held-out repeats, new songs by known artists, and new artists."""
+        return segments.by_novelty(self)
+
+    def by_loyalty(self) -> pd.DataFrame:
+        """MAP for newcomers, returning listeners, and regular ones."""
+        return segments.by_loyalty(self)
+
+    def yardsticks(self) -> dict[Contender, Result]:
+        return {c: self.experiment.result(c.method).run() for c in yardsticks_for(self.split)}
 
     def groups(self) -> list[str]:
         """The groups of listeners among whom `examples` can look."""

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from recsys.data.split import Split
+from recsys.data.splitter import Splitter
 from recsys.evaluation.checks import Checks, check_scores
 from recsys.evaluation.comparison import Comparison, Contender
 from recsys.evaluation.examples import worth_a_look
@@ -19,6 +20,7 @@ from recsys.methods.method import PRESETS, Method
 from recsys.methods.model import Model
 from recsys.methods.popularity import Popularity
 from recsys.methods.user_user import UserUser
+from recsys.moments import day, stamp
 from recsys.runtime.memory import Key
 from recsys.runtime.progress import Progress, silent, stage
 from recsys.runtime.store import Store
@@ -139,7 +141,7 @@ class Experiment:
 
     def can_repeat(self, method: Method) -> bool:
         """Lists made elsewhere hold for one split alone."""
-        return self.split.has_test_file or not isinstance(method, GivenLists)
+        return not (self.split.is_random and isinstance(method, GivenLists))
 
     def repeats(self, contenders: Sequence[Contender], count: int) -> list[Task[pd.DataFrame]]:
         """The methods' MAPs with this seed and the next ones, for the split and the fits alike."""
@@ -151,13 +153,34 @@ class Experiment:
 
         def make(progress: Progress) -> pd.DataFrame:
             split = self.split
-            if step and not split.has_test_file:
+            if step and split.is_random:
                 split = replace(splitter, seed=(splitter.seed + step) % SEEDS).split(split.whole)
             again = replace(self, split=split, seed=seed)
             return again._maps(label, contenders, seed=seed).run(progress)
 
         key = ("repeat", self.key, self.split.whole.fingerprint, splitter, self.k, step)
         return self.store.task(label, (*key, key_of(contenders)), make)
+
+    def can_backtest(self, method: Method) -> bool:
+        return not isinstance(method, GivenLists)
+
+    def windows(self, number: int) -> Task[list[Splitter]]:
+        splitter = self.split.train.splitter
+        key = ("windows", self.key, self.split.whole.fingerprint, splitter, number)
+        return self.store.task("Choosing cuts", key, lambda _: splitter.windows(self.split, number))
+
+    def backtest(self, contenders: Sequence[Contender], window: Splitter) -> Task[pd.DataFrame]:
+        """The methods' MAPs in one of `windows`, fitted on all before it."""
+        whole, cut = self.split.whole, window.cut or 0
+        label = f"Cutting at {day(cut, whole.has_dates)}"
+        edges = {"cut": stamp(cut), "until": stamp(window.until or whole.now + 1)}
+
+        def make(progress: Progress) -> pd.DataFrame:
+            again = replace(self, split=window.split(whole))
+            return again._maps(label, contenders, **edges).run(progress)
+
+        key = ("backtest", self.key, whole.fingerprint, window, self.k, key_of(contenders))
+        return self.store.task(label, key, make)
 
     def user_to_show(self, method: Method) -> Task[str]:
         """A scored user for whom this method does visibly better than the baseline."""

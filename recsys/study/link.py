@@ -1,7 +1,8 @@
 """A Study, and what a tab shows of it, as a link.
 
 A link holds all that differs from the defaults or from what the app was started with. Version 2
-says `v=2`. A link that does not is of version 1, which spells columns and pins otherwise.
+says `v=2`. A link that does not is of version 1, which spells columns and pins otherwise,
+and split by listener unless it said otherwise.
 """
 
 from collections.abc import Mapping, Sequence
@@ -118,7 +119,7 @@ def _current(query: Query) -> Query:
         return query
     if version:
         raise SonglabError(f"It is of version {version}; this Songlab reads up to {VERSION}.")
-    current: Query = {}
+    current: Query = {"split_by": ["user"]} if "data" in query else {}
     for key in query:
         if key.startswith("column."):
             role = key.removeprefix("column.")
@@ -179,7 +180,7 @@ def to_link(study: Study, address: str = "http://localhost:8501/") -> str:
 def from_link(link: str, start: Study | None = None) -> Study:
     """The Study of a link. `start` is what the app was started with, if the link builds on that.
 
-    >>> recsys.from_link("http://localhost:8501/evaluate?data=demo&k=10")
+    >>> recsys.from_link("http://localhost:8501/evaluate?v=2&data=demo&k=10")
     Study(k=10)
     """
     expect(link, str, "link", "text")

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any
 from recsys.errors import SonglabError, expect, wrong_kind
 from recsys.formats.answers import QUESTIONS, as_texts
 from recsys.formats.unpack import File
+from recsys.moments import short_stamp, to_seconds
 from recsys.params import Param, Value
 
 if TYPE_CHECKING:
@@ -29,6 +30,8 @@ class Group(Enum):
     FILTERS = "filters"
     SEED = "seed"
     SPLIT = "split"
+    TARGET = "target"
+    BACKTEST = "backtest"
     SCORING = "scoring"
     SAMPLE = "sample"
     METHODS = "methods"
@@ -123,6 +126,11 @@ def _read_id(value: object, name: str) -> str:
     return _read_text(id_text(value, name), name)
 
 
+def _read_date(value: object, name: str) -> str:
+    is_none = value is None or (isinstance(value, str) and not value)
+    return "" if is_none else short_stamp(to_seconds(value, name))
+
+
 def _read_file(value: Any, name: str) -> str | File | None:
     expect(value, str | os.PathLike | File | None, name, "a file's path")
     if value is None or isinstance(value, File):
@@ -174,6 +182,7 @@ def one_of(options: Iterable[str]) -> Kind:
 
 TEXT = Kind(_read_text)
 ID = Kind(_read_id, metavar="ID")
+DATE = Kind(_read_date, metavar="DATE")
 FILE = Kind(_read_file, lambda file: str(file or ""), "FILE")
 ANSWER = Kind(_read_text, metavar="")
 METHOD = Kind(_read_method, lambda method: registered(method).name, "NAME")

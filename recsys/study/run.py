@@ -5,6 +5,8 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any, Self, TypeVar
 
+import pandas as pd
+
 from recsys.data.dataset import Dataset
 from recsys.data.profile import Profile, profile
 from recsys.data.split import Split
@@ -75,6 +77,11 @@ class Run:
         return self.loaded.data
 
     @cached_property
+    def unsplit(self) -> Dataset:
+        """All the plays, as `model` fits on them."""
+        return self.data.for_target(self.study.target)
+
+    @cached_property
     def split(self) -> Split:
         """The training data, and the held-out songs."""
         study, loaded = self.study, self.loaded
@@ -85,11 +92,14 @@ class Run:
                 study.holdout,
                 study.seed,
                 by=study.split_by,
+                cut=study.cut or None,
+                until=study.until or None,
+                target=study.target,
                 repeats_only=repeats_only,
                 test=loaded.test,
             )
 
-        key = ("split", loaded.key, *study.values_in(Group.SEED, Group.SPLIT).items())
+        key = ("split", loaded.key, *study.values_in(Group.SEED, Group.SPLIT, Group.TARGET).items())
         return self._wait(self.store.task("Splitting", key, make))
 
     @cached_property
@@ -131,14 +141,24 @@ class Run:
         results = {c.name: self._wait(self.experiment.result(c.method)) for c in self.contenders}
         return Evaluation.of(self.experiment, self.contenders, results, self.study)
 
+    def backtest(self) -> pd.DataFrame:
+        """As `recsys.backtest`, at the Study's windows. Lists made elsewhere are left out."""
+        experiment = self.experiment
+        lineup = [c for c in self.contenders if experiment.can_backtest(c.method)]
+        if not lineup:
+            raise SonglabError("Give at least one method to backtest.")
+        windows = self._wait(experiment.windows(self.study.windows))
+        maps = [self._wait(experiment.backtest(lineup, window)) for window in windows]
+        return pd.concat(maps, ignore_index=True)
+
     def model(self, method: Method) -> Model:
         """A method fitted on all the data, with nothing held out."""
         expect_method(method)
         fit: Fit = self._wait(self.fitting(method))
-        return fit.model(method, self.data)
+        return fit.model(method, self.unsplit)
 
     def fitting(self, method: Method) -> Task[Fit]:
-        return fitting(method, self.data, self.study.seed, self.store)
+        return fitting(method, self.unsplit, self.study.seed, self.store)
 
     def reading_lists(self, file: FileName) -> Task[GivenLists]:
         guidance, name = self.study.guidance, sources.name_of(file)

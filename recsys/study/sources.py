@@ -8,10 +8,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from recsys.data.arrays import positions, row_of_entries
 from recsys.data.catalogue import Catalogue
 from recsys.data.dataset import Dataset
 from recsys.data.events import Events
+from recsys.data.splitter import without_those_filtered_out
 from recsys.errors import SonglabError
 from recsys.formats import folder
 from recsys.formats.answers import split_answer, target_for
@@ -45,7 +45,8 @@ class Loaded:
         """Two loads with the same plays may still differ in their row order and their notes."""
         order = hashlib.sha256(self.data.first_seen.data).hexdigest()
         test = self.test and (self.test.fingerprint, self.test.notes)
-        return (self.data.fingerprint, order, self.data.notes, test)
+        unfiltered = self.data.unfiltered and (self.data.unfiltered.fingerprint, self.data.minimums)
+        return (self.data.fingerprint, order, self.data.notes, test, unfiltered)
 
     @property
     def notes(self) -> list[str]:
@@ -53,13 +54,10 @@ class Loaded:
         return [*self.data.notes, *(f"Test file: {note}" for note in of_test)]
 
     def filtered(self, **minimums: int) -> "Loaded":
-        """Users whom the filters remove are not scored either."""
         data = self.data.filter(**minimums)
         if self.test is None:
             return Loaded(data)
-        was_known = positions(self.test.users, self.data.users) >= 0
-        removed = was_known & (positions(self.test.users, data.users) < 0)
-        return Loaded(data, self.test.keep(~removed[row_of_entries(self.test.plays)]))
+        return Loaded(data, without_those_filtered_out(self.test, self.data, data))
 
 
 def usual_files() -> dict[str, Path | None]:

@@ -15,8 +15,10 @@ from typing import TYPE_CHECKING, Any, Self
 from recsys.errors import SonglabError, expect
 from recsys.formats.answers import MIN_SECONDS, QUESTIONS, Guidance
 from recsys.formats.unpack import File
+from recsys.moments import END_OF_TIME, to_seconds
 from recsys.params import Configurable, choice, slider
 from recsys.study.options import (
+    DATE,
     FILE,
     ID,
     METHOD,
@@ -41,6 +43,7 @@ SECTIONS = {
     "segments": "Better for whom",
     "listeners": "Example listeners",
 }
+RANDOM = ("user", "row")
 TITLE = "Which recommender wins?"
 
 FileName = str | os.PathLike[str] | File
@@ -135,19 +138,56 @@ class Study(Configurable):
             most=0.999,
             offers=(0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9),
             label="Share held out",
-            help="The share of songs hidden from the methods, for them to find again.",
+            help="The share of the data hidden from the methods, for them to find again.",
         ),
         Group.SPLIT,
     )
     split_by: str = control(
         choice(
-            "user",
-            {"user": "Each listener's songs", "row": "All rows at random"},
+            "auto",
+            {
+                "auto": "By time, if there are times",
+                "time": "The latest plays",
+                "user": "Each listener's songs",
+                "row": "All rows at random",
+            },
             label="Hold out a share of",
-            help="Hiding random rows can leave a listener with no history at all. "
+            help="Data with times is cut by time, and other data split by listener. Hiding random "
+            "rows can leave a listener with no history at all. "
             "With a test file, this decides only how tuning validates.",
         ),
         Group.SPLIT,
+    )
+    cut: Any = option(
+        "",
+        DATE,
+        Group.SPLIT,
+        "Learn from the plays before this date or time, in UTC, and score on those from it on "
+        "(default: where the last --holdout share of the plays begins)",
+        of_data=True,
+    )
+    """Like `until`, a date or its text."""
+    until: Any = option("", DATE, Group.SPLIT, "Score only on plays before this", of_data=True)
+    target: str = control(
+        choice(
+            "new",
+            {"new": "New songs", "all": "Everything, repeats too"},
+            label="Recommend",
+            help="Only songs that a listener has not played yet, or all that they play next.",
+        ),
+        Group.TARGET,
+    )
+    windows: int = control(
+        slider(
+            1,
+            1,
+            12,
+            most=100,
+            label="Cuts",
+            help="Evaluate anew at so many cuts, one after the other, within the held-out time.",
+        ),
+        Group.BACKTEST,
+        of_data=True,
     )
     score_on: str = control(
         choice(
@@ -199,8 +239,8 @@ class Study(Configurable):
         CORE,
         METHOD,
         Group.METHODS,
-        "popularity, item-item, user-user, hpf, same-artist, als, bpr or blend "
-        "(default: the first four, and those of any plug-in)",
+        "popularity, item-item, user-user, hpf, same-artist, als, bpr, trending, favourites, "
+        "follows or blend (default: the first four, and those of any plug-in)",
         flag="method",
         many=True,
         nothing="none",
@@ -254,8 +294,11 @@ class Study(Configurable):
             self._set(name, declared.read(getattr(self, name), name))
         self._set("sections", tuple(name for name in SECTIONS if name in self.sections))
         self._set("title", self.title or TITLE)
-        if self.test:
+        if self.test or self.cut:
             self._set("holdout", Study.holdout)
+        if (self.test or self.split_by in RANDOM) and self.values_of_time:
+            other = "a test file" if self.test else "a random split"
+            raise SonglabError(f"A cut, an end date and windows go by time, and not with {other}.")
         if not self.plays and (self.songs or self.test or self.mismatches or self.listeners):
             raise SonglabError(
                 "Names, a test file and a sample of listeners go with a PLAYS file. Give one."
@@ -317,13 +360,25 @@ class Study(Configurable):
     def division(self) -> tuple[Any, ...]:
         """All that decides which of the plays are for training."""
         reading = (repr(self.guidance.about("plays")), self.min_seconds, self.sampling)
-        hiding = () if self.test else (self.holdout, self.split_by, self.seed)
+        hiding = (
+            ()
+            if self.test
+            else (self.holdout, self.split_by, self.seed, self.cut, self.until, self.target)
+        )
         return (*reading, *self.values_in(Group.FILTERS).values(), hiding)
 
     @property
-    def sampling(self) -> tuple[int, int]:
-        """How many listeners are read, and by which seed."""
-        return (self.listeners, self.seed if self.listeners else 0)
+    def values_of_time(self) -> dict[str, Any]:
+        """Those that only a split by time can have."""
+        values = {name: getattr(self, name) for name in ("cut", "until", "windows")}
+        return {name: value for name, value in values.items() if value != getattr(Study, name)}
+
+    @property
+    def sampling(self) -> tuple[int, int, int]:
+        """How many listeners are read, by which seed, and before when they must have played."""
+        if not self.listeners:
+            return (0, 0, END_OF_TIME)
+        return (self.listeners, self.seed, to_seconds(self.cut, "cut") if self.cut else END_OF_TIME)
 
     @property
     def guidance(self) -> Guidance:
@@ -353,7 +408,8 @@ class Study(Configurable):
         """With other options, and other parameters under names such as "hpf.factors".
 
         Other plays leave behind all that went with the old ones, and another split leaves behind
-        the lists that were made for the old one, unless `values` gives them anew.
+        the lists that were made for the old one, unless `values` gives them anew. Likewise a
+        share replaces a cut, and a random split or a test file all that goes by time.
         """
         expect(values, Mapping, "values", "a dict of options")
         options: dict[str, Any] = {}
@@ -370,6 +426,10 @@ class Study(Configurable):
         if "plays" in options and not self.has_plays(options["plays"]):
             bound = (name for name, declared in self.options().items() if declared.of_data)
             options = {name: getattr(Study, name) for name in bound} | options
+        if options.get("test") or options.get("split_by") in RANDOM:
+            options = {name: getattr(Study, name) for name in self.values_of_time} | options
+        if "holdout" in options:
+            options.setdefault("cut", "")
         study = replace(self, resting=tuple(self.settings.values()), **options)
         if study.division != self.division and "lists" not in options:
             study = replace(study, lists=())

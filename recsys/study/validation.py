@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from recsys.data.dataset import Dataset
-from recsys.data.split import Split, Splitter
+from recsys.data.split import Split
+from recsys.data.splitter import Splitter
 from recsys.errors import SonglabError
 from recsys.evaluation import tuning
 from recsys.evaluation.result import estimate
@@ -35,16 +36,15 @@ class Validation:
     store: Store = field(default_factory=Store)
 
     def _splitter(self, number: int) -> Splitter:
-        return replace(self.train.splitter, share=SHARE, seed=self.seed + 1 + number)
+        return self.train.splitter.practice(self.train, SHARE, number, self.seed + 1 + number)
 
     @property
     def key(self) -> Key:
         return (self.train.fingerprint, self._splitter(0), self.k)
 
     def split(self, number: int = 0) -> Task[Split]:
-        splitter = self._splitter(number)
-        key = ("validation", self.train.fingerprint, splitter)
-        return self.store.task("Splitting", key, lambda _: splitter.split(self.train))
+        key = ("validation", self.train.fingerprint, self._splitter(0), number)
+        return self.store.task("Splitting", key, lambda _: self._splitter(number).split(self.train))
 
     def experiment(self, split: Split) -> Experiment:
         return Experiment(split, self.seed, self.k, USERS, replace(self.store, disk=None))
@@ -93,4 +93,7 @@ class Validation:
     def search(
         self, start: Method, seconds: float, progress: Progress = silent
     ) -> Iterator[tuning.Trial]:
-        return tuning.search(start, lambda m, p: self.ap(m).run(p), seconds, self.seed, progress)
+        def validate(method: Method, step: Progress) -> np.ndarray:
+            return self.ap(method).run(step)
+
+        return tuning.search(start, validate, seconds, self.seed, progress, self.train.has_times)

@@ -1,8 +1,10 @@
 """What every part of a page gets: the tab, the jobs, and the tab's Study as far as it has run."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cached_property
 
+from recsys.errors import SonglabError
 from recsys.evaluation.comparison import Contender
 from recsys.evaluation.listener import Listener, is_known
 from recsys.evaluation.result import Result
@@ -11,7 +13,7 @@ from recsys.methods.model import Model
 from recsys.study.evaluation import Evaluation
 from recsys.study.experiment import Experiment
 from recsys.study.run import Run
-from recsys.ui.lab import PATIENCE, Lab
+from recsys.ui.lab import PATIENCE, Lab, NotReadyError
 from recsys.ui.tab import Tab
 
 
@@ -31,6 +33,23 @@ class Page:
     def scored(self) -> Run:
         """The run as it is scored: for large data on a sample, unless the visitor asks for all."""
         return self.run if self.tab.view.score_all else self.run.sampled_if_large()
+
+    @property
+    def has_times(self) -> bool:
+        """As far as is known yet."""
+        with suppress(SonglabError, NotReadyError):
+            return self.run.data.has_times
+        return False
+
+    def offers(self, method: Method) -> bool:
+        study = self.tab.study
+        is_there = {"times": self.has_times, "repeats": study.target == "all"}
+        return is_there.get(method.needs, True) or method.name in study.method_names
+
+    def sliders_of(self, method: Method) -> list[str]:
+        """Those that can matter for the data, and any that have been moved."""
+        useful, moved = method.useful_params(self.has_times), method.changes_from(type(method)())
+        return [name for name in method.params() if name in useful or name in moved]
 
     @property
     def experiment(self) -> Experiment:

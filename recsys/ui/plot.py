@@ -1,16 +1,24 @@
 """A chart on a page."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
+from typing import Any
 
 import pandas as pd
 import streamlit as st
 
 from recsys.present import charts
-from recsys.ui.widgets import saves
+from recsys.present.time_charts import PICK
+from recsys.ui.widgets import guarded, saves
 
 
-def chart(name: str, draw: Callable[..., charts.Chart], data: pd.DataFrame, *args: object) -> None:
+def chart(
+    name: str,
+    draw: Callable[..., charts.Chart],
+    data: pd.DataFrame,
+    *args: object,
+    on_pick: Callable[[Mapping[str, Any]], object] | None = None,
+) -> None:
     """`draw(data, *args)`, with its downloads. Building a chart is slow enough to remember."""
     drawn, wanted = (
         st.session_state.setdefault("charts", {}),
@@ -19,7 +27,15 @@ def chart(name: str, draw: Callable[..., charts.Chart], data: pd.DataFrame, *arg
     if name not in drawn or drawn[name][0] != wanted:
         drawn[name] = (wanted, charts.spec(draw(data, *args)))
     spec = drawn[name][1]
+    # A chart that is drawn anew forgets its selection, so that the same point can be picked again.
+    key = f"chart-{name}{args}" if on_pick else f"chart-{name}"
+
+    def picked() -> None:
+        if on_pick and (points := st.session_state[key].selection.get(PICK)):
+            on_pick(points[0])
+
     with st.container(gap=None):
-        st.vega_lite_chart(spec=dict(spec), width="stretch", key=f"chart-{name}")
+        clicks: Any = guarded(picked) if on_pick else "ignore"
+        st.vega_lite_chart(spec=dict(spec), width="stretch", key=key, on_select=clicks)
         images = {ending: partial(charts.image, spec, ending) for ending in ("png", "svg")}
         saves(name, lambda: data, **images)

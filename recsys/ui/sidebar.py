@@ -12,13 +12,12 @@ from recsys.study import sources
 from recsys.study.link import View
 from recsys.study.options import Group
 from recsys.study.study import Study
+from recsys.ui import cut
 from recsys.ui.lab import NotReadyError
 from recsys.ui.page import Page
 from recsys.ui.tab import Tab
 from recsys.ui.widgets import bound, controls, literal, show
 from recsys.words import count
-
-IN_PANEL = (Group.SPLIT, Group.SEED, Group.SCORING)
 
 
 def draw(page: Page, with_sliders: bool) -> None:
@@ -31,7 +30,7 @@ def draw(page: Page, with_sliders: bool) -> None:
     bound(
         st.pills,
         "Methods",
-        list(settings),
+        [name for name, method in settings.items() if page.offers(method)],
         key="methods",
         value=tab.study.method_names,
         on_change=tab.show_methods,
@@ -42,19 +41,18 @@ def draw(page: Page, with_sliders: bool) -> None:
     with st.container(gap="xsmall"):
         show("note", "Sliders")
         for method in tab.study.methods:
-            if with_sliders and method.params():
+            if with_sliders and (names := page.sliders_of(method)):
                 name = method.name
                 panel = st.expander(literal(method.label), key=f"panel-{name}", on_change="rerun")
                 if panel.open:
                     with panel:
-                        controls(method, partial(_set_parameters, tab, name), name)
+                        controls(method, partial(_set_parameters, tab, name), name, names)
         panel = st.expander("Split and scoring", key="panel-split", on_change="rerun")
         if panel.open:
-            names = _sliders_in(*IN_PANEL)
-            if tab.study.test:
-                names.remove("holdout")
             with panel:
-                controls(tab.study, tab.change, "split", names)
+                controls(tab.study, tab.change, "split", ["target"])
+                cut.how_to_split(page)
+                controls(tab.study, tab.change, "split", ["score_on", "seed", "k"])
     controls(tab.view, lambda values: tab.look(**values), "display")
     st.button(
         "Reset all settings",
@@ -63,10 +61,6 @@ def draw(page: Page, with_sliders: bool) -> None:
         on_click=_reset,
         args=(tab,),
     )
-
-
-def _sliders_in(*groups: Group) -> list[str]:
-    return [name for name in Study.names_in(*groups) if name in Study.params()]
 
 
 def _set_parameters(tab: Tab, method: str, values: dict[str, Any]) -> None:
@@ -98,7 +92,10 @@ def _presets(tab: Tab) -> None:
 
 def _reset(tab: Tab) -> None:
     """Back to what the app was started with."""
-    names = _sliders_in(*IN_PANEL, Group.FILTERS, Group.SAMPLE)
-    study = tab.study.with_values({name: getattr(tab.start, name) for name in names})
+    groups = (Group.SPLIT, Group.TARGET, Group.BACKTEST, Group.SEED, Group.FILTERS, Group.SAMPLE)
+    values = tab.start.values_in(*groups) | {"k": tab.start.k}
+    if tab.study.test or not tab.study.has_plays(tab.start.plays):
+        values |= {name: getattr(Study, name) for name in tab.start.values_of_time}
+    study = tab.study.with_values(values)
     tab.choose(study.with_settings(*tab.start.settings.values()))
     tab.look(n=View.n)

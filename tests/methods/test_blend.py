@@ -12,7 +12,7 @@ from tests.support import renamed
 
 @pytest.mark.parametrize("named", [True, False])
 def test_does_not_lose_to_its_best_part(named):
-    data = recsys.demo(users=1500, catalogue=2500, seed=3)
+    data = recsys.demo(users=1500, catalogue=2500, seed=3, times=False)
     if not named:
         data = renamed(data, artists=[""] * len(data.songs))
     parts = [recsys.ItemItem(), recsys.UserUser(), recsys.ALS(factors=16), recsys.SameArtist()]
@@ -38,7 +38,12 @@ def test_no_signal_tells_a_song_without_a_name_from_the_only_song_of_an_artist(d
     named = signals_of(renamed(data, artists=np.where(alone, solo, data.artists)))
     blank = {part: np.where(alone, "", getattr(data, part)) for part in ("artists", "titles")}
     unnamed = signals_of(renamed(data, **blank))
-    assert {group for group, _ in named} == set(GROUPS)
+    assert set(GROUPS) - {group for group, _ in named} == {
+        "trends",
+        "follows",
+        "recency",
+        "repeats",
+    }
     for name in named:
         if name[0] != "similar artists":  # Its cut-off breaks ties by an artist's number.
             np.testing.assert_allclose(unnamed[name], named[name], rtol=1e-5, err_msg=str(name))

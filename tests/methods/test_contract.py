@@ -116,7 +116,7 @@ def test_odd_data_still_gets_an_answer(method, rows):
 
 @every_method
 def test_scores_are_finite_at_both_ends_of_every_slider(method):
-    data = recsys.demo(users=40, catalogue=60, seed=2)
+    data = recsys.demo(users=40, catalogue=60, seed=2, times=False)
     everyone = Histories.of(data, np.arange(-1, len(data.users)))
     for name, param in method.params().items():
         for value in param.stops() if param.options else (param.low, param.high):
@@ -143,7 +143,7 @@ def test_a_fit_too_large_for_memory_is_refused_with_what_to_lower(data, monkeypa
 
 @pytest.mark.parametrize("method", BUILT_IN[1:], ids=lambda method: method.name)
 def test_a_sliders_range_is_no_limit(method):
-    data = recsys.demo(users=40, catalogue=60, seed=2)
+    data = recsys.demo(users=40, catalogue=60, seed=2, times=False)
     for name, param in method.params().items():
         for value in () if param.options else (param.high * 2, param.low / 2):
             if isinstance(value, type(param.default)):

@@ -61,7 +61,10 @@ def test_item_item(data, weighting, settings):
 
 
 def test_item_item_with_a_table_of_several_blocks():
-    data, method = recsys.demo(users=400, catalogue=5000), recsys.ItemItem(neighbours=1000)
+    data, method = (
+        recsys.demo(users=400, catalogue=5000, times=False),
+        recsys.ItemItem(neighbours=1000),
+    )
     assert len(data.songs) > 1500
     kept = method.fit(data).state["similar"].toarray()
     np.testing.assert_allclose(kept, item_similarity(data, method), rtol=1e-4)
@@ -159,7 +162,7 @@ def test_als_solves_its_stated_objective_and_folds_in_to_the_same_place(data):
         for c in confidence
     ]
     np.testing.assert_allclose(model.state["users"], expected, atol=5e-3)
-    np.testing.assert_allclose(method.fold_in(model, data.plays), expected, atol=1e-4)
+    np.testing.assert_allclose(method.fold_in(model, method.weights(data)), expected, atol=1e-4)
 
 
 def test_bpr_scores_are_implicits(data):

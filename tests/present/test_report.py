@@ -41,7 +41,7 @@ def test_its_figures_are_those_of_evaluate(songlab, files):
         f"for {100 * best['hit_rate_at_10']:.0f} in 100 listeners, "
         f"against {100 * rows[0]['hit_rate_at_10']:.0f}"
     ) in words
-    assert (page.count('class="listener"'), len(pictures(page))) == (3, 7)
+    assert (page.count('class="listener"'), len(pictures(page))) == (3, 9)
 
 
 def test_its_command_reproduces_it(songlab, files, data):

@@ -14,9 +14,11 @@ from tests.support import PLAYS, average_precision, dense_scores, example_plugin
 
 
 @pytest.mark.parametrize("name", recsys.__all__)
-def test_every_public_name_has_an_example_that_runs(name, data, split, files, write, monkeypatch):
+def test_every_public_name_has_an_example_that_runs(
+    name, data, log, split, files, write, monkeypatch
+):
     monkeypatch.chdir(write("mine.py", example_plugin()).parent)
-    names = {"recsys": recsys, "np": np, "pd": pd, "data": data, "split": split}
+    names = {"recsys": recsys, "np": np, "pd": pd, "data": data, "log": log, "split": split}
     public = getattr(recsys, name)
     assert ">>>" in inspect.getdoc(public)
     runner = doctest.DocTestRunner()

@@ -1,5 +1,6 @@
 """A Study as a settings file, a link and a command line."""
 
+from datetime import datetime
 from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
 
@@ -12,7 +13,7 @@ from recsys import Study
 from recsys.formats.unpack import File
 from recsys.methods.registry import BUILT_IN
 from recsys.study import file, link, options, visitor
-from recsys.study.study import SECTIONS
+from recsys.study.study import RANDOM, SECTIONS
 from tests.support import PLAYS, example_plugin, triplets
 
 SAMPLES = Path(__file__).parent / "samples"
@@ -38,6 +39,7 @@ KINDS = {
     options.TEXT: texts,
     options.ID: texts,
     options.FILE: paths,
+    options.DATE: st.datetimes(datetime(1970, 1, 1), datetime(2100, 1, 1)),
     options.METHOD: any_method,
     options.PIN: any_method,
     Study.options()["sections"].kind: st.sampled_from(list(SECTIONS)),
@@ -72,6 +74,8 @@ def studies(draw):
         needs_plays = option.of_data and name not in ("plays", "lists", "examples")
         if draw(st.booleans()) and not (needs_plays and not values.get("plays")):
             values[name] = draw(many if option.many else one)
+    if values.get("test") or values.get("split_by") in RANDOM:
+        values |= {"cut": "", "until": "", "windows": 1}
     return Study(**values)
 
 

@@ -1,32 +1,31 @@
 """A learned mix of the other methods' scores and of further signals."""
 
 from dataclasses import field
-from itertools import pairwise
+from itertools import chain, pairwise
+from math import ceil
 
 import numpy as np
-from scipy.sparse import csr_matrix
 
 from recsys.data.dataset import Dataset
 from recsys.data.history import Histories
 from recsys.data.split import Split
-from recsys.methods.blend import network
+from recsys.methods.blend import network, practice
 from recsys.methods.blend.parts import Parts, learn_parts
-from recsys.methods.blend.signals import GROUPS, Signals, gather
+from recsys.methods.blend.reading import Signals
+from recsys.methods.blend.signals import GROUPS, gather
 from recsys.methods.method import Method, State, Terms
 from recsys.methods.model import Model
 from recsys.params import slider
-from recsys.ranking import Lists
+from recsys.ranking import Lists, Scores
 from recsys.runtime.progress import Progress, stage
 from recsys.runtime.threads import blocks, in_parallel, one_blas_thread
 
-INNER_SHARE = 0.15
-"""Of each history, hidden in an inner split."""
 MOST_USERS = 60_000
 """To learn from, over all inner splits. Large data reaches it with two splits."""
 MOST_NETWORKS, NETWORK_USERS = 4, 40_000
 """Small data has the time, and the need, to average out the luck of training over several."""
-TOP, SAMPLE = 32, 80
-"""A training list has the TOP likeliest candidates, the hits, and random others up to SAMPLE."""
+TIME_PASSES = 0.4
+"""Of the training passes, with inner splits by time: those overlap, so examples recur anyway."""
 SCALING_LISTS = 2000
 """How many training lists decide each signal's scale."""
 LARGEST_LOG = 80
@@ -47,7 +46,8 @@ class Blend(Method):
     colour = "#d9532c"
     idea = (
         "Collect candidates from several methods, then let a small neural network weigh all the "
-        "evidence for each: similar songs and listeners, taste factors, artists, albums, titles. "
+        "evidence for each: similar songs and listeners, taste factors, artists, albums, titles, "
+        "and in a log, trends and repeats. "
         "It learns the weighing by hiding part of the training data from itself."
     )
     formula = r"\mathrm{score}(u, i) = \exp f\big(s_1(u, i), \dots, s_m(u, i)\big)"
@@ -95,11 +95,19 @@ class Blend(Method):
         rng = np.random.default_rng(seed)
         rounds = int(np.clip(MOST_USERS // len(data.users), 2, self.splits))
         share = 1 / (rounds + 2)
-        examples = []
+        examples, latest = [], None
         for done in range(rounds):
-            inner = data.split(INNER_SHARE, seed=int(rng.integers(2**31)))
-            step = stage(progress, done * share, (done + 1) * share)
-            examples += self._examples(inner, MOST_USERS // rounds, rng, step)
+            inner = practice.inner_split(data, done, rounds, int(rng.integers(2**31)))
+            if not len(inner.test.users):
+                continue
+            step, own_seed = (
+                stage(progress, done * share, (done + 1) * share),
+                int(rng.integers(2**31)),
+            )
+            parts = learn_parts(inner.train, self.factors, own_seed, stage(step, 0, 0.6))
+            examples += self._examples(inner, parts, MOST_USERS // rounds, own_seed, step)
+            if latest is None and inner.cut is not None:
+                latest = (inner, parts)
         state = learn_parts(
             data, self.factors, seed, stage(progress, 1 - 2 * share, 1 - share)
         ).state
@@ -111,40 +119,45 @@ class Blend(Method):
             stands_for=np.concatenate([part.stands_for for part in examples]),
         )
         del examples
-        state["scaling"] = _learn_scaling(lists.signals[:: len(lists.hits) // SCALING_LISTS + 1])
-        _rescale(lists.signals, state["scaling"])
+        scaling = _learn_scaling(lists.signals[:: len(lists.hits) // SCALING_LISTS + 1])
+        _rescale(lists.signals, scaling)
         count = int(np.clip(NETWORK_USERS // len(data.users), 1, MOST_NETWORKS))
         marks = np.linspace(1 - share, 1, count + 1)
         steps = [stage(progress, start, end) for start, end in pairwise(marks)]
+        epochs = ceil(self.epochs * TIME_PASSES) if latest else self.epochs
         weights = network.average(
-            [network.train(lists, self.width, self.epochs, rng, step) for step in steps]
+            [network.train(lists, self.width, epochs, rng, step) for step in steps]
         )
-        return state | {f"layer{depth}": layer for depth, layer in enumerate(weights)}
+        learned = {"scaling": scaling} | {f"layer{at}": layer for at, layer in enumerate(weights)}
+        return state | learned | (self._better_part(*latest, learned) if latest else {})
+
+    def _better_part(self, inner: Split, parts: Parts, learned: State) -> State:
+        """If one of its parts beats the network even in practice, that part makes the lists."""
+        own = practice.merit(Model(self, inner.train, parts.state | learned), inner)
+        merits = {name: practice.merit(parts.model(name), inner) for name in parts.methods}
+        best = max(merits, key=merits.__getitem__)
+        if merits[best] <= own:
+            return {}
+        label = parts.methods[best].label
+        caveat = f"In practice, {label} alone did better than the mix, so these are its lists."
+        return {"part": best, "caveat": caveat}
 
     def _examples(
-        self, inner: Split, most: int, rng: np.random.Generator, progress: Progress
+        self, inner: Split, parts: Parts, most: int, seed: int, progress: Progress
     ) -> list[network.Examples]:
-        if not len(inner.test.users):
-            return []
-        seed = int(rng.integers(2**31))
-        parts = learn_parts(inner.train, self.factors, seed, stage(progress, 0, 0.6))
-        users = inner.sample(most, seed)
+        users = practice.listeners(inner, most, seed)
+        draws = practice.draws(inner, len(users))
 
-        def sample(rows: slice) -> network.Examples:
+        def sample(rows: slice) -> list[network.Examples]:
             histories = Histories.of(inner.train, inner.train_users[users[rows]])
             candidates, signals = gather(parts, histories, self.candidates)
+            table = self._stack(signals, candidates.songs.shape)
             starts, songs, _ = inner.held_out(users[rows])
-            hits = (candidates.songs >= 0) & _among(candidates.songs, starts, songs)
-            useful = hits.any(axis=1)
-            chosen, stands_for = _subsample(hits, candidates.present, [seed, rows.start])
-            picked = self._stack(signals, hits.shape)[useful]
-            picked = np.take_along_axis(picked, chosen[useful, None, :], axis=2)
-            weight = np.take_along_axis(hits, chosen, axis=1) & (stands_for > 0)
-            weight = (weight / np.sqrt(np.diff(starts))[:, None]).astype(np.float32)
-            return network.Examples(picked, weight[useful], stands_for[useful])
+            rng = np.random.default_rng([seed, rows.start])
+            return [practice.lists(candidates, table, starts, songs, rng) for _ in range(draws)]
 
         pieces = blocks(len(users), self.block_users)
-        return list(in_parallel(sample, pieces, stage(progress, 0.6, 1)))
+        return list(chain.from_iterable(in_parallel(sample, pieces, stage(progress, 0.6, 1))))
 
     def _stack(self, signals: Signals, shape: tuple[int, ...]) -> np.ndarray:
         """Users by signals by candidates."""
@@ -153,16 +166,20 @@ class Blend(Method):
             table[:, at] = 0 if group in self.without else values
         return np.maximum(table, 0, out=table)
 
+    def _parts(self, model: Model) -> Parts:
+        return Parts(model.data, model.state, self.factors, model.index)
+
     def _inputs(self, model: Model, histories: Histories) -> tuple[Lists, Signals, np.ndarray]:
-        parts = Parts(model.data, model.state, self.factors, model.index)
-        candidates, signals = gather(parts, histories, self.candidates)
+        candidates, signals = gather(self._parts(model), histories, self.candidates)
         table = self._stack(signals, candidates.songs.shape)
         if "scaling" in model.state:
             _rescale(table, model.state["scaling"])
         return candidates, signals, table
 
     @one_blas_thread()
-    def score(self, model: Model, histories: Histories) -> csr_matrix:
+    def score(self, model: Model, histories: Histories) -> Scores:
+        if part := model.state.get("part"):
+            return self._parts(model).model(part).scores(histories)
         candidates, _, table = self._inputs(model, histories)
         if not (weights := _weights(model)):  # Too little data to learn from: the merged list.
             return candidates.matrix(len(model.data.songs))
@@ -173,6 +190,9 @@ class Blend(Method):
         return candidates.matrix(len(model.data.songs), scores)
 
     def explain(self, model: Model, history: Histories, song: int) -> Terms:
+        if part := model.state.get("part"):
+            alone = self._parts(model).model(part)
+            return alone.method.explain(alone, history, song)
         candidates, signals, table = self._inputs(model, history)
         place, weights = np.flatnonzero(candidates.songs[0] == song), _weights(model)
         if not len(place) or not weights:
@@ -188,32 +208,11 @@ class Blend(Method):
     def memory(self, data: Dataset) -> int:
         parts = Parts(data, {}, self.factors).methods.values()
         lists = min(MOST_USERS, len(data.users) * self.splits)
-        return sum(part.memory(data) for part in parts) + EXAMPLE_BYTES * SAMPLE * lists
+        return sum(part.memory(data) for part in parts) + EXAMPLE_BYTES * practice.SAMPLE * lists
 
 
 def _weights(model: Model) -> network.Weights:
     return [layer for name, layer in model.state.items() if name.startswith("layer")]
-
-
-def _among(candidates: np.ndarray, starts: np.ndarray, songs: np.ndarray) -> np.ndarray:
-    """Whether each candidate is among its user's songs."""
-    rows = np.arange(len(candidates), dtype=np.int64) << 32
-    return np.isin(rows[:, None] + candidates, np.repeat(rows, np.diff(starts)) + songs)
-
-
-def _subsample(
-    hits: np.ndarray, present: np.ndarray, seed: list[int]
-) -> tuple[np.ndarray, np.ndarray]:
-    """SAMPLE places per list, and how many candidates each stands for."""
-    width = hits.shape[1]
-    certain = (hits | (np.arange(width) < TOP)) & present
-    luck = np.random.default_rng(seed).random(hits.shape) + present + certain
-    chosen = np.argsort(-luck, axis=1)[:, np.arange(SAMPLE) % width]
-    is_real = np.take_along_axis(present, chosen, axis=1) & (np.arange(SAMPLE) < width)
-    is_certain = np.take_along_axis(certain, chosen, axis=1)
-    drawn = np.maximum((is_real & ~is_certain).sum(axis=1, keepdims=True), 1)
-    others = (present & ~certain).sum(axis=1, keepdims=True)
-    return chosen, (np.where(is_certain, 1, others / drawn) * is_real).astype(np.float32)
 
 
 def _learn_scaling(signals: np.ndarray) -> np.ndarray:

@@ -12,14 +12,21 @@ from recsys.data.catalogue import DOUBTFUL
 from recsys.data.dataset import Dataset
 from recsys.data.search import folded, lead_artists, without_version
 from recsys.methods.als import ALS
+from recsys.methods.favourites import Favourites
+from recsys.methods.follows import Follows
 from recsys.methods.item_item import ItemItem
 from recsys.methods.method import Method, State
 from recsys.methods.model import Model
 from recsys.methods.same_artist import SameArtist, audience_shares, membership
+from recsys.methods.trending import Trending
 from recsys.methods.user_user import UserUser
 from recsys.methods.weighting import weigh
 from recsys.ranking.tiles import TileIndex
-from recsys.runtime.progress import Progress, stage
+from recsys.runtime.progress import Progress, silent, stage
+
+SHORT, MEDIUM, LONG = 2, 14, 60
+"""Half-lives, in days."""
+TRENDS = ("short", "medium", "long", "rise")
 
 
 @dataclass(frozen=True)
@@ -31,27 +38,36 @@ class Parts:
     """Of the ALS part's songs."""
 
     @property
+    def knows_time(self) -> bool:
+        return self.data.events is not None and self.data.splitter.goes_by_time(self.data)
+
+    @property
     def methods(self) -> dict[str, Method]:
         """The blend owns these settings, so that no other method's slider refits it."""
-        return {
+        methods: dict[str, Method] = {
             "items": ItemItem(neighbours=200, shrinkage=20, asymmetry=0.6),
             "users": UserUser(neighbours=200, sharpness=1),
             "als": ALS(factors=self.factors, confidence=30, regularization=100, iterations=6),
             "artist": SameArtist(shrinkage=10),
         }
+        if self.knows_time:
+            methods |= {"trending": Trending(), "follows": Follows()}
+        return methods | ({"favourites": Favourites()} if self.data.target == "all" else {})
 
     def model(self, part: str) -> Model:
         prefix = f"{part}."
         own = {k.removeprefix(prefix): v for k, v in self.state.items() if k.startswith(prefix)}
-        return Model(self.methods[part], self.data, own, index=self.index)
+        return Model(
+            self.methods[part], self.data, own, index=self.index if part == "als" else TileIndex()
+        )
 
 
 def learn_parts(data: Dataset, factors: int, seed: int, progress: Progress) -> Parts:
     parts = Parts(data, {}, factors)
-    state = parts.state
+    state, steps = parts.state, len(parts.methods) + 1
     for step, (part, method) in enumerate(parts.methods.items()):
-        progress(step / 5)
-        learned = method.learn(data, seed, stage(progress, step / 5, (step + 1) / 5))
+        progress(step / steps)
+        learned = method.learn(data, seed, stage(progress, step / steps, (step + 1) / steps))
         state |= {f"{part}.{name}": value for name, value in learned.items()}
     played = weigh(data.plays, "binary")
     replays = np.bincount(played.indices, np.log(data.plays.data), len(data.songs))
@@ -63,7 +79,19 @@ def learn_parts(data: Dataset, factors: int, seed: int, progress: Progress) -> P
     }
     if data.catalogue.has_artists:
         state |= _learn_artists(data, played, state["artist.artists"]) | _learn_names(data)
+    if parts.knows_time:
+        state |= {f"trend.{name}": values for name, values in _learn_trends(data).items()}
     return parts
+
+
+def _learn_trends(data: Dataset) -> State:
+    """Beside the mean song, so that they mean the same at an earlier cut."""
+    lately = {
+        name: Trending(half_life=days).learn(data, 0, silent)["listeners"][:, 0]
+        for name, days in (("short", SHORT), ("medium", MEDIUM), ("long", LONG))
+    }
+    trends = {name: own / own.mean() for name, own in lately.items()}
+    return trends | {"rise": (trends["medium"] + 1) / (data.listeners / data.listeners.mean() + 1)}
 
 
 def _learn_artists(data: Dataset, played: csr_matrix, by_artist: csr_matrix) -> State:

@@ -13,10 +13,12 @@ from scipy.sparse import csr_matrix, hstack, identity, vstack
 from recsys.data.arrays import row_sums, scale_rows, with_values
 from recsys.data.history import Histories
 from recsys.methods.blend.parts import Parts
+from recsys.methods.blend.reading import Products, Signals, read
+from recsys.methods.blend.timed import time_facts, time_products
 from recsys.methods.inside import nearest_users
 from recsys.methods.model import ranker_for
 from recsys.methods.weighting import weigh
-from recsys.ranking import Lists, Ranker, Scores, SparseProduct, pair_scores
+from recsys.ranking import Lists, Ranker, Scores, SparseProduct
 
 GROUPS = {
     "popularity": "How popular the song is",
@@ -32,21 +34,24 @@ GROUPS = {
     "similar artists": "The listener plays similar artists",
     "titles": "Another version of a played title, or the same edition",
     "collaborations": "The same lead artist, whoever the guests",
+    "trends": "How many have played it lately",
+    "follows": "Played soon after the listener's songs",
+    "recency": "What the listener has played lately",
+    "repeats": "The listener's own plays of it",
 }
 """The kinds of signal, as explanations call them."""
 
-Signals = dict[tuple[str, str], np.ndarray]
-"""By group and name: users by candidates, or anything that broadcasts to that."""
-Products = dict[tuple[str, str], Scores]
-
-SOURCES = (
-    ("item-item", "sum"),
-    ("user-user", "vote"),
-    ("als", "score"),
-    ("collaborations", "score"),
-    ("similar artists", "score"),
-)
-"""The signals whose own lists make up the candidates."""
+SOURCES = {
+    ("item-item", "sum"): 1,
+    ("user-user", "vote"): 1,
+    ("als", "score"): 1,
+    ("collaborations", "score"): 1,
+    ("similar artists", "score"): 1,
+    ("trends", "score"): 1,
+    ("follows", "score"): 3,
+    ("repeats", "score"): 10,
+}
+"""The signals whose own lists make up the candidates, and how many times as deep each reaches."""
 
 
 def gather(parts: Parts, histories: Histories, count: int) -> tuple[Lists, Signals]:
@@ -55,11 +60,15 @@ def gather(parts: Parts, histories: Histories, count: int) -> tuple[Lists, Signa
     products = _play_products(parts, histories)
     if data.catalogue.has_artists:
         products |= _artist_products(parts, histories)
-    sources = [products[name] for name in SOURCES if name in products]
+    if parts.knows_time:
+        products |= time_products(parts, histories)
+    if histories.target == "all":
+        products[("repeats", "score")] = parts.model("favourites").scores(histories)
+    sources = [(products[name], reach) for name, reach in SOURCES.items() if name in products]
     candidates = _merge(ranker_for(data), histories.masked, sources, count)
     songs = np.maximum(candidates.songs, 0)
     lengths = np.maximum(np.diff(plays.indptr), 1)[:, None]
-    signals = {name: _read(scores, songs) for name, scores in products.items()}
+    signals = {name: read(scores, songs) for name, scores in products.items()}
     signals |= {
         ("popularity", "listeners"): data.listeners[songs],
         ("popularity", "of the history"): row_sums(_fame(parts, plays))[:, None] / lengths,
@@ -71,6 +80,12 @@ def gather(parts: Parts, histories: Histories, count: int) -> tuple[Lists, Signa
     }
     if data.catalogue.has_artists:
         signals |= _artist_facts(parts, plays, songs)
+    if parts.knows_time:
+        signals |= time_facts(parts, histories, songs)
+        # Scores grow with a history's length, and a log's histories differ a thousandfold.
+        for group, name in products:
+            values = signals[group, name]
+            signals[group, f"{name}, of the best"] = values / (values.max(1, keepdims=True) + 1e-30)
     return candidates, signals
 
 
@@ -120,10 +135,10 @@ def _artist_facts(parts: Parts, plays: csr_matrix, songs: np.ndarray) -> Signals
 
     def artist_total(values: csr_matrix) -> np.ndarray:
         """Summed over the listener's songs by each candidate's artist."""
-        return _read(SparseProduct(values, by_artist), artists)
+        return read(SparseProduct(values, by_artist), artists)
 
     def shared(groups: csr_matrix) -> np.ndarray:
-        return _read(SparseProduct(played, groups), groups.indices[songs])
+        return read(SparseProduct(played, groups), groups.indices[songs])
 
     own = artist_total(played)
     is_fan, divisor = own > 0, np.maximum(own, 1)
@@ -140,7 +155,7 @@ def _artist_facts(parts: Parts, plays: csr_matrix, songs: np.ndarray) -> Signals
         ("rank in artist", "catalogue"): state["catalogue"][songs] * is_fan,
         ("rank in artist", "of the played"): artist_total(_fame(parts, plays)) / divisor,
         ("albums", "company"): state["company"][songs] * is_fan,
-        ("similar artists", "closeness"): _read(closeness, artists),
+        ("similar artists", "closeness"): read(closeness, artists),
         ("titles", "has edition"): state["has_edition"][songs] * is_fan,
         ("titles", "played editions"): artist_total(editions) / divisor,
         ("titles", "version"): shared(state["version"]),
@@ -153,17 +168,14 @@ def _fame(parts: Parts, plays: csr_matrix) -> csr_matrix:
     return with_values(plays, np.log1p(parts.data.listeners[plays.indices]))
 
 
-def _read(scores: Scores, columns: np.ndarray) -> np.ndarray:
-    starts = np.arange(len(columns) + 1) * columns.shape[1]
-    return pair_scores(scores, starts, columns.ravel()).reshape(columns.shape)
-
-
-def _merge(ranker: Ranker, plays: csr_matrix, sources: list[Scores], count: int) -> Lists:
+def _merge(
+    ranker: Ranker, plays: csr_matrix, sources: list[tuple[Scores, int]], count: int
+) -> Lists:
     """One list from several, by reciprocal rank."""
     votes = []
-    for scores in sources:
+    for scores, reach in sources:
         lists = ranker.top(scores, plays, count, fill=False)
-        worth = 1 / np.arange(20, 20 + lists.songs.shape[1], dtype=np.float32)
+        worth = 1 / (20 + np.arange(lists.songs.shape[1], dtype=np.float32) / reach)
         votes.append(lists.matrix(plays.shape[1], np.broadcast_to(worth, lists.songs.shape)))
     each_source = hstack([identity(plays.shape[0], np.float32, "csr")] * len(votes), format="csr")
     return ranker.top(SparseProduct(each_source, vstack(votes, format="csr")), plays, count)

@@ -41,6 +41,10 @@ def edit(page: Page, listener: Listener, click: Mapping[str, str]) -> None:
 def history(page: Page, listener: Listener) -> None:
     tab, state, total = page.tab, page.tab.state.compare, listener.history.plays.nnz
     heading = f"Plays {count(total, 'song')}"
+    if listener.history.events and total:
+        heading = f"Played {count(total, 'song')}{', the latest first' if total > 1 else ''}"
+    elif listener.split.cut is not None and state.edits is None:
+        heading = "A newcomer, with no play before the cut"
     if state.edits is not None:
         heading += " (an edited history)" if listener.id else " (a new listener)"
     with st.container(horizontal=True, vertical_alignment="bottom"):

@@ -163,16 +163,24 @@ def _why(page: Page, listener: Listener, contender: Contender, own: Column, chos
 
 
 def held_out(page: Page, listener: Listener, lists: list[Column]) -> None:
-    songs, ready = held_out_songs(listener), [c for c in lists if not c.status]
+    songs, ready = held_out_songs(listener, MOST_HELD_OUT), [c for c in lists if not c.status]
     depth = max(page.experiment.k, page.tab.view.n)
     if not songs:
         return
-    about = f"Really played, but hidden from the methods. A dash is a rank beyond {depth}."
-    if len(songs) > MOST_HELD_OUT:
+    heading, about = (
+        "Where the held-out songs ranked",
+        "Really played, but hidden from the methods.",
+    )
+    if (split := listener.split).cut is not None:
+        heading = "What they went on to play, and where it ranked"
+        which = "The songs that were new to them" if split.train.target == "new" else "Every song"
+        about = f"{which} from {split.cut_in_words} on, in order."
+    about += f" A dash is a rank beyond {depth}."
+    if len(listener.held_out) > MOST_HELD_OUT:
         about += f" The first {MOST_HELD_OUT}:"
-    show("heading", "Where the held-out songs ranked", about)
+    show("heading", heading, about)
     with st.container(gap="xsmall"):
-        show("held_out", songs[:MOST_HELD_OUT], ready, depth, page.tab.view.n)
+        show("held_out", songs, ready, depth, page.tab.view.n)
         ranks = {c.name: np.array(c.ranks) for c in ready}
         save_table("held-out", lambda: listener.held_out_table(ranks))
 

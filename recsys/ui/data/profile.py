@@ -9,10 +9,12 @@ import streamlit as st
 
 from recsys.errors import SonglabError
 from recsys.formats.roles import LENGTHS, ROLES
-from recsys.present import charts, findings
+from recsys.moments import day, to_seconds
+from recsys.present import charts
 from recsys.study import sources
 from recsys.study.options import Group
 from recsys.study.study import Study
+from recsys.ui import cut
 from recsys.ui.lab import NotReadyError
 from recsys.ui.page import Page
 from recsys.ui.plot import chart
@@ -37,7 +39,7 @@ def answer(page: Page) -> None:
     if page.run.study.listeners:
         sentence = f"The sample of {sentence}"
     if summary["first_time"]:
-        first, last = (findings.day(summary[key]) for key in ("first_time", "last_time"))
+        first, last = (day(to_seconds(summary[key], key)) for key in ("first_time", "last_time"))
         sentence += f", on {first}" if first == last else f", from {first} to {last}"
     show("lead", f"{sentence}.")
 
@@ -95,9 +97,7 @@ def overview(page: Page) -> None:
             (f"{split.unreachable:.1%}", "of held-out songs are beyond any method's reach"),
         ],
     )
-    if found.over_time is not None:
-        show("heading", "Plays over time")
-        chart("plays-over-time", charts.over_time, found.over_time)
+    cut.on_chart(page)
     first, second, third = st.columns(3, gap="medium")
     with first:
         show("heading", "History lengths")

@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from recsys.evaluation.comparison import line_up
+from recsys.data.splitter import FLATTERS
+from recsys.evaluation.comparison import line_up, yardsticks_for
 from recsys.evaluation.measure import require_held_out
 from recsys.evaluation.result import Result
 from recsys.formats import export
@@ -44,12 +45,16 @@ def _answer(page: Page, evaluation: Evaluation, is_final: bool) -> None:
     sentence = "Scoring the methods…" if page.contenders else "Choose a method in the sidebar."
     detail = "\u00a0"
     if evaluation.results:
-        sentence = ("" if is_final else "So far: ") + findings.verdict(evaluation)
-        detail = _scope(evaluation)
+        sentence = ("" if is_final else "So far: ") + findings.winner(evaluation)
+        detail, yardsticks = _scope(evaluation), yardsticks_for(evaluation.split)
+        if len(page.results(evaluation.experiment, yardsticks)[0]) == len(yardsticks):
+            sentence = " ".join([sentence, *findings.against_yardsticks(evaluation)])
     with st.container(gap="xxsmall"):
         show("lead", sentence)
         show("note", detail)
     with st.container():
+        if FLATTERS in evaluation.split.notes:
+            show("notice", FLATTERS, "caution")
         if findings.is_exploratory(contender.method for contender in page.contenders):
             show("notice", findings.EXPLORATORY, "caution")
         if page.experiment.is_large or page.experiment.sample:
@@ -90,8 +95,8 @@ def _scope(evaluation: Evaluation) -> str:
         else f"all {who} with a held-out song"
     )
     caveats = [f"{label}: {text}" for label, text in evaluation.caveats().items()]
-    about = "MAP rises as held-out songs, played but hidden from the methods, rank higher."
-    return " ".join([about, f"Scored on {who}.", *split.notes, *caveats])
+    about = [findings.how_split(split), "MAP rises as they rank higher.", f"Scored on {who}."]
+    return " ".join([*about, *(note for note in split.notes if note != FLATTERS), *caveats])
 
 
 def context(evaluation: Evaluation) -> None:

@@ -4,12 +4,14 @@ import pandas as pd
 import streamlit as st
 
 from recsys.evaluation.measure import TOP
-from recsys.present import charts, findings
+from recsys.present import charts, findings, time_charts
 from recsys.study.evaluation import Evaluation
 from recsys.ui.page import Page
 from recsys.ui.plot import chart
-from recsys.ui.widgets import remembered, show, table
+from recsys.ui.widgets import bound, remembered, show, table
 from recsys.words import listing
+
+WINDOWS = (3, 5, 8)
 
 
 def _pair(page: Page, evaluation: Evaluation) -> tuple[str, str]:
@@ -62,9 +64,19 @@ def head_to_head(page: Page, evaluation: Evaluation) -> tuple[str, str] | None:
 
 
 def over_seeds(page: Page) -> None:
-    experiment, has_test_file = page.experiment, page.run.split.has_test_file
-    what = "fits (the test file stays as it is)" if has_test_file else "split and the fits"
-    show("heading", "Does it hold on other splits?", f"Repeats the {what} with other seeds.")
+    experiment = page.experiment
+    if experiment.split.is_random:
+        show(
+            "heading",
+            "Does it hold on other splits?",
+            "Repeats the split and the fits with other seeds.",
+        )
+    else:
+        show(
+            "heading",
+            "Does it hold with other seeds?",
+            "Repeats the fits. The split stays as it is.",
+        )
     seeds = remembered(
         st.segmented_control,
         "Seeds",
@@ -88,8 +100,44 @@ def over_seeds(page: Page) -> None:
         chart("seeds", charts.seeds, runs, lineup, experiment.k)
 
 
+def over_time(page: Page, evaluation: Evaluation) -> None:
+    """The backtest."""
+    tab, experiment = page.tab, page.experiment
+    about = "The held-out time is divided. At each cut, the methods learn anew from all before it."
+    show("heading", "Does it win every time?", about)
+    wanted = tab.study.windows
+    bound(
+        st.segmented_control,
+        "Cuts",
+        sorted({*WINDOWS, wanted} - {1}),
+        key="windows",
+        value=wanted if wanted > 1 else None,
+        on_change=lambda number: tab.change({"windows": number or 1}),
+        label_visibility="collapsed",
+        format_func="{} cuts".format,
+    )
+    lineup = [c for c in evaluation.contenders if experiment.can_backtest(c.method)]
+    if wanted == 1 or not lineup:
+        return
+    windows = page.lab.need(experiment.windows(wanted))
+    if found := page.lab.in_turn(experiment.backtest(lineup, window) for window in windows):
+        maps = pd.concat(found, ignore_index=True)
+        so_far = "" if len(found) == len(windows) else "So far: "
+        show("paragraph", so_far + findings.over_windows(maps, evaluation))
+        has_dates = experiment.split.train.has_dates
+        chart("backtest", time_charts.backtest, maps, lineup, experiment.k, has_dates)
+
+
 def for_whom(evaluation: Evaluation) -> None:
     lineup, k = evaluation.contenders, evaluation.k
+    if (novelty := evaluation.remembered(Evaluation.by_novelty))["segment"].nunique() > 1:
+        show("heading", "By how new the song is to the listener")
+        show("paragraph", findings.by_novelty(novelty, evaluation))
+        chart("by-novelty", charts.by_novelty, novelty, lineup, k)
+    if (loyalty := evaluation.remembered(Evaluation.by_loyalty))["segment"].nunique() > 1:
+        show("heading", "By kind of listener", findings.loyalty_terms(evaluation.split))
+        show("paragraph", findings.by_loyalty(loyalty, evaluation))
+        chart("by-loyalty", charts.by_loyalty, loyalty, lineup, k)
     left, right = st.columns(2, gap="medium")
     with left:
         show("heading", "By length of history", "Lines are 95% intervals.")

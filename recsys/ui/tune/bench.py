@@ -21,7 +21,9 @@ class Bench:
     def __init__(self, page: Page) -> None:
         self.page, self.tab, self.state = page, page.tab, page.tab.state.tune
         self.validation, study = page.run.validation, page.tab.study
-        self.tunable = {name: m for name, m in study.settings.items() if m.params()}
+        self.tunable = {
+            name: m for name, m in study.settings.items() if page.offers(m) and m.params()
+        }
         chosen = line_up(method for method in study.methods if method.params())
         first = next((c.name for c in chosen if c is not baseline_of(chosen)), None)
         self.name = self.state.method or first or next(iter(self.tunable))
@@ -107,7 +109,7 @@ def sliders(bench: Bench) -> None:
     def change(values: dict[str, object]) -> None:
         bench.try_out(bench.draft.with_values(values))
 
-    controls(bench.draft, change, f"tune.{bench.name}")
+    controls(bench.draft, change, f"tune.{bench.name}", bench.page.sliders_of(bench.draft))
 
 
 def one_list(bench: Bench) -> None:
@@ -123,7 +125,9 @@ def one_list(bench: Bench) -> None:
 
 def sweep(bench: Bench) -> None:
     draft = bench.draft
-    params = {name: param for name, param in draft.params().items() if draft.applies(name)}
+    params = {
+        name: draft.param(name) for name in bench.page.sliders_of(draft) if draft.applies(name)
+    }
     name = remembered(
         st.selectbox,
         "Parameter to sweep",

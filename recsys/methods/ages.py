@@ -1,0 +1,34 @@
+"""Explaining a score by how old its parts are."""
+
+import numpy as np
+
+from recsys.methods.method import Terms
+from recsys.moments import DAY
+from recsys.words import count
+
+AGES = {
+    7: "in the data's last week",
+    30: "1 to 4 weeks before its end",
+    365: "1 to 12 months before its end",
+    np.inf: "over a year before its end",
+}
+"""By their upper limit in days."""
+
+
+def by_age(
+    times: np.ndarray | None,
+    values: np.ndarray,
+    now: int,
+    noun: str,
+    counts: np.ndarray | int = 1,
+) -> Terms:
+    """The values, added up by the age of their times. Each stands for `counts` of the noun."""
+    counts = np.broadcast_to(counts, values.shape)
+    if times is None:
+        return [(count(int(counts.sum()), noun), float(values.sum()))]
+    ages = np.searchsorted(list(AGES), (now - times.astype(np.int64)) / DAY)
+    return [
+        (f"{count(int(counts[ages == age].sum()), noun)} {words}", float(values[ages == age].sum()))
+        for age, words in enumerate(AGES.values())
+        if age in ages
+    ]

@@ -1,0 +1,113 @@
+"""What the blend learns from: inner splits of the training data, and lists with known hits."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from recsys.data.dataset import Dataset
+from recsys.data.history import Histories
+from recsys.data.split import Split
+from recsys.data.splitter import Splitter
+from recsys.methods.blend.network import Examples
+from recsys.methods.model import Model
+from recsys.ranking import Lists
+
+INNER_SHARE = 0.15
+"""Of each history, hidden in a random inner split."""
+TIME_STEP, TIME_REACH, TIME_SHARE = 0.1, 0.6, 0.2
+"""Of the plays: between inner cuts at most, after the earliest one, and hidden after each."""
+NEWCOMERS = 0.1
+"""Beside the listeners with a past, in an inner split by time."""
+TOP, MOST_HITS, SAMPLE = 32, 24, 80
+"""A training list has the TOP likeliest candidates, the hits, and random others up to SAMPLE."""
+JUDGES, DEPTH = 2000, 500
+"""On how many listeners, and how deep, the network is held against its parts."""
+ENOUGH_LISTS, MOST_DRAWS = 1000, 16
+"""Per inner split by time. Of few listeners, each gives several lists."""
+
+
+def inner_split(data: Dataset, number: int, rounds: int, seed: int) -> Split:
+    """By time, each cut is a step earlier than the last, and the hidden stretches overlap."""
+    rule = Splitter(INNER_SHARE, seed, "user", target=data.target)
+    if data.events is None or not (data.has_times and data.splitter.goes_by_time(data)):
+        return rule.split(data)
+    before = 1 - (number + 1) * min(TIME_STEP, TIME_REACH / rounds)
+    cut = max(data.events.time_of_share(before), data.events.span[0] + 1)
+    until = None
+    if before + TIME_SHARE < 1:
+        until = max(data.events.time_of_share(before + TIME_SHARE), cut + 1)
+    return replace(rule, by="time", cut=cut, until=until).split(replace(data, unfiltered=None))
+
+
+def listeners(inner: Split, most: int, seed: int) -> np.ndarray:
+    """Test users. Newcomers all get the same list, so a few of them teach as much as many."""
+    if inner.cut is None:
+        return inner.sample(most, seed)
+    users = np.random.default_rng(seed).permutation(len(inner.test.users))
+    is_new = inner.train_users[users] < 0
+    wanted = ~is_new | (np.cumsum(is_new) <= NEWCOMERS * np.sum(~is_new))
+    return np.sort(users[wanted][:most])
+
+
+def _among(candidates: np.ndarray, starts: np.ndarray, songs: np.ndarray) -> np.ndarray:
+    """Whether each candidate is among its user's songs."""
+    rows = np.arange(len(candidates), dtype=np.int64) << 32
+    return np.isin(rows[:, None] + candidates, np.repeat(rows, np.diff(starts)) + songs)
+
+
+def draws(inner: Split, listeners: int) -> int:
+    """How many training lists to draw from each listener's candidates."""
+    return (
+        1 if inner.cut is None else int(np.clip(ENOUGH_LISTS // max(listeners, 1), 1, MOST_DRAWS))
+    )
+
+
+def lists(
+    candidates: Lists,
+    signals: np.ndarray,
+    starts: np.ndarray,
+    songs: np.ndarray,
+    rng: np.random.Generator,
+) -> Examples:
+    """Of those listeners whose held-out songs, given by `starts` and `songs`, have a candidate."""
+    hits = (candidates.songs >= 0) & _among(candidates.songs, starts, songs)
+    useful = hits.any(axis=1)
+    chosen, stands_for = _subsample(hits, candidates.present, rng)
+    picked = np.take_along_axis(signals[useful], chosen[useful, None, :], axis=2)
+    weight = np.take_along_axis(hits, chosen, axis=1) * stands_for
+    weight = (weight / np.sqrt(np.diff(starts))[:, None]).astype(np.float32)
+    return Examples(picked, weight[useful], stands_for[useful])
+
+
+def _subsample(
+    hits: np.ndarray, present: np.ndarray, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """SAMPLE places per list, and how many candidates of its kind each stands for."""
+    width, luck = hits.shape[1], rng.random(hits.shape)
+    likeliest = (np.arange(width) < TOP) & present & ~hits
+    others = present & ~hits & ~likeliest
+    kept_hits = hits & (np.argsort(np.argsort(-(luck + hits), axis=1), axis=1) < MOST_HITS)
+    is_certain = kept_hits | likeliest
+    order = np.argsort(-(luck + (others | is_certain) + is_certain), axis=1)
+    chosen = order[:, np.arange(SAMPLE) % width]
+    stands_for = np.zeros(chosen.shape, dtype=np.float32)
+    for kind, eligible in ((hits, kept_hits), (likeliest, likeliest), (others, others)):
+        drawn = np.take_along_axis(eligible, chosen, axis=1) & (np.arange(SAMPLE) < width)
+        stands_for += drawn * (kind.sum(axis=1) / np.maximum(drawn.sum(axis=1), 1))[:, None]
+    return chosen, stands_for
+
+
+def merit(model: Model, inner: Split) -> float:
+    """One over the rank of a listener's hidden songs, on average."""
+    users = listeners(inner, JUDGES, seed=0)
+    starts, songs, _ = inner.held_out(users)
+
+    def rank(rows: slice, histories: Histories) -> np.ndarray:
+        edges = starts[rows.start : rows.stop + 1]
+        return model.ranks(histories, edges - edges[0], songs[edges[0] : edges[-1]], DEPTH, 1)[0]
+
+    if not len(users):
+        return 0
+    ranks = np.concatenate(list(model.each_block(inner.train_users[users], rank, DEPTH)))
+    hidden = np.diff(starts)
+    return float(np.sum((ranks > 0) / np.maximum(ranks, 1) / np.repeat(hidden, hidden)))

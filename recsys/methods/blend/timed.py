@@ -1,0 +1,54 @@
+"""The blend's evidence from times: what is rising, what follows what, and what is still fresh."""
+
+import numpy as np
+from scipy.sparse import csr_matrix
+
+from recsys.data.arrays import row_sums, with_values
+from recsys.data.history import Histories
+from recsys.methods.blend.parts import LONG, MEDIUM, SHORT, TRENDS, Parts
+from recsys.methods.blend.reading import Products, Signals, read
+from recsys.methods.model import ranker_for
+from recsys.methods.weighting import faded_plays, weigh, weigh_faded
+from recsys.moments import DAY
+from recsys.ranking import SparseProduct
+
+
+def time_products(parts: Parts, histories: Histories) -> Products:
+    data, follows = parts.data, parts.model("follows").scores(histories)
+    lately = weigh_faded(histories, "binary", MEDIUM)
+    one_step = ranker_for(data).top(follows, histories.plays, 50, fill=False)
+    products: Products = {
+        ("trends", "score"): parts.model("trending").scores(histories),
+        ("follows", "score"): follows,
+        ("follows", "of late"): SparseProduct(weigh_faded(histories, "log", SHORT), follows.right),
+        ("follows", "of all"): SparseProduct(weigh(histories.plays, "binary"), follows.right),
+        ("follows", "two steps"): SparseProduct(one_step.matrix(len(data.songs)), follows.right),
+        ("recency", "item-item"): SparseProduct(lately, parts.state["items.similar"]),
+    }
+    if histories.target == "all":
+        products[("repeats", "plays")] = weigh(histories.plays, "raw")
+        products[("repeats", "of late")] = faded_plays(histories, SHORT)
+        products[("repeats", "last")] = lately
+        products[("repeats", "spread")] = _days_in_rotation(histories)
+    return products
+
+
+def time_facts(parts: Parts, histories: Histories, songs: np.ndarray) -> Signals:
+    state, plays = parts.state, histories.plays
+    total = np.maximum(row_sums(plays), 1)[:, None]
+    signals = {("trends", name): state[f"trend.{name}"][songs] for name in TRENDS}
+    for days in (SHORT, MEDIUM, LONG):
+        recent = faded_plays(histories, days)
+        signals["recency", f"share in {days}"] = row_sums(recent)[:, None] / total
+        if parts.data.catalogue.has_artists:
+            of_artist = SparseProduct(recent, state["artist.artists"])
+            artists = parts.data.catalogue.artist_codes[songs]
+            signals["recency", f"artist in {days}"] = read(of_artist, artists)
+    return signals
+
+
+def _days_in_rotation(histories: Histories) -> csr_matrix:
+    """From a song's first play to its last."""
+    events = histories.events
+    seconds = events.lasts - events.firsts if events else np.zeros(histories.plays.nnz)
+    return with_values(histories.plays, (seconds / DAY).astype(np.float32))

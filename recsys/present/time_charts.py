@@ -1,0 +1,60 @@
+"""Charts along time."""
+
+import altair as alt
+import pandas as pd
+
+from recsys.moments import day, day_and_time, to_seconds
+from recsys.present.charts import ACCENT, Chart, Lineup, base, colours, labelled, tips
+
+PICK = "pick"
+"""The selection that a click on a period makes."""
+PARTS = {"For learning": "#8a8f98", "Held out": ACCENT, "Not used": "#c9ccd2"}
+
+
+def over_time(table: pd.DataFrame, has_dates: bool, cut: int | None, until: int | None) -> Chart:
+    """Columns: start and end in seconds, plays, and period. With a cut, each part has a colour."""
+    title, unit = f"Plays per {table['period'].iloc[0]}", 1000 if has_dates else 1 / 86_400
+    parts, middle = list(PARTS), (table["start"] + table["end"]) / 2
+    table = table.assign(
+        left=table["start"] * unit,
+        right=table["end"] * unit,
+        when=[day_and_time(start, has_dates) for start in table["start"]],
+        part=[parts[(t >= (cut or 0)) + (until is not None and t >= until)] for t in middle],
+        floor=0,
+    )
+    x = alt.X("left:Q", title="Days from the start")
+    if has_dates:
+        x = alt.X("left:T", title=None, scale=alt.Scale(type="utc"), axis=alt.Axis(grid=False))
+    shown = parts[: 3 if until else 2]
+    scale = alt.Scale(domain=shown, range=[PARTS[part] for part in shown])
+    legend = None if cut is None else alt.Legend(title=None, orient="top")
+    return (
+        base(table, 220)
+        .mark_rect(cursor="default" if cut is None else "pointer")
+        .encode(
+            x=x,
+            x2="right",
+            y=alt.Y("plays:Q", title=title, axis=alt.Axis(format=",d", tickCount=4, tickMinStep=1)),
+            y2="floor",
+            color=alt.Color("part:N", scale=scale, legend=legend),
+            tooltip=tips("plays", title, ",", "when"),
+        )
+        .add_params(alt.selection_point(name=PICK, fields=["start"], toggle=False))
+    )
+
+
+def backtest(table: pd.DataFrame, lineup: Lineup, k: int, has_dates: bool) -> Chart:
+    """Columns: method, cut and map."""
+    cuts = [to_seconds(cut, "cut") for cut in table["cut"]]
+    say = day if len({day(cut) for cut in cuts}) == len(set(cuts)) else day_and_time
+    table = labelled(table, lineup).assign(cut=[say(cut, has_dates) for cut in cuts])
+    return (
+        base(table, 320)
+        .mark_line(point=True)
+        .encode(
+            x=alt.X("cut:O", title="The cut", sort=None, axis=alt.Axis(labelAngle=0)),
+            y=alt.Y("map:Q", title=f"MAP@{k} until the next cut"),
+            color=colours(lineup),
+            tooltip=tips("map", "MAP", ".4f", "method", "cut", "users"),
+        )
+    )

@@ -1,0 +1,90 @@
+"""Choosing how data is split, and where a log is cut."""
+
+from contextlib import suppress
+from functools import partial
+
+import streamlit as st
+
+from recsys.errors import SonglabError
+from recsys.moments import day_and_time, short_stamp, to_seconds
+from recsys.present import time_charts
+from recsys.study.study import RANDOM
+from recsys.ui.lab import NotReadyError
+from recsys.ui.page import Page
+from recsys.ui.plot import chart
+from recsys.ui.widgets import bound, controls, show
+
+
+def how_to_split(page: Page) -> None:
+    """Only the ways that the data allows. The first of them is the default."""
+    tab, study = page.tab, page.tab.study
+    ways = ["time", *RANDOM] if page.has_times or study.split_by == "time" else list(RANDOM)
+    param, way = study.param("split_by"), ways[0] if study.split_by == "auto" else study.split_by
+    bound(
+        st.selectbox,
+        param.label,
+        ways,
+        key="split.split_by",
+        value=way,
+        on_change=lambda way: tab.change({"split_by": "auto" if way == ways[0] else way}),
+        format_func=param.show,
+        filter_mode=None,
+        help=param.help,
+    )
+    if way == "time" and not study.test:
+        slider(page, "split.cut")
+    elif not study.test:
+        controls(study, tab.change, "split", ["holdout"])
+
+
+def slider(page: Page, key: str) -> None:
+    with suppress(SonglabError, NotReadyError):
+        study, data = page.tab.study, page.run.data
+        periods = page.lab.need(page.run.profiling()).over_time
+        cut = to_seconds(study.cut, "cut") if study.cut else page.run.split.cut
+        if periods is None or cut is None:
+            return
+        stops = sorted({*(t for t in periods["start"].tolist() if _can_cut(page, t)), cut})
+        if len(stops) > 1:
+            bound(
+                st.select_slider,
+                "The cut",
+                stops,
+                key=key,
+                value=cut,
+                on_change=partial(_move, page),
+                format_func=partial(day_and_time, is_date=data.has_dates),
+                help="The methods learn from the plays before it, and are scored on those after.",
+            )
+
+
+def _can_cut(page: Page, time: int) -> bool:
+    events, until = page.run.data.events, page.tab.study.until
+    is_in_time = not until or time < to_seconds(until, "until")
+    return events is not None and events.span[0] < time <= events.span[1] and is_in_time
+
+
+def _move(page: Page, time: int) -> None:
+    if _can_cut(page, time):
+        page.tab.change({"cut": short_stamp(time)})
+
+
+def on_chart(page: Page) -> None:
+    """Plays over time. With a split by time, a click moves the cut."""
+    periods, split = page.lab.need(page.run.profiling()).over_time, page.run.split
+    if periods is None:
+        return
+    look = (page.run.data.has_dates, split.cut, split.train.splitter.until)
+    if split.cut is None:
+        show("heading", "Plays over time")
+        chart("plays-over-time", time_charts.over_time, periods, *look)
+        return
+    show("heading", "Plays over time", aside="Click the chart to move the cut.")
+    chart(
+        "plays-over-time",
+        time_charts.over_time,
+        periods,
+        *look,
+        on_pick=lambda point: _move(page, int(point["start"])),
+    )
+    slider(page, "cut")
