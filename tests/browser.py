@@ -126,3 +126,15 @@ def type_in(page, label, text):
 
 def titles(page, method):
     return page.locator(f".sl-list[data-method='{method}'] li b").all_inner_texts()
+
+
+def upload(page, label, name, text):
+    upload_files(page, label, {name: text.encode()})
+
+
+def upload_files(page, label, files):
+    uploader = page.get_by_test_id("stFileUploader").filter(has_text=label)
+    payloads = [{"name": n, "mimeType": "text/plain", "buffer": own} for n, own in files.items()]
+    uploader.locator("input").set_input_files(payloads)
+    page.wait_for_timeout(300)
+    settle(page)

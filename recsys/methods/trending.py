@@ -24,7 +24,7 @@ class Trending(Method):
     name = "trending"
     label = "Trending"
     colour = "#5f7186"
-    gist = "the charts of late"
+    gist = "what many have played lately"
     idea = (
         "Everybody gets what many people have played lately. It knows nothing about taste, "
         "so on a log with times it is the bar that a personal method has to clear."

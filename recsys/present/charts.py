@@ -100,9 +100,12 @@ def grouped_bars(
     )
     layer = base(labelled(table, lineup), 320).encode(
         x=alt.X("segment:N", title=across or None, sort=None, axis=axis),
-        xOffset=alt.XOffset("method:N", scale=alt.Scale(domain=[c.label for c in lineup])),
+        xOffset=alt.XOffset(
+            "method:N", scale=alt.Scale(domain=[c.label for c in lineup], paddingInner=0.12)
+        ),
     )
-    bars = layer.mark_bar(cornerRadiusEnd=2).encode(
+    # Under Streamlit's narrower width, Vega-Lite would move each bar away from its line.
+    bars = layer.mark_bar(cornerRadiusEnd=2, width=alt.RelativeBandSize(1)).encode(
         y=alt.Y("value:Q", title=up, axis=alt.Axis(format=".3~" + format[-1], tickCount=5)),
         color=colours(lineup),
         tooltip=tips("value", up, format, "method"),

@@ -82,9 +82,11 @@ def winner(comparison: Comparison) -> str:
 
 def against_yardsticks(comparison: Comparison) -> list[str]:
     """How the best method stands to those that only follow the trend, or repeat what was played."""
-    best, sentences = comparison.contender(comparison.ranking()[0]), []
+    best, *runner_up = map(comparison.contender, comparison.ranking()[:2])
+    sentences = []
     for other, result in comparison.yardsticks().items():
-        if type(other.method) is not type(best.method):
+        is_named = any(other.method == second.method for second in runner_up)
+        if type(other.method) is not type(best.method) and not is_named:
             theirs = result.average_precision(comparison.k)
             gap = paired(comparison.ap(best.name), theirs)
             standing = "clearly ahead of" if gap.estimate.mean > 0 else "clearly behind"

@@ -28,18 +28,17 @@ def over_time(table: pd.DataFrame, has_dates: bool, cut: int | None, until: int 
     shown = parts[: 3 if until else 2]
     scale = alt.Scale(domain=shown, range=[PARTS[part] for part in shown])
     legend = None if cut is None else alt.Legend(title=None, orient="top")
-    return (
-        base(table, 220)
-        .mark_rect(cursor="default" if cut is None else "pointer")
-        .encode(
-            x=x,
-            x2="right",
-            y=alt.Y("plays:Q", title=title, axis=alt.Axis(format=",d", tickCount=4, tickMinStep=1)),
-            y2="floor",
-            color=alt.Color("part:N", scale=scale, legend=legend),
-            tooltip=tips("plays", title, ",", "when"),
-        )
-        .add_params(alt.selection_point(name=PICK, fields=["start"], toggle=False))
+    periods = base(table, 240).encode(x=x, x2=alt.X2(field="right"))
+    bars = periods.mark_rect().encode(
+        y=alt.Y("plays:Q", title=title, axis=alt.Axis(format=",d", tickCount=4, tickMinStep=1)),
+        y2=alt.Y2(field="floor"),
+        color=alt.Color("part:N", scale=scale, legend=legend),
+    )
+    # Unseen and of full height, so that a quiet day is as easy to hit as a busy one.
+    columns = periods.mark_rect(opacity=0, cursor="default" if cut is None else "pointer")
+    click = alt.selection_point(name=PICK, fields=["start"], toggle=False)
+    return alt.layer(
+        bars, columns.encode(tooltip=tips("plays", title, ",", "when")).add_params(click)
     )
 
 

@@ -85,7 +85,7 @@ def preview(page: Page) -> None:
 
 def all_lists(page: Page) -> None:
     contenders = {c.name: c for c in page.contenders if not isinstance(c.method, GivenLists)}
-    data, n, state = page.run.data, page.tab.view.n, page.tab.state.report
+    data, n, state = page.run.unsplit, page.tab.view.n, page.tab.state.report
     show(
         "heading",
         "Lists for all listeners",

@@ -2,7 +2,6 @@
 
 import io
 import json
-import os
 import sys
 import zipfile
 from pathlib import Path
@@ -11,56 +10,22 @@ import pandas as pd
 import pytest
 
 import recsys
-from recsys.formats import export
 from tests import browser as drive
-from tests.browser import choose, go_to, settle, slide, titles, toggle_panel, type_in, visit
+from tests.browser import (
+    choose,
+    go_to,
+    settle,
+    slide,
+    titles,
+    toggle_panel,
+    type_in,
+    upload,
+    upload_files,
+    visit,
+)
 from tests.support import MARKUP, ROOT, markup_names, rows_of, triplets
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("browser")]
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not drive.find_chromium():
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not installed.")
-    with drive.chromium() as browser:
-        yield browser
-
-
-@pytest.fixture(autouse=True)
-def close_pages(browser):
-    yield
-    for context in browser.contexts:
-        context.close()
-
-
-@pytest.fixture(scope="module")
-def folder(tmp_path_factory, data):
-    folder = tmp_path_factory.mktemp("app")
-    (folder / "plays.txt").write_bytes(export.triplets(data))
-    with (folder / "names.txt").open("wb") as stream:
-        export.write_names(data, stream)
-    return folder
-
-
-@pytest.fixture(scope="module")
-def server(folder):
-    arguments = [folder / "plays.txt", "--songs", folder / "names.txt"]
-    with drive.Server(*arguments, SONGLAB_CACHE_DIR=folder / "cache") as server:
-        yield server
-        assert "Traceback" not in server.log
-
-
-def upload(page, label, name, text):
-    upload_files(page, label, {name: text.encode()})
-
-
-def upload_files(page, label, files):
-    uploader = page.get_by_test_id("stFileUploader").filter(has_text=label)
-    payloads = [{"name": n, "mimeType": "text/plain", "buffer": own} for n, own in files.items()]
-    uploader.locator("input").set_input_files(payloads)
-    page.wait_for_timeout(300)
-    settle(page)
 
 
 def download(page, button):
