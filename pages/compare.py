@@ -15,7 +15,8 @@ history.what_if(page, listener)
 history.history(page, listener)
 lists.side_by_side(page, listener, columns)
 
-left, right = st.columns([2, 1], gap="large")
+is_wide = len(columns) > 4
+left, right = (st.container(), st.container()) if is_wide else st.columns([2, 1], gap="large")
 with left:
     lists.held_out(page, listener, columns)
 with right:

@@ -4,7 +4,7 @@ from recsys.ui import cut, shell
 from recsys.ui.evaluate import overview, trust
 
 SECTIONS = {
-    "metrics": "Metrics",
+    "metrics": "Result",
     "sure": "How sure?",
     "time": "Over time",
     "whom": "Better for whom?",
@@ -14,14 +14,16 @@ SECTIONS = {
 }
 
 page = shell.page(__file__)
-evaluation = overview.results(page)
-overview.context(evaluation)
-
+evaluation, bars = overview.results(page)
 is_cut = evaluation.split.cut is not None
-match shell.sections(
-    page, {key: title for key, title in SECTIONS.items() if is_cut or key != "time"}
-):
+section = shell.sections(page, {k: title for k, title in SECTIONS.items() if is_cut or k != "time"})
+if section == "metrics":
+    overview.map_chart(page, evaluation, bars)
+overview.require_results(evaluation)
+
+match section:
     case "metrics":
+        overview.context(evaluation)
         overview.metrics(evaluation)
         overview.depth_and_spread(evaluation)
     case "sure":

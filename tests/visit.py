@@ -31,7 +31,8 @@ class Visit:
         self.app.run()
         assert not self.app.exception, self.app.exception[0].stack_trace
         parts = [element.proto.body for element in self.app.get("html")]
-        parts += [json.loads(element.proto.json) for element in self.app.get("bidi_component")]
+        sent = [json.loads(own.proto.json or "null") for own in self.app.get("bidi_component")]
+        parts += [data for data in sent if isinstance(data, str)]
         self.html = "\n".join(part for part in parts if not part.startswith("<style>"))
         return self.html
 

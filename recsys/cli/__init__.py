@@ -2,6 +2,7 @@
 
 import gc
 import os
+import signal
 import sys
 from collections.abc import Sequence
 
@@ -10,20 +11,15 @@ from recsys.errors import SonglabError
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    args = parse(list(sys.argv[1:] if argv is None else argv))
-    # Arrow's allocator would hand back each batch's memory at once, only to ask for it again.
-    os.environ.setdefault("MIMALLOC_PURGE_DELAY", "1000")
-    gc.disable()  # Collecting during the imports would take a fifth of the start-up.
-    from recsys.cli import commands
-
-    gc.freeze()
-    gc.enable()
+    sys.stderr = sys.stderr or open(os.devnull, "w")  # noqa: SIM115  It is None if it was closed.
     try:
-        commands.dispatch(args)
+        _run(list(sys.argv[1:] if argv is None else argv))
     except SonglabError as error:
         return _fail(str(error))
     except BrokenPipeError:  # The reader, such as `head`, has had enough.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        from recsys.cli.console import discard
+
+        discard(sys.stdout)
     except OSError as error:
         return _fail(f"{error.filename or 'Output failed'}: {error.strerror or error}.")
     except UnicodeError:
@@ -33,6 +29,22 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return 130
     return 0
+
+
+def _run(argv: list[str]) -> None:
+    args = parse(argv)
+    # Arrow's allocator would hand back each batch's memory at once, only to ask for it again.
+    os.environ.setdefault("MIMALLOC_PURGE_DELAY", "1000")
+    gc.disable()  # Collecting during the imports would take a fifth of the start-up.
+    # An interrupted import can fail in any way, and there is nothing to clean up yet.
+    usual = signal.signal(signal.SIGINT, lambda *_: os._exit(130))
+    try:
+        from recsys.cli import commands
+    finally:
+        signal.signal(signal.SIGINT, usual)
+    gc.freeze()
+    gc.enable()
+    commands.dispatch(args)
 
 
 def _fail(message: str) -> int:

@@ -13,6 +13,7 @@ COMMANDS = {
     "inspect": "say what was read",
     "recommend": "list songs, from methods fitted on all of PLAYS",
     "evaluate": "measure methods on held-out songs",
+    "check": "test whether held-out songs score above random ones",
     "tune": "search for a method's best settings, without the test data",
     "report": "write a report as one HTML file",
     "split": "write training and test files",
@@ -87,6 +88,11 @@ def build() -> ArgumentParser:
         "--per-user", action="store_true", help="a row per user and method"
     )
     _output(made["evaluate"], "table", "csv", "json", "parquet")
+
+    made["check"].add_argument(
+        "--matched", action="store_true", help="against random songs that are as popular"
+    )
+    _output(made["check"], "table", "csv", "json", "parquet")
 
     add = made["tune"].add_argument
     add("--seconds", type=_positive(float), default=60, help="how long to search (default: 60)")

@@ -1,7 +1,6 @@
 """What each command does."""
 
 import json
-import shlex
 from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import ExitStack, nullcontext
@@ -31,7 +30,7 @@ from recsys.runtime.progress import silent
 from recsys.runtime.store import Store
 from recsys.runtime.tasks import Task
 from recsys.study import file, sources
-from recsys.study.command import GROUPS, study_of
+from recsys.study.command import GROUPS, joined, study_of
 from recsys.study.run import Run
 from recsys.words import count
 
@@ -47,7 +46,9 @@ def dispatch(args: Namespace) -> None:
     study = study_of(args, GROUPS[args.command], say)
     for source in sources.files_of(study):
         sources.stamp(source)  # A missing file is refused before any slow work.
-    commands = {c.__name__: c for c in (app, inspect, recommend, evaluate, tune, report, split)}
+    commands = {
+        c.__name__: c for c in (app, inspect, recommend, evaluate, check, tune, report, split)
+    }
     try:
         commands[args.command](Run(study, Store(disk=Disk()), _with_progress), args)
     except Exception as error:
@@ -193,6 +194,27 @@ def evaluate(run: Run, args: Namespace) -> None:
         output.table([tables.with_windows(summary, windows, flat=output.format == "csv")])
 
 
+def check(run: Run, args: Namespace) -> None:
+    output = Output(run.study, args)
+    _say_notes(run)
+    require_held_out(run.split)
+    if not run.contenders:
+        raise SonglabError("Give at least one method.")
+    tasks = {c: run.experiment.checks(c.method, args.matched) for c in run.contenders}
+    found = {c: _with_progress(task) for c, task in tasks.items()}
+    say(
+        findings.separation(
+            {c.label: f.summary["win_chance"] for c, f in found.items()}, args.matched
+        )
+    )
+    if output.format == "table":
+        output.table([tables.score_checks({c.name: own for c, own in found.items()})])
+    else:
+        output.table(
+            [pd.DataFrame([{"method": c.name, **own.summary} for c, own in found.items()])]
+        )
+
+
 def tune(run: Run, args: Namespace) -> None:
     output, study = Output(run.study, args), run.study
     if len(study.methods) != 1:
@@ -205,7 +227,7 @@ def tune(run: Run, args: Namespace) -> None:
         f"in {count(len(trials), 'trial')}. The test data was not used."
     )
     # Here --method says what to tune, and not what to compare it with.
-    output.text(file.to_toml(study.with_settings(trials.best.method), leaving_out=["methods"]))
+    output.text(file.to_toml(study.with_tuned(trials.best.method), leaving_out=["methods"]))
 
 
 def report(run: Run, args: Namespace) -> None:
@@ -243,9 +265,6 @@ def download(name: str, folder: Path) -> None:
     with working("Downloading") as progress:
         fetch(wanted, folder, progress)
     words = ["songlab", str(folder / wanted.plays), "--songs", str(folder / wanted.songs)]
-    say(f"Done. Open it with:\n  {shlex.join(words)}")
+    say(f"Done. Open it with:\n  {joined(words)}")
     if wanted.test:
-        say(
-            "For the challenge's own test set, add: --test "
-            f"{shlex.quote(str(folder / wanted.test))}"
-        )
+        say(f"For the challenge's own test set, add: --test {joined([str(folder / wanted.test)])}")

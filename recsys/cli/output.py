@@ -1,6 +1,7 @@
 """Where a command's result goes, and in which format."""
 
 import sys
+import tempfile
 from argparse import Namespace
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -11,7 +12,7 @@ import pandas as pd
 
 from recsys.errors import SonglabError
 from recsys.formats import export
-from recsys.runtime.atomic import replacing
+from recsys.runtime.atomic import is_stream, replacing
 from recsys.study import sources
 from recsys.study.study import Study
 
@@ -28,6 +29,12 @@ def check_target(path: Path, study: Study, args: Namespace) -> None:
             raise SonglabError(f"{path} is in {source}, all of which is an input. Write elsewhere.")
     if path.is_dir():
         raise SonglabError(f"{path} is a folder. Give a file to write.")
+    if not is_stream(path):
+        folder = next(parent for parent in path.resolve().parents if parent.exists())
+        try:
+            tempfile.TemporaryFile(dir=folder).close()
+        except OSError as error:
+            raise SonglabError(f"Cannot write in {folder}: {error.strerror}.") from error
 
 
 class Output:
@@ -37,6 +44,8 @@ class Output:
             check_target(self.path, study, args)
             if not self.path.parent.is_dir():
                 raise SonglabError(f"There is no folder {self.path.parent}.")
+        elif sys.stdout is None:
+            raise SonglabError("Standard output is closed. Write to a file, with -o.")
         ending = self.path.suffix[1:].lower() if self.path else ""
         usual = ending if ending in export.WRITERS else "table"
         self.format: str = getattr(args, "format", None) or usual

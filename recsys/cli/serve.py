@@ -60,8 +60,11 @@ def serve(run: Run, args: Namespace) -> None:
     launch.configure(launch.Launch(run.study, bool(args.demo or args.settings), run.store))
     threading.Thread(target=launch.current().prepare, daemon=True).start()
 
+    from streamlit import net_util
     from streamlit.web import cli
 
+    # It would ask an outside service for this, before it refuses a page from another site.
+    net_util.get_external_ip = lambda: None  # type: ignore[assignment]
     flags = server_options(args.host, args.port, args.allow_host)
     flags += ["--server.headless=true"] if args.no_browser else []
     cli.main(["run", str(script()), *flags], prog_name="songlab")

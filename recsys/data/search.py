@@ -55,14 +55,22 @@ def _folded_catalogue(data: Dataset) -> pa.Array:
     return _folded_names[data]
 
 
+def _words(query: str) -> list[str]:
+    """A name may have "&" for "and", and a space or nothing for a hyphen."""
+    words = folded([re.sub(r"\b[-/]\b", " ", query.strip())])[0].as_py().split()
+    return [word for word in words if word != "and"] or words
+
+
 def search(data: Dataset, query: str, limit: int = 20) -> np.ndarray:
     """The song with this id, then the most popular songs whose names hold every word of it."""
     names, songs = _folded_catalogue(data), data.by_popularity
-    words = folded([query.strip()])[0].as_py().split()
+    words = _words(query)
     for word in words:
         holds = pc.match_substring(names, word)
         names, songs = names.filter(holds), songs[np.asarray(holds)]
     by_id = find(query.strip(), data.songs)
+    if by_id < 0 and len(words) == 1:
+        by_id = find(query.strip().lower(), pc.utf8_lower(arrow(data.songs)))
     songs = songs[songs != by_id][: limit if words else 0]
     return songs if by_id < 0 else np.append(by_id, songs)[:limit]
 
@@ -80,8 +88,8 @@ def search_songs(data: Dataset, query: str, n: int = 20) -> pd.DataFrame:
 
 
 def by_artist(data: Dataset, query: str) -> np.ndarray:
-    """Flags the songs whose artist's name holds the text."""
-    pattern = f"^[^\t]*{re.escape(folded([query.strip()])[0].as_py())}"
+    """Flags the songs whose artist's name holds the words."""
+    pattern = "^" + "".join(f"[^\t]*{re.escape(word)}" for word in _words(query))
     flags = np.zeros(len(data.songs), dtype=bool)
     flags[data.by_popularity] = pc.match_substring_regex(_folded_catalogue(data), pattern)
     return flags

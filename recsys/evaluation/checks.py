@@ -12,7 +12,7 @@ from recsys.data.split import Split
 from recsys.errors import SonglabError, expect, whole_number, wrong_kind
 from recsys.evaluation.measure import require_fitted_on, require_held_out
 from recsys.methods.model import Model
-from recsys.ranking.kernels import kernel
+from recsys.ranking.compiled import kernel
 from recsys.runtime.progress import Progress, silent
 
 DRAWS = 30

@@ -21,31 +21,32 @@ EASY_HIT, READABLE, ALL_NAMED = -0.7, 1.2, 2
 """What each is worth in an opening listener, where a hit is worth 1."""
 IN_REPORT = 3
 
+Merits = dict[str, np.ndarray]
+"""Per method and scored user, how well they are served."""
 
-def typical(comparison: Comparison, among: np.ndarray, count: int) -> np.ndarray:
-    """The places in `comparison.users` whose AP, averaged over the methods, is most middling."""
+
+def typical(merits: Merits, among: np.ndarray, count: int) -> np.ndarray:
+    """The places of the scored users whose result, averaged over the methods, is most middling."""
     places = np.flatnonzero(among)
-    mean = np.mean([comparison.ap(name)[places] for name in comparison.results], axis=0)
+    mean = np.mean([own[places] for own in merits.values()], axis=0)
     return places[np.argsort(np.abs(mean - np.median(mean)), kind="stable")[:count]]
 
 
-def best_cases(
-    comparison: Comparison, winner: str, loser: str, among: np.ndarray, count: int
-) -> np.ndarray:
-    """The places in `comparison.users` where one method beats another by the most."""
-    gap = comparison.ap(winner) - comparison.ap(loser)
+def best_cases(gap: np.ndarray, among: np.ndarray, count: int) -> np.ndarray:
+    """The places of those scored users for whom one method beats another by the most."""
     places = np.flatnonzero(among & (gap > 0))
     return places[np.argsort(-gap[places], kind="stable")[:count]]
 
 
 def examples(
-    comparison: Comparison, first: str, second: str, among: np.ndarray, count: int
+    comparison: Comparison, merits: Merits, pair: tuple[str, str], among: np.ndarray, count: int
 ) -> pd.DataFrame:
     """Typical users, for whom `winner` is empty, and those with whom each method most wins."""
-    places = {"": typical(comparison, among, count)}
+    first, second = (comparison.contender(name).name for name in pair)
+    places = {"": typical(merits, among, count)}
     if first != second:
-        places[first] = best_cases(comparison, first, second, among, count)
-        places[second] = best_cases(comparison, second, first, among, count)
+        places[first] = best_cases(merits[first] - merits[second], among, count)
+        places[second] = best_cases(merits[second] - merits[first], among, count)
     ids = comparison.split.test.users[comparison.users]
     tables = [pd.DataFrame({"winner": name, "user": ids[own]}) for name, own in places.items()]
     return pd.concat(tables, ignore_index=True)
@@ -54,7 +55,8 @@ def examples(
 def for_report(comparison: Comparison) -> pd.DataFrame:
     """A typical listener, the leader's best case, and its worst, as `examples` gives them."""
     leaders, everyone = comparison.ranking()[:2], np.ones(len(comparison.users), dtype=bool)
-    found = examples(comparison, leaders[0], leaders[-1], everyone, IN_REPORT)
+    aps = {name: comparison.ap(name) for name in comparison.results}
+    found = examples(comparison, aps, (leaders[0], leaders[-1]), everyone, IN_REPORT)
     one_of_each, more_typical = found.groupby("winner").head(1), found[found["winner"] == ""]
     return pd.concat([one_of_each, more_typical]).drop_duplicates("user").head(IN_REPORT)
 

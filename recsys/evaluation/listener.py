@@ -62,6 +62,9 @@ class Listener:
         test = self.split.test
         row = test.find_user(self.id)
         pairs = np.arange(*test.plays.indptr[row : row + 2]) if row >= 0 else np.empty(0, dtype=int)
+        if self.history.target == "new":  # One that was added to the history is no longer new.
+            songs = self.split.train_songs[test.plays.indices[pairs]]
+            pairs = pairs[~np.isin(songs, self.history.plays.indices)]
         if self.split.cut is None or test.events is None:
             return pairs
         return pairs[np.argsort(test.events.take(pairs).firsts, kind="stable")]

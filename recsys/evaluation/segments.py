@@ -25,6 +25,7 @@ REPEATS, KNOWN_ARTISTS, NEW_ARTISTS = (
 )
 NO_ARTIST, NEW_SONGS = "New songs with no artist's name", "New songs"
 REGULAR = 5
+SONG_GROUP = "A held-out song with {}"
 
 
 def bands(values: np.ndarray, noun: str) -> Bands:
@@ -134,8 +135,21 @@ def user_groups(comparison: Comparison) -> Bands:
         groups |= {label: own for label, own in loyalty_bands(comparison).items() if own.any()}
     songs, owner = _held_out_bands(comparison)
     for label, inside in songs.items():
-        groups[f"A held-out song with {label}"] = np.bincount(owner, inside, len(everyone)) > 0
+        groups[SONG_GROUP.format(label)] = np.bincount(owner, inside, len(everyone)) > 0
     for name, result in comparison.results.items():
         if (filled := result.scored < np.count_nonzero(result.tops >= 0, axis=1)).any():
             groups[f"Fill in the top 20 of {comparison.label(name)}"] = filled
     return groups
+
+
+def merits(comparison: Comparison, group: str) -> dict[str, np.ndarray]:
+    """Per method and scored user: their AP or, in a group of songs, how high those songs stand."""
+    songs, owner = _held_out_bands(comparison)
+    inside = next((own for label, own in songs.items() if SONG_GROUP.format(label) == group), None)
+    if inside is None:
+        return {name: comparison.ap(name) for name in comparison.results}
+    found, users = _found(comparison), len(comparison.users)
+    return {
+        name: np.bincount(owner, inside * found[name] / np.maximum(result.ranks, 1), users)
+        for name, result in comparison.results.items()
+    }

@@ -1,5 +1,6 @@
 """Lists that were made elsewhere, ranked and measured like any method's."""
 
+import re
 import secrets
 from collections.abc import Hashable
 from dataclasses import field, replace
@@ -130,4 +131,5 @@ def read_lists(
 
 def lists_from(source: Source, guidance: Guidance) -> GivenLists:
     rows = read_list_rows(source, guidance)
-    return GivenLists(title=PurePath(rows.preview.file).name.split(".")[0] or "lists", rows=rows)
+    title = re.sub(r"(?i)(\.[a-z]+)?(\.gz|\.zip)?$", "", PurePath(rows.preview.file).name, count=1)
+    return GivenLists(title=title or "lists", rows=rows)

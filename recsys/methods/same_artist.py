@@ -11,6 +11,7 @@ from recsys.methods.weighting import weigh, weighting
 from recsys.params import slider
 from recsys.ranking import SparseProduct
 from recsys.runtime.progress import Progress
+from recsys.words import count
 
 NO_ARTISTS = "There are no artists with several songs here, so its lists are all popular fill."
 
@@ -67,9 +68,13 @@ class SameArtist(Method):
         played = np.sum(
             data.catalogue.artist_codes[history.plays.indices] == data.catalogue.artist_codes[song]
         )
-        share = model.state["songs"][data.catalogue.artist_codes[song], song]
-        label = f"{data.artists[song]}: {played} in the history; this song has {share:.0%} of"
-        return product_terms(self.score(model, history), song, lambda _: f"{label} their audience")
+        songs = data.catalogue.artist_codes == data.catalogue.artist_codes[song]
+        fans = int(np.count_nonzero(data.plays @ songs.astype(np.float32)))
+        label = (
+            f"{data.artists[song]}: {played} in the history; this song is played by "
+            f"{data.listeners[song]:,} of their {count(fans, 'listener')}"
+        )
+        return product_terms(self.score(model, history), song, lambda _: label)
 
 
 def audience_shares(data: Dataset, groups: np.ndarray, shrinkage: float) -> csr_matrix:

@@ -224,7 +224,7 @@ def convergence(table: pd.DataFrame, measure: str, colour: str) -> Chart:
 
 
 def sweep(table: pd.DataFrame, title: str, colour: str) -> Chart:
-    """Columns: setting (as text), map, map_low, map_high."""
+    """Columns: setting (as text), map, map_low, map_high, mark."""
     axis = alt.Axis(labelAngle=0, labelLimit=200)
     layer = base(table, 300).encode(x=alt.X("setting:N", title=title, sort=None, axis=axis))
     y = alt.Y("map:Q", title="Validation MAP", scale=alt.Scale(zero=False))
@@ -233,6 +233,7 @@ def sweep(table: pd.DataFrame, title: str, colour: str) -> Chart:
             y=y, tooltip=tips("map", "MAP", ".4f", "setting")
         ),
         layer.mark_rule(color=colour, opacity=0.5).encode(y="map_low:Q", y2="map_high:Q"),
+        layer.mark_text(color=INK, dy=-10, fontWeight="bold").encode(y="map_high:Q", text="mark:N"),
     )
 
 

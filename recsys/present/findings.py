@@ -2,8 +2,10 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
+import numpy as np
 import pandas as pd
 
+from recsys.data.arrays import positions
 from recsys.data.split import Split
 from recsys.errors import expect
 from recsys.evaluation.comparison import Comparison, Contender
@@ -14,8 +16,8 @@ from recsys.moments import day_and_time
 from recsys.words import count, listing
 
 EXPLORATORY = (
-    "Settings have been changed, so these test figures are exploratory: settings picked by "
-    "looking at them flatter a method. Tuning on the validation split avoids that."
+    "Some settings were changed by hand. If they were picked by looking at these test figures, the "
+    "figures are exploratory and flatter them. Settings from tuning on validation do not."
 )
 
 GLOSSARY = {
@@ -30,7 +32,7 @@ GLOSSARY = {
         "The range in which the figure would likely fall with other listeners like these."
     ),
     "Fill": "Popular songs that top up a list when the method has nothing more to suggest.",
-    "Doubtful": "The Million Song Dataset lists this name as a possible mismatch.",
+    "Doubtful": "The Million Song Dataset warns that this name may belong to another song.",
     "Hit in top 10": "The share of listeners with at least one held-out song in their top 10.",
     "Hit rate": "The share of listeners with at least one held-out song in their top k.",
     "MRR": "Mean reciprocal rank: one over the rank of the first hit, averaged.",
@@ -40,7 +42,8 @@ GLOSSARY = {
     "Coverage": "The share of all songs that are in somebody's top 20.",
     "Novelty": "How obscure the top 20s are, in bits: each bit halves the share of listeners.",
     "Held-out wins": "The chance that a held-out song scores above a random one; 50% is guessing.",
-    "Pearson": "The correlation of a held-out song's score with its play count.",
+    "Pearson": "The correlation of a held-out song's score with its play count: 0 is none, and 1 "
+    "is perfect.",
     "Kendall": "Per listener, how well the scores order their held-out songs by play count, from "
     "-1 to 1: the mean and the standard deviation.",
 }
@@ -80,6 +83,21 @@ def winner(comparison: Comparison) -> str:
     return f"{label} wins, with {figure}, clearly ahead of {comparison.label(others[0])}."
 
 
+def overlap_explained(comparison: Comparison) -> str:
+    """For a clear lead above two intervals that overlap."""
+    best, *others = comparison.ranking()
+    low = comparison.results[best].map(comparison.k).low
+    is_hidden = any(
+        comparison.results[other].map(comparison.k).high > low
+        and comparison.difference(best, other).is_clear
+        for other in others
+    )
+    sentence = (
+        "Methods are compared listener by listener, so a lead can be clear where lines overlap."
+    )
+    return sentence if is_hidden else ""
+
+
 def against_yardsticks(comparison: Comparison) -> list[str]:
     """How the best method stands to those that only follow the trend, or repeat what was played."""
     best, *runner_up = map(comparison.contender, comparison.ranking()[:2])
@@ -112,11 +130,24 @@ def how_split(split: Split) -> str:
     )
 
 
+def who_is_scored(comparison: Comparison) -> str:
+    split, scored = comparison.split, len(comparison.users)
+    have = f"{count(len(split.test.users), 'listener')} with a held-out song"
+    who = f"all {have}" if scored == len(split.test.users) else f"a random {scored:,} of the {have}"
+    others = len(split.whole.users) - int(
+        np.sum(positions(split.test.users, split.whole.users) >= 0)
+    )
+    return f"{who}." + (
+        f" Left out, as they have none: {count(others, 'listener')}." if others else ""
+    )
+
+
 def headline(comparison: Comparison) -> str:
-    """The best personal method against the charts, as a manager could repeat it."""
-    baseline = comparison.baseline or comparison.ranking()[0]
-    best = next((name for name in comparison.ranking() if name != baseline), baseline)
-    hits = {name: 1.0 * (comparison.results[name].hits(10) > 0) for name in {best, baseline}}
+    """The method that serves the most top 10s, against popularity, as a manager could repeat it."""
+    hits = {name: 1.0 * (comparison.results[name].hits(10) > 0) for name in comparison.ranking()}
+    order = sorted(hits, key=lambda name: -hits[name].mean())
+    baseline = comparison.baseline or order[0]
+    best = next((name for name in order if name != baseline), baseline)
     song = "one of their hidden songs"
     if comparison.split.cut is not None:
         new = "new " if comparison.split.train.target == "new" else ""
@@ -131,8 +162,9 @@ def headline(comparison: Comparison) -> str:
     if not gap.is_clear:
         caution = " That is no clear difference."
     else:
-        caution = "" if gap.estimate.mean > 0 else " The charts do better."
-    return f"{sentence}, against {in_hundred(hits[baseline].mean())} for the charts.{caution}"
+        caution = "" if gap.estimate.mean > 0 else " Popularity does better."
+    popular = in_hundred(hits[baseline].mean())
+    return f"{sentence}, against {popular} with the most popular songs.{caution}"
 
 
 def head_to_head(first: str, second: str, difference: Difference) -> str:
@@ -202,6 +234,18 @@ def by_loyalty(table: pd.DataFrame, comparison: Comparison) -> str:
     return sentence
 
 
+def leaders(table: pd.DataFrame, comparison: Comparison, subject: str) -> str:
+    """Which method scores highest in each segment of a table. `subject` has a {} for segments."""
+    led: dict[str, list[str]] = {}
+    for segment, own in table.groupby("segment", sort=False):
+        if (best := own[own["value"] == own["value"].max()])["value"].any():
+            led.setdefault(listing([*map(comparison.label, best["method"])]), []).append(
+                str(segment)
+            )
+    parts = [f"{who} for {subject.format(listing(segments))}" for who, segments in led.items()]
+    return f"Highest: {'; '.join(parts)}." if parts else "No method has a hit in any group."
+
+
 def loyalty_terms(split: Split) -> str:
     regular = f"on {REGULAR} or more days" if split.train.events else f"{REGULAR} or more songs"
     return f"Newcomers have no play that the methods know of. Regular listeners played {regular}."
@@ -219,6 +263,6 @@ def separation(win_chances: Mapping[str, float], matched: bool) -> str:
     return f"{best}{worst}. Guessing would give 50%."
 
 
-def is_exploratory(methods: Iterable[Method]) -> bool:
-    """Whether any method's settings are not those of a preset."""
-    return any(all(method != method.preset(name) for name in PRESETS) for method in methods)
+def is_exploratory(methods: Iterable[Method], tuned: Sequence[Method]) -> bool:
+    """Whether any method's settings come neither from a preset nor from tuning."""
+    return any(method not in (*tuned, *map(method.preset, PRESETS)) for method in methods)

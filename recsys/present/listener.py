@@ -6,11 +6,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from recsys.data.arrays import positions
 from recsys.data.dataset import Dataset
+from recsys.data.search import search
+from recsys.data.split import Split
 from recsys.evaluation.comparison import Contender
 from recsys.evaluation.listener import Listener, Served
 from recsys.moments import day
-from recsys.present.tables import number
 from recsys.words import count
 
 
@@ -26,6 +28,8 @@ class Song:
     moved: int | None = 0
     """Places gained since the last change, or None if it has just entered."""
     score: float = 0.0
+    lacks_name: bool = False
+    """Where other songs have one."""
 
 
 def songs_of(data: Dataset, indices: np.ndarray, remarks: Sequence[str] = ()) -> list[Song]:
@@ -33,7 +37,11 @@ def songs_of(data: Dataset, indices: np.ndarray, remarks: Sequence[str] = ()) ->
         texts.array.take(indices).tolist() for texts in (data.songs, data.artists, data.titles)
     )
     remarks = remarks if len(remarks) else [""] * len(indices)
-    return [Song(*fields) for fields in zip(indices.tolist(), *names, remarks, strict=True)]
+    songs = [Song(*fields) for fields in zip(indices.tolist(), *names, remarks, strict=True)]
+    has_names = bool(data.catalogue.named.any())
+    return [
+        replace(song, lacks_name=has_names and not (song.artist or song.title)) for song in songs
+    ]
 
 
 @dataclass(frozen=True)
@@ -59,6 +67,11 @@ class Column:
     def hits(self) -> int:
         return sum(song.is_hit for song in self.songs)
 
+    @property
+    def deeper(self) -> int:
+        """Held-out songs that were found beyond the list's end."""
+        return sum(rank > len(self.songs) for rank in self.ranks)
+
     def since(self, before: Sequence[Song]) -> "Column":
         """With each song marked by how it moved from an earlier list."""
         was = {song.id: place for place, song in enumerate(before)}
@@ -67,6 +80,14 @@ class Column:
             for place, song in enumerate(self.songs)
         ]
         return replace(self, songs=songs)
+
+
+def no_song(split: Split, query: str) -> str:
+    """Why a search of the training data has found nothing."""
+    if len(found := search(split.test, query, 1)):
+        name = split.test.catalogue.label(found[0])
+        return f"“{name}” has only held-out plays, so no method knows it."
+    return "No song that the methods know has all of those words in its name."
 
 
 def played(listener: Listener, most: int) -> list[Song]:
@@ -109,12 +130,17 @@ def column(contender: Contender, train: Dataset, served: Served, caveat: str = "
     return replace(empty, songs=songs, ranks=served.ranks.tolist(), ap=served.ap, caveat=caveat)
 
 
-def scored_songs(table: pd.DataFrame) -> list[Song]:
-    """From a table of song, artist, title and score."""
-    return [
-        Song(-1, row.song, row.artist, row.title, remark=number(row.score), score=row.score)
-        for row in table.itertuples()
-    ]
+def with_shared_listeners(table: pd.DataFrame, data: Dataset, song: int) -> list[Song]:
+    """From a table of song and score, each with how many listeners it shares with `song`."""
+    others = positions(table["song"], data.songs)
+    fans = data.plays[np.flatnonzero(data.plays[:, song].toarray())]
+    shared = np.bincount(fans.indices, minlength=len(data.songs))[others]
+    songs = songs_of(
+        data,
+        others,
+        [f"{listeners:,} play both" if listeners != 1 else "1 plays both" for listeners in shared],
+    )
+    return [replace(own, score=score) for own, score in zip(songs, table["score"], strict=True)]
 
 
 def lists_table(columns: Sequence[Column]) -> pd.DataFrame:

@@ -39,5 +39,5 @@ def document(template: str, **values: object) -> str:
 
 
 @cache
-def stylesheet(name: str) -> Markup:
+def source(name: str) -> Markup:
     return Markup((TEMPLATES / name).read_text(encoding="utf-8"))

@@ -57,17 +57,22 @@ def report(
     note: str | None = None,
     sections: Sequence[str] | None = None,
     examples: Sequence[str | int] | None = None,
+    identify: bool | None = None,
 ) -> Report:
     """The report on an evaluation. What is not given comes from its Study, if it has one.
 
     sections: Some of accuracy, scores, segments and listeners.
     examples: The ids of the listeners to show. By default, it chooses three.
+    identify: Whether to show their ids, and the folders of the files. By default, it does not.
 
     >>> recsys.report(recsys.evaluate(split, [recsys.ItemItem()]), title="Spring", sections=[])
     <Report: Spring>
     """
     expect(evaluation, Evaluation, "evaluation", "a result of recsys.evaluate")
     given = {"title": title, "note": note, "sections": sections, "examples": examples}
+    if identify is not None:
+        expect(identify, bool, "identify", "True or False")
+        given["identify"] = "yes" if identify else "no"
     chosen = {name: value for name, value in given.items() if value is not None}
     brief = (evaluation.study or Study()).with_values(chosen)
     return Report(brief.title, render(compile_dossier(evaluation, brief)))
@@ -90,15 +95,18 @@ def render(dossier: Dossier) -> str:
     return markup.document(
         "report.html",
         brief=dossier.brief,
-        style=markup.stylesheet("parts.css") + markup.stylesheet("report.css"),
+        style=markup.source("parts.css") + markup.source("report.css"),
         made_up=NOTE if evaluation.split.train.made_up else "",
         subtitle=subtitle,
         headline=findings.headline(evaluation),
         verdict=findings.verdict(evaluation),
         how_split=" ".join([findings.how_split(split), *(n for n in split.notes if n == FLATTERS)]),
-        exploratory=findings.EXPLORATORY if findings.is_exploratory(methods) else "",
+        exploratory=findings.EXPLORATORY
+        if findings.is_exploratory(methods, dossier.brief.tuned)
+        else "",
         facts=_facts(evaluation),
         command=dossier.command,
+        is_private=dossier.brief.identify == "no",
         terms=TERMS,
         **{name: sections[name](dossier) for name in dossier.brief.sections},
     )
@@ -125,7 +133,7 @@ def _accuracy(dossier: Dossier) -> dict[str, Any]:
         lines = time_charts.backtest(windows, lineup, evaluation.k, has_dates)
         backtest = _picture(lines, findings.over_windows(windows, evaluation))
     return {
-        "about": about,
+        "about": f"{about} {findings.overlap_explained(evaluation)}",
         "backtest": backtest,
         "chart": _picture(chart, "MAP per method, with 95% intervals"),
         "table": tables.metrics(evaluation, evaluation.summary())[COLUMNS],
@@ -143,7 +151,7 @@ def _scores(dossier: Dossier) -> dict[str, Any]:
             (contender, _picture(chart, contender.label, 400), tables.zero_scores(checks))
         )
         chances[contender.label] = checks.summary["win_chance"]
-    about = " Random songs are mostly obscure, so even the charts pass this check."
+    about = " Random songs are mostly obscure, so even popularity passes this check."
     return {"about": findings.separation(chances, matched=False) + about, "charts": pictures}
 
 
@@ -174,14 +182,15 @@ def _segments(dossier: Dossier) -> list[dict[str, str]]:
 
 def _listeners(dossier: Dossier) -> dict[str, Any]:
     evaluation, examples = dossier.evaluation, []
-    for example in dossier.examples:
+    for number, example in enumerate(dossier.examples, start=1):
+        name = example.listener.id if dossier.brief.identify == "yes" else str(number)
         played = listener.played(example.listener, PLAYED_SHOWN)
         more = example.listener.history.plays.nnz - len(played)
         columns = [
             listener.column(c, evaluation.split.train, served, evaluation.results[c.name].caveat)
             for c, served in zip(evaluation.contenders, example.served, strict=True)
         ]
-        examples.append((example.listener.id, _why(example, evaluation), played, more, columns))
+        examples.append((name, _why(example, evaluation), played, more, columns))
     about = (
         f"Each method's top {LIST_LENGTH}. A hit is a hidden song that the listener really played."
     )
@@ -220,7 +229,7 @@ def _facts(evaluation: Evaluation) -> list[tuple[str, str]]:
         seed += f" for the fits, and {splitter.seed} for the split"
     scored = (
         f"{seed}. Lists are scored down to place {evaluation.k}, for "
-        f"{len(evaluation.users):,} of the {len(split.test.users):,} listeners with a hidden song."
+        f"{findings.who_is_scored(evaluation)}"
     )
     settings = [
         (c.label, tables.settings_text(c.method) or c.method.idea) for c in evaluation.contenders

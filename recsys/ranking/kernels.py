@@ -12,7 +12,8 @@ can abort the process when two threads enter it.
 """
 
 import numpy as np
-from numba import njit
+
+from recsys.ranking.compiled import compiled, kernel
 
 EMPTY = np.iinfo(np.int64).min
 PRIORITY = 0xFFFFFFFF
@@ -28,8 +29,6 @@ UNROLL = 8
 Array = np.ndarray
 Csr = tuple[Array, Array, Array]
 """Row starts, columns and values. Indices are unsigned, which spares a check on every access."""
-
-kernel = njit(nogil=True, cache=True, error_model="numpy", fastmath={"contract"})
 
 
 @kernel
@@ -146,7 +145,7 @@ def best_of_array(scores: Array, played: Csr, priority: Array, out: Array) -> No
         _emit(keys, count, out[user])
 
 
-@njit(nogil=True, cache=True, inline="always")
+@compiled(inline="always")
 def _mix(weights: Array, row: int, tiles: Array, tile: int, out: Array) -> None:
     """`weights[row] @ tiles[tile]`, summed in a fixed order so that equal songs tie exactly."""
     for lane in range(TILE):
@@ -308,7 +307,7 @@ def sparse_pairs(
     return scores
 
 
-@njit(nogil=True, cache=True, fastmath={"contract", "reassoc"})
+@compiled(fastmath={"contract", "reassoc"})
 def factor_pairs(users: Array, factors: Array, starts: Array, songs: Array) -> Array:
     scores = np.empty(len(songs), np.float32)
     for user in range(len(users)):

@@ -1,6 +1,7 @@
 """Writing files so that a crash or a full disk never damages what was there."""
 
 import os
+import re
 import secrets
 import shutil
 from collections.abc import Iterator
@@ -11,11 +12,17 @@ from typing import BinaryIO
 PARTIAL = ".partial"
 
 
+def is_stream(path: Path) -> bool:
+    """A pipe, a device, or a name such as /dev/stdout for a file that the shell has opened."""
+    is_descriptor = re.fullmatch(r"/dev/std\w+|/(dev|proc/\w+)/fd/\d+", os.path.abspath(path))
+    return bool(is_descriptor) or (path.exists() and not path.is_file())
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """Open a file that takes the place of `path` only once it is complete."""
-    if path.exists() and not path.is_file():  # A pipe or a device has no content to protect.
-        with path.open("wb") as stream:
+    if is_stream(path):
+        with path.open("ab") as stream:
             yield stream
         return
     path = path.resolve()

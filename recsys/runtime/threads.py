@@ -5,9 +5,10 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from itertools import islice
+from pathlib import Path
 from typing import TypeVar
 
 from threadpoolctl import ThreadpoolController
@@ -16,6 +17,9 @@ from recsys.runtime.progress import Progress, silent
 
 T = TypeVar("T")
 R = TypeVar("R")
+
+MEMORY_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+"""Where a container has its limit, under either version of cgroups."""
 
 
 def threads() -> int:
@@ -27,9 +31,14 @@ def threads() -> int:
 
 
 def free_memory() -> int:
+    """Of the machine, or what a container's limit leaves, if that is less."""
     import psutil
 
-    return int(psutil.virtual_memory().available)
+    free = int(psutil.virtual_memory().available)
+    for name in MEMORY_LIMITS:
+        with suppress(OSError, ValueError):  # No such file, or it says "max".
+            free = min(free, int(Path(name).read_text()) - psutil.Process().memory_info().rss)
+    return max(free, 0)
 
 
 def blocks(count: int, size: int) -> list[slice]:

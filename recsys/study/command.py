@@ -1,15 +1,19 @@
 """A Study as a command line. Like `study.py`, this imports nothing heavy until a Study is made."""
 
 import shlex
+import sys
 import warnings
 from argparse import ArgumentError, ArgumentParser, Namespace
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
+from os.path import abspath, basename
 from pathlib import Path
 from typing import Any
 
+import mslex
+
 from recsys.errors import SonglabError, expect, expect_among
 from recsys.formats.answers import QUESTIONS
-from recsys.study.options import Group, registered
+from recsys.study.options import FILE, Group, registered
 from recsys.study.study import CORE, Study, expect_study
 
 _READING = (Group.DATA, Group.FILTERS, Group.SEED)
@@ -19,6 +23,7 @@ GROUPS = {
     "inspect": _READING,
     "recommend": (*_READING, Group.TARGET, Group.METHODS, Group.RIVALS),
     "evaluate": (*_SCORING, Group.BACKTEST, Group.SAMPLE, Group.RIVALS),
+    "check": (*_SCORING, Group.SAMPLE, Group.RIVALS),
     "tune": _SCORING,
     "report": tuple(Group),
     "split": (*_READING, Group.SPLIT, Group.TARGET),
@@ -127,8 +132,10 @@ def _with_dashes(value: Any) -> Any:
     return value
 
 
-def to_command(study: Study, command: str = "report") -> str:
+def to_command(study: Study, command: str = "report", folders: bool = True) -> str:
     """The command line for a Study, as far as the command has use for it. `report` takes all.
+
+    folders: If not, each file has its name alone.
 
     >>> recsys.to_command(recsys.Study(plays="plays.txt", k=10), "evaluate")
     'songlab evaluate plays.txt --k 10'
@@ -137,24 +144,37 @@ def to_command(study: Study, command: str = "report") -> str:
 
     expect_study(study)
     expect_among(command, GROUPS, "command")
+
+    def paths(files: Iterable[object]) -> list[str]:
+        names = [
+            str(file) if folders or not file else basename(abspath(str(file))) for file in files
+        ]
+        return [f"./{name}" if name.startswith("-") else name for name in names]
+
     usual, pairs = Study(), []
     methods = [registered(method) for method in (*study.methods, *study.resting)]
     plugins = {PLUGIN_FILES.get(method.name) for method in (*methods, *study.pins)} - {None}
     for name in Study.names_in(*GROUPS[command]):
         option = Study.options()[name]
         words = option.words(getattr(study, name))
+        words = paths(words) if option.kind is FILE else words
         is_usual = words == option.words(getattr(usual, name))
         if name != "plays" and (not is_usual or (name == "methods" and plugins)):
             pairs += [(_flag(name), word) for word in words]
     if Group.METHODS in GROUPS[command]:
-        pairs += [("--plugin", path) for path in sorted(map(str, plugins))]
+        pairs += [("--plugin", path) for path in sorted(paths(plugins))]
         for method in methods:
             changes = method.changes_from(type(method)())
             pairs += [("--set", f"{method.path(key)}={value}") for key, value in changes.items()]
     flags = []
     for flag, word in pairs:
         flags += [f"{flag}={word}"] if word.startswith("-") else [flag, word]
-    return shlex.join(["songlab", command, *map(str, study.plays or ["--demo"]), *flags])
+    return joined(["songlab", command, *(paths(study.plays) or ["--demo"]), *flags])
+
+
+def joined(words: list[str]) -> str:
+    """Quoted for this system's shell."""
+    return (mslex if sys.platform == "win32" else shlex).join(words)
 
 
 def from_command(line: str) -> Study:
@@ -165,7 +185,7 @@ def from_command(line: str) -> Study:
     """
     expect(line, str, "line", "a command line")
     try:
-        words = shlex.split(line)
+        words = (mslex if sys.platform == "win32" else shlex).split(line)
     except ValueError as error:
         raise SonglabError(f"The command line cannot be read: {error}.") from error
     if words[:1] == ["songlab"]:

@@ -62,7 +62,7 @@ def compile_dossier(evaluation: Evaluation, brief: Study, progress: Progress = s
     command = ""
     if evaluation.study:
         with suppress(SonglabError):  # A method from a notebook has no spelling.
-            command = f"{to_command(replace(brief, k=evaluation.k, resting=()))} -o report.html"
+            command = f"{_command(replace(brief, k=evaluation.k, resting=()))} -o report.html"
     chosen = _examples(evaluation, brief) if "listeners" in brief.sections else []
     windows = None
     if brief.windows > 1 and "accuracy" in brief.sections:
@@ -70,6 +70,12 @@ def compile_dossier(evaluation: Evaluation, brief: Study, progress: Progress = s
         cuts = experiment.windows(brief.windows).run()
         windows = pd.concat(run_all([experiment.backtest(lineup, cut) for cut in cuts]))
     return Dossier(evaluation, brief, checks, chosen, windows, command)
+
+
+def _command(study: Study) -> str:
+    if study.identify == "yes":
+        return to_command(study)
+    return to_command(replace(study, examples=()), folders=False)
 
 
 def _examples(evaluation: Evaluation, brief: Study) -> list[Example]:

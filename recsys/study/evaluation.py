@@ -100,7 +100,8 @@ class Evaluation(Comparison):
         """
         expect_among(among, self.groups(), "group")
         inside = self.remembered(segments.user_groups)[among]
-        return examples.examples(self, first, second, inside, whole_number(n, "n"))
+        merits = segments.merits(self, among)
+        return examples.examples(self, merits, (first, second), inside, whole_number(n, "n"))
 
     def worked_example(self, name: str) -> WorkedExample | None:
         """One listener's AP term by term, or None if the method has no hit."""

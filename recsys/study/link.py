@@ -6,6 +6,7 @@ and split by listener unless it said otherwise.
 """
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 from urllib.parse import parse_qs, urlencode, urlsplit
 
@@ -13,6 +14,7 @@ from recsys.errors import SonglabError, expect
 from recsys.formats import folder
 from recsys.formats.answers import split_answer, target_for
 from recsys.formats.unpack import File
+from recsys.methods.method import Method
 from recsys.params import Configurable, slider
 from recsys.study import visitor
 from recsys.study.options import ANSWER, FILE, registered
@@ -20,6 +22,9 @@ from recsys.study.sources import DATA_FILES, files_in_role, origin_of
 from recsys.study.study import Study, expect_study
 
 VERSION = "2"
+IDS = ("user", "song", "neighbour")
+"""The fields of a View that come from the data."""
+MOST_RUNS = 20
 
 Query = dict[str, list[str]]
 
@@ -41,6 +46,11 @@ class View(Configurable):
     """Whether large data is scored in full, and not on a sample."""
     read_all: bool = False
     """Whether a huge log is read whole, and not a sample of its listeners."""
+    song: str | None = None
+    neighbour: str | None = None
+    """On Explore."""
+    runs: Sequence[Method] = ()
+    """Pinned on Tune, whether they stand in the comparison or not."""
 
 
 def to_query(study: Study, view: View, start: Study) -> Query:
@@ -69,12 +79,14 @@ def to_query(study: Study, view: View, start: Study) -> Query:
     others = {name: getattr(study, name) for name in Study.options() if name != "lists"}
     if origin != "upload" and lists != start.with_values(others).lists:
         query["lists"] = Study.options()["lists"].words(lists)
-    return query | _spelled_view(view, shows_user=origin != "upload")
+    if resting := [run for run in view.runs if run not in study.pins]:
+        query["runs"] = Study.options()["pins"].words(resting)
+    return query | _spelled_view(view, shows_ids=origin != "upload")
 
 
-def _spelled_view(view: View, shows_user: bool) -> Query:
+def _spelled_view(view: View, shows_ids: bool) -> Query:
     words = {
-        "user": view.user if shows_user else "",
+        **{name: getattr(view, name) for name in IDS if shows_ids},
         "view": view.section,
         "score": "all" if view.score_all else "",
         "read": "all" if view.read_all else "",
@@ -87,6 +99,8 @@ def from_query(query: Query, start: Study) -> tuple[Study, View, list[str]]:
     """For a visitor: take over what makes sense and is allowed, and say what is not."""
     view = View(
         user=_last(query, "user") or None,
+        song=_last(query, "song") or None,
+        neighbour=_last(query, "neighbour") or None,
         section=_last(query, "view"),
         score_all=_last(query, "score") == "all",
         read_all=_last(query, "read") == "all",
@@ -106,6 +120,12 @@ def from_query(query: Query, start: Study) -> tuple[Study, View, list[str]]:
     except SonglabError as error:
         problems.append(str(error))
     study, refused = visitor.admit(start, values, start)
+    for run in query.get("runs", [])[:MOST_RUNS]:
+        pinned, faults = visitor.admit(start, {"pins": [run]}, start)
+        view, problems = (
+            view if faults else replace(view, runs=(*view.runs, *pinned.pins)),
+            problems + faults,
+        )
     return study, view, [*problems, *refused]
 
 

@@ -266,6 +266,23 @@ class Study(Configurable):
         of_data=True,
     )
 
+    tuned: Sequence[Method] = option(
+        (),
+        PIN,
+        Group.REPORT,
+        "Settings that were chosen on validation, spelled as for --pin. Tuning records them",
+        many=True,
+        of_data=True,
+    )
+    identify: str = control(
+        choice(
+            "no",
+            {"no": "Hide them", "yes": "Show them"},
+            label="Listeners' IDs and folder paths",
+            help="A report is made to be passed on, and an ID can be an e-mail address.",
+        ),
+        Group.REPORT,
+    )
     title: str = option(TITLE, TEXT, Group.REPORT, "The report's title")
     note: str = option("", TEXT, Group.REPORT, "A note from the author")
     sections: Sequence[str] = option(
@@ -396,6 +413,14 @@ class Study(Configurable):
         settings = self.settings | {method.name: method for method in methods}
         compared = [settings[name] for name in self.method_names]
         return replace(self, methods=compared, resting=tuple(settings.values()))
+
+    def with_tuned(self, method: Method) -> Self:
+        """With settings that were chosen on validation, and so do not flatter on the test data."""
+        return self.with_settings(method).noting_tuned(method)
+
+    def noting_tuned(self, method: Method) -> Self:
+        in_use = (*self.settings.values(), *self.pins)
+        return replace(self, tuned=[own for own in (*self.tuned, method) if own in in_use])
 
     def with_answers(self, answers: Mapping[str, Sequence[str]]) -> Self:
         """With further answers about its files, by question."""

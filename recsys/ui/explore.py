@@ -1,5 +1,6 @@
 """The parts of the Explore page."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -7,15 +8,18 @@ import pandas as pd
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from recsys.data.arrays import find
 from recsys.data.search import search
 from recsys.evaluation.comparison import Contender, line_up
 from recsys.evaluation.listener import Listener
 from recsys.methods import inside
-from recsys.present.listener import Column, lists_table, scored_songs, songs_of
+from recsys.present import markup
+from recsys.present.listener import Column, lists_table, no_song, songs_of, with_shared_listeners
 from recsys.study.study import CORE
 from recsys.ui import picker
 from recsys.ui.page import Page
-from recsys.ui.widgets import remembered, save_table, show, table
+from recsys.ui.scripts import clickable
+from recsys.ui.widgets import bound, remembered, save_table, show, table
 from recsys.words import count
 
 LENGTHS = (10, 20, 50, 100, 200, 500)
@@ -65,17 +69,22 @@ def similar_songs(page: Page, answer: DeltaGenerator) -> None:
         found = train.by_popularity[:OFFERED_SONGS]
         if query and query.strip():
             found = search(train, query, OFFERED_SONGS)
+        elif (picked := find(page.tab.view.song or "", train.songs)) >= 0 and picked not in found:
+            found = np.append(picked, found)
         labels = {
             train.songs[i]: f"{train.catalogue.label(i)} ({count(train.listeners[i], 'listener')})"
             for i in found
         }
-        chosen = remembered(
+        chosen = page.tab.view.song if page.tab.view.song in labels else next(iter(labels), None)
+        if query and chosen:
+            page.tab.look(song=chosen)
+        bound(
             st.selectbox,
             "Song",
             list(labels),
-            state=state,
-            field="song",
-            default=next(iter(labels), None),
+            key="explore-song",
+            value=chosen,
+            on_change=lambda song: page.tab.look(song=song),
             format_func=labels.__getitem__,
         )
         n = remembered(
@@ -88,12 +97,14 @@ def similar_songs(page: Page, answer: DeltaGenerator) -> None:
         )
     if chosen is None:
         with answer:
-            show("lead", "No song has all of those words in its name.")
+            show("lead", no_song(page.run.split, query))
             return
     lineup, columns = _able(page, "similar_songs"), []
     for contender in lineup:
         if model := page.model(contender.method.for_similar_songs()):
-            songs = scored_songs(model.similar_songs(chosen, n))
+            songs = with_shared_listeners(
+                model.similar_songs(chosen, n), train, train.song_index(chosen)
+            )
             columns.append(replace(Column.empty(contender), songs=songs))
         else:
             columns.append(Column.empty(contender, "Fitting…"))
@@ -105,14 +116,19 @@ def similar_songs(page: Page, answer: DeltaGenerator) -> None:
         else:
             show("lead", f"Songs like {name}.")
     notes = [f"{c.label} goes by {c.method.likeness}." for c in lineup if c.method.likeness]
-    show("note", " ".join(notes))
-    show("lists", columns)
+    show("note", " ".join([*notes, "Beside each song: how many listeners play both."]))
+
+    def open_song(click: Mapping[str, str]) -> None:
+        state.query = ""
+        page.tab.look(song=click["song"])
+
+    clickable(markup.part("lists", columns, True, "Songs like this one"), "similar", open_song)
     save_table("similar-songs", lambda: lists_table(columns).drop(columns=["source", "hit"]))
 
 
 def neighbours(page: Page, answer: DeltaGenerator) -> None:
     picker.toolbar(page)
-    listener, state = page.listener, page.tab.state.explore
+    listener, tab = page.listener, page.tab
     contender = _one_able(page, "similar_listeners")
     model = page.need_model(contender.method)
     nearest = inside.similar_listeners(model, listener.history, NEIGHBOURS)
@@ -127,9 +143,21 @@ def neighbours(page: Page, answer: DeltaGenerator) -> None:
             f"with them, and could pass on {others:,} more.",
         )
     users = nearest["user"][:SHOWN_NEIGHBOURS].tolist()
-    other = remembered(
-        st.selectbox, "Neighbour", users, state=state, field="neighbour", default=users[0]
-    )
+    other = str(tab.view.neighbour if tab.view.neighbour in users else users[0])
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        bound(
+            st.selectbox,
+            "Neighbour",
+            users,
+            key="neighbour",
+            value=other,
+            on_change=lambda user: tab.look(neighbour=user),
+        )
+        st.button(
+            "Open their lists",
+            on_click=tab.compare,
+            args=(other, "A neighbour of the last listener."),
+        )
     own, theirs = listener.plays, Listener.of(listener.split, other).plays
     zones = {
         "Only this listener": [song for song in own if song not in theirs],
@@ -149,7 +177,9 @@ def neighbours(page: Page, answer: DeltaGenerator) -> None:
     headings = ["Listener", "Similarity", "Shared songs", "Other songs"]
     shown = nearest[:SHOWN_NEIGHBOURS].assign(similarity=nearest["similarity"].map("{:.3g}".format))
     show("heading", "Nearest neighbours", f"Under the settings of {contender.label}.")
-    table("neighbours", shown.set_axis(headings, axis=1), nearest)
+    rows = markup.part("table", shown.set_axis(headings, axis=1), pick="Compare their songs")
+    clickable(rows, "neighbours", lambda click: tab.look(neighbour=click["row"]))
+    save_table("neighbours", nearest)
 
 
 def taste_groups(page: Page, answer: DeltaGenerator) -> None:

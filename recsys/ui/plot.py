@@ -17,9 +17,13 @@ def chart(
     draw: Callable[..., charts.Chart],
     data: pd.DataFrame,
     *args: object,
+    caption: tuple[str, str] | None = None,
     on_pick: Callable[[Mapping[str, Any]], object] | None = None,
 ) -> None:
-    """`draw(data, *args)`, with its downloads. Building a chart is slow enough to remember."""
+    """`draw(data, *args)`, with its downloads. Building a chart is slow enough to remember.
+
+    caption: A title and a subtitle for its images, which leave the page's headings behind.
+    """
     drawn, wanted = (
         st.session_state.setdefault("charts", {}),
         (data.to_json(double_precision=15, date_format="iso"), args),
@@ -37,5 +41,6 @@ def chart(
     with st.container(gap=None):
         clicks: Any = guarded(picked) if on_pick else "ignore"
         st.vega_lite_chart(spec=dict(spec), width="stretch", key=key, on_select=clicks)
-        images = {ending: partial(charts.image, spec, ending) for ending in ("png", "svg")}
+        titled = spec | {"title": {"text": caption[0], "subtitle": caption[1]}} if caption else spec
+        images = {ending: partial(charts.image, titled, ending) for ending in ("png", "svg")}
         saves(name, lambda: data, **images)

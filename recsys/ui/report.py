@@ -1,18 +1,24 @@
 """The parts of the Report page."""
 
+import secrets
+from dataclasses import replace
 from typing import Any
 
 import streamlit as st
 
+from recsys.errors import SonglabError
 from recsys.evaluation.comparison import with_baseline
 from recsys.formats import export
 from recsys.methods.given_lists import GivenLists
 from recsys.present import findings
 from recsys.present.report import render
 from recsys.study.evaluation import Evaluation
+from recsys.study.run import Run
+from recsys.study.sources import name_of
 from recsys.study.study import SECTIONS, Study
 from recsys.ui.page import Page
-from recsys.ui.widgets import bound, remembered, show
+from recsys.ui.scripts import download
+from recsys.ui.widgets import bound, controls, remembered, show
 
 MOST_ROWS = 5_000_000
 """In a download of every user's lists, which has to fit in memory."""
@@ -21,8 +27,8 @@ MOST_EXAMPLES = Study.options()["examples"].most_in_app
 
 def answer(page: Page) -> None:
     lineup = with_baseline(page.contenders)
-    results, _ = page.results(page.experiment, lineup)
-    if len(results) == len(lineup):
+    results, failures = page.results(page.experiment, lineup)
+    if results and len(results) + len(failures) == len(lineup):
         show("lead", findings.headline(Evaluation.of(page.experiment, lineup, results)))
     else:
         show("lead", "The report is one HTML file that opens offline and prints well.")
@@ -37,7 +43,13 @@ def brief(page: Page) -> None:
     def choose_examples(text: str) -> None:
         is_one_id = data.find_user(text.strip()) >= 0
         ids = [text] if is_one_id else text.split(",")
-        tab.change({"examples": [user.strip() for user in ids][:MOST_EXAMPLES]})
+        tab.change(
+            {"examples": [completed(user.strip()) for user in ids if user.strip()][:MOST_EXAMPLES]}
+        )
+
+    def completed(start: str) -> str:
+        found = data.users_starting(start)
+        return str(data.users[found[0]]) if len(found) and data.find_user(start) < 0 else start
 
     left, right = st.columns(2, gap="medium")
     with left:
@@ -45,6 +57,7 @@ def brief(page: Page) -> None:
         bound(
             st.text_area, "Your note", value=study.note, height=68, max_chars=5000, **option("note")
         )
+        controls(study, tab.change, "report", ["identify"])
     with right:
         bound(
             st.text_input,
@@ -52,7 +65,7 @@ def brief(page: Page) -> None:
             key="examples",
             value=", ".join(map(str, study.examples)),
             on_change=choose_examples,
-            placeholder="IDs, with commas between. Or leave it to the report.",
+            placeholder="IDs or their starts, with commas between. Or leave it to the report.",
         )
         bound(
             st.pills,
@@ -67,30 +80,42 @@ def brief(page: Page) -> None:
 
 
 def preview(page: Page) -> None:
-    report = page.lab.get(page.scored.reporting(render))
-    st.download_button(
-        "Download the report",
-        report or "",
-        "report.html",
-        "text/html",
+    """The button only asks. So the file has all that was typed before the click."""
+    state = page.tab.state.report
+    st.button(
+        "Making the report…" if state.ticket else "Download the report",
+        key="report-download",
         type="primary",
         icon=":material/download:",
-        disabled=report is None,
-        on_click="ignore",
+        on_click=lambda: setattr(state, "ticket", secrets.token_hex(8)),
     )
+    try:
+        report = page.lab.get(_without_unusable_lists(page).reporting(render))
+    except SonglabError:
+        state.ticket = ""
+        raise
     if report:
         with st.container(border=True):
             st.iframe(report, height=900)
+        if state.ticket:
+            download("report.html", report, state.ticket, lambda: setattr(state, "ticket", ""))
+
+
+def _without_unusable_lists(page: Page) -> Run:
+    study, usable = page.scored.study, []
+    for file in study.lists:
+        try:
+            page.lab.need(page.experiment.fit(page.lab.need(page.run.reading_lists(file))))
+            usable.append(file)
+        except SonglabError as error:
+            show("notice", f"The report leaves out {name_of(file)}. {error.problem}", "caution")
+    return Run(replace(study, lists=usable), page.tab.store, page.lab.need)
 
 
 def all_lists(page: Page) -> None:
     contenders = {c.name: c for c in page.contenders if not isinstance(c.method, GivenLists)}
     data, n, state = page.run.unsplit, page.tab.view.n, page.tab.state.report
-    show(
-        "heading",
-        "Lists for all listeners",
-        f"The top {n} of each, from a fit on all the data, with nothing held out.",
-    )
+    show("note", f"The top {n} of each, from a fit on all the data, with nothing held out.")
     if len(data.users) * min(n, len(data.songs)) > MOST_ROWS:
         show(
             "note",

@@ -1,9 +1,12 @@
 """The parts of the Scores page."""
 
+import re
+
 import pandas as pd
 import streamlit as st
 
 from recsys.evaluation.checks import Checks
+from recsys.evaluation.comparison import Contender
 from recsys.evaluation.measure import require_held_out
 from recsys.present import charts, findings, tables
 from recsys.ui.lab import NotReadyError
@@ -13,6 +16,10 @@ from recsys.ui.widgets import remembered, save_table, show, table
 from recsys.words import count
 
 RIVALS = {False: "Any random songs", True: "Random songs that are as popular"}
+OBSCURE = (
+    " Most random songs are obscure, so even popularity passes. "
+    "Random songs that are as popular are the harder test."
+)
 
 
 def checks(page: Page) -> dict[str, Checks]:
@@ -33,7 +40,8 @@ def checks(page: Page) -> dict[str, Checks]:
                 f"On {len(first.scores):,} held-out songs of "
                 f"{first.listeners:,} listeners. Another "
                 f"{first.left_out:,} are left out: nobody played them in training, so they have no "
-                "score, or no unplayed song is there to compare them with.",
+                "score, or no unplayed song is there to compare them with."
+                + ("" if matched else OBSCURE),
             )
     remembered(
         st.segmented_control,
@@ -62,15 +70,25 @@ def distributions(page: Page, found: dict[str, Checks]) -> None:
                 with st.container():
                     show("heading", contender.label, tables.zero_scores(own), contender.colour)
                     chart(
-                        f"scores-{list(found).index(contender.label) + 1}",
+                        f"scores-{_file_name(page, contender)}",
                         charts.score_histogram,
                         *own.histogram,
                         contender.colour,
+                        caption=(contender.label, tables.zero_scores(own)),
                     )
 
 
+def _file_name(page: Page, contender: Contender) -> str:
+    """A name from a file of lists may hold any character, and must stay unlike the others."""
+    plain = re.sub(r"[^\w-]", "_", contender.name)[:60]
+    return plain if plain == contender.name else f"{plain}-{page.contenders.index(contender) + 1}"
+
+
 def statistics(found: dict[str, Checks]) -> None:
-    about = "Pearson and Kendall ask whether songs that were played more often also score higher."
+    about = (
+        "Pearson and Kendall ask whether songs that were played more often also score higher. "
+        "1 is a perfect match. Below about 0.1, a score says next to nothing about replays."
+    )
     show("heading", "Means and correlations", about)
     raw = pd.DataFrame([{"method": label, **own.summary} for label, own in found.items()])
     table("score-checks", tables.score_checks(found), raw)
@@ -78,14 +96,21 @@ def statistics(found: dict[str, Checks]) -> None:
 
 def convergence(page: Page) -> None:
     iterative = [contender for contender in page.contenders if contender.method.can("convergence")]
-    for number, contender in enumerate(iterative, start=1):
+    for contender in iterative:
         if model := page.model(contender.method):
             found, trace = contender.method.convergence(model), model.convergence()
-            ending = "converged in" if found.converged else "stopped at its limit of"
-            sweeps = count(trace["sweep"].iloc[-1], "sweep")
-            show("heading", f"{contender.label} {ending} {sweeps}", found.about, contender.colour)
+            sweeps, about = count(trace["sweep"].iloc[-1], "sweep"), found.about
+            ending = f"converged in {sweeps} of the data"
+            if not found.converged:
+                ending = f"used all the {sweeps} of the data that its settings allow"
+                about += " Where the curve has flattened, more would change little."
+            show("heading", f"{contender.label} {ending}", about, contender.colour)
             chart(
-                f"convergence-{number}", charts.convergence, trace, found.measure, contender.colour
+                f"convergence-{_file_name(page, contender)}",
+                charts.convergence,
+                trace,
+                found.measure,
+                contender.colour,
             )
 
 

@@ -7,14 +7,16 @@ from importlib import import_module
 from pathlib import Path
 
 import streamlit as st
+from streamlit import net_util
 
 from recsys.errors import SonglabError
 from recsys.formats.demo import NOTE
 from recsys.present import markup
 from recsys.study import launch, link
-from recsys.ui import sidebar
+from recsys.ui import server, sidebar
 from recsys.ui.lab import JOBS, Lab, NotReadyError
 from recsys.ui.page import Page
+from recsys.ui.scripts import BACK
 from recsys.ui.tab import Tab
 from recsys.ui.widgets import bound, show
 from recsys.words import count
@@ -32,6 +34,8 @@ POLL_SECONDS = 0.3
 """Between polls, and also how long each waits: a result shows at once, for few redraws."""
 PROGRESS_ROWS = 6
 _running = threading.local()
+# As in cli/serve.py, for a plain `streamlit run`.
+net_util.get_external_ip = lambda: None  # type: ignore[assignment]
 
 
 def page(page_file: str) -> Page:
@@ -56,7 +60,7 @@ def run(folder: Path) -> None:
     }
     script = st.navigation(list(scripts.values()), position="top")
     st.set_page_config(page_title=f"{script.title} · Songlab")
-    st.html(f"<style>{markup.stylesheet('parts.css')}{markup.stylesheet('app.css')}</style>")
+    st.html(f"<style>{markup.source('parts.css')}{markup.source('app.css')}</style>")
     tab = _tab(script.title)
     if wanted := tab.go_to:
         tab.go_to = None
@@ -81,11 +85,15 @@ def _query() -> link.Query:
 
 def _tab(title: str) -> Tab:
     if "tab" not in st.session_state:
-        st.session_state.update(tab=Tab(launch.current(), _query()), page=title)
+        st.session_state.update(tab=Tab(launch.current(), _query()), page=title, back=None)
+        server.drop_state_once_closed()
     tab: Tab = st.session_state.tab
     if st.session_state.page != title:
         st.session_state.page = title
         tab.look(section="")
+    if (back := st.query_params.get(BACK)) not in (None, st.session_state.back):
+        st.session_state.back = back
+        tab.return_to(_query())
     tab.settle_lists(tab.study)  # The data's file may have changed since the last run.
     return tab
 

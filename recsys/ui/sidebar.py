@@ -12,7 +12,7 @@ from recsys.study import sources
 from recsys.study.link import View
 from recsys.study.options import Group
 from recsys.study.study import Study
-from recsys.ui import cut
+from recsys.ui import cut, scripts
 from recsys.ui.lab import NotReadyError
 from recsys.ui.page import Page
 from recsys.ui.tab import Tab
@@ -26,6 +26,10 @@ def draw(page: Page, with_sliders: bool) -> None:
     with suppress(SonglabError, NotReadyError):
         users, songs = page.run.data.plays.shape
         about += f": {count(users, 'listener')}, {count(songs, 'song')}"
+    if tab.study.values_in(Group.FILTERS) != Study().values_in(Group.FILTERS):
+        about += ", after filters"
+    if tab.study.test:
+        about += f". Scored against {sources.name_of(tab.study.test)}"
     show("brand", about)
     bound(
         st.pills,
@@ -61,6 +65,7 @@ def draw(page: Page, with_sliders: bool) -> None:
         on_click=_reset,
         args=(tab,),
     )
+    scripts.address_bar()
 
 
 def _set_parameters(tab: Tab, method: str, values: dict[str, Any]) -> None:
@@ -99,3 +104,4 @@ def _reset(tab: Tab) -> None:
     study = tab.study.with_values(values)
     tab.choose(study.with_settings(*tab.start.settings.values()))
     tab.look(n=View.n)
+    tab.state.compare.seen.clear()

@@ -78,6 +78,8 @@ class CompareState:
     seen: dict[str, Seen] = field(default_factory=dict)
     why: tuple[str, str] | None = None
     """The method and the song that are being explained."""
+    reason: str = ""
+    """Why another page has led to this listener."""
     what_if: bool = False
     whole_history: bool = False
     query: str = ""
@@ -107,8 +109,6 @@ class ScoresState:
 class TuneState:
     method: str | None = None
     drafts: dict[str, Method] = field(default_factory=dict)
-    runs: list[Method] = field(default_factory=list)
-    """Pinned, whether they stand in the comparison or not."""
     seen: dict[str, Seen] = field(default_factory=dict)
     swept: str | None = None
     seconds: int = 30
@@ -118,10 +118,8 @@ class TuneState:
 @dataclass(slots=True)
 class ExploreState:
     query: str = ""
-    song: str | None = None
     length: int = 20
     method: str | None = None
-    neighbour: str | None = None
 
 
 @dataclass(slots=True)
@@ -131,6 +129,8 @@ class DataState:
 
 @dataclass(slots=True)
 class ReportState:
+    ticket: str = ""
+    """Of a download that has been asked for, and is not yet done."""
     exported: str | None = None
     format: str = "csv"
 

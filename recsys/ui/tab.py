@@ -1,12 +1,14 @@
 """What one browser tab has chosen. Widgets show this state; they do not own it."""
 
 import weakref
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 from recsys.errors import SonglabError
+from recsys.formats.answers import QUESTIONS
+from recsys.formats.unpack import File
 from recsys.methods.method import Method
 from recsys.runtime.memory import Key
 from recsys.runtime.tasks import Task
@@ -14,6 +16,7 @@ from recsys.study import link, sources
 from recsys.study.launch import Launch
 from recsys.study.options import Group
 from recsys.study.study import FileName, Study
+from recsys.ui.server import collect_soon
 from recsys.ui.state import State
 
 TUNING = "tuning"
@@ -26,7 +29,9 @@ class Tab:
         self.study, self.view, problems = link.from_query(query, self.start)
         self.state = State()
         self.uploads: dict[str, Any] = {}
-        """By role. Streamlit forgets an uploader's file on leaving the page."""
+        """By role."""
+        self.answers: dict[tuple[object, ...], dict[str, Any]] = {}
+        """By files of plays that were open earlier: how they were to be read."""
         self.made_for: dict[FileName, Key] = {}
         """Per file of lists made elsewhere, the training data that it was given for."""
         self.errands: dict[str, Task[Any]] = {}
@@ -46,7 +51,28 @@ class Tab:
         return sources.origin_of(self.study, self.start)
 
     def change(self, values: Mapping[str, object]) -> None:
+        """Other plays start without filters, and with any answers that they had before."""
+        if "plays" in values and not self.study.has_plays(values["plays"]):
+            if self.origin != "upload" or self.study.has_plays(self.uploads.get("plays")):
+                self.answers[self.study.plays] = {q: getattr(self.study, q) for q in QUESTIONS}
+            earlier = self.answers.get(Study(plays=values["plays"]).plays, {})
+            values = {**Study().values_in(Group.FILTERS), **earlier, **values}
         self.choose(self.study.with_values(values))
+
+    def return_to(self, query: link.Query) -> None:
+        """Follow Back or Forward. An upload is in no link, and so stays as it is."""
+        start, view = self.start, self.view
+        if is_upload := query.get("data") == ["upload"]:
+            own = [name for name, option in Study.options().items() if option.of_data]
+            start = start.with_values({name: getattr(self.study, name) for name in own})
+            query = query | {"data": [""]}
+        study, earlier, problems = link.from_query(query, start)
+        self.errors += [f"Part of the link was ignored. {problem[:300]}" for problem in problems]
+        self.choose(study)
+        if not is_upload and earlier.user != view.user:
+            self.look_at(earlier.user)
+        ids = {name: getattr(view, name) for name in link.IDS if is_upload}
+        self.view = replace(earlier, runs=view.runs, **ids)
 
     def choose(self, study: Study) -> None:
         """Turn to another Study. With other data, let go of all that belonged to the old."""
@@ -62,7 +88,10 @@ class Tab:
             memory.forget(sources.scope_of(before))
         if self.origin == "upload":
             weakref.finalize(self, memory.forget, sources.scope_of(self.study))
-        self.state, self.view = State(), replace(self.view, user=None, score_all=False)
+        self.state, self.view = (
+            State(),
+            replace(self.view, user=None, song=None, neighbour=None, score_all=False),
+        )
         if self.study.plays != before.plays:
             self.look(read_all=False)
         self.cancel(TUNING)
@@ -72,7 +101,16 @@ class Tab:
         self.change(dict.fromkeys(sources.DATA_FILES) | dict(files))
 
     def open_start(self) -> None:
-        self.change(self.start.values_in(Group.DATA) | {"test": self.start.test})
+        values = self.start.values_in(Group.DATA, Group.FILTERS) | {"test": self.start.test}
+        unanswered = [name for name in QUESTIONS if not values[name]]
+        self.change({name: value for name, value in values.items() if name not in unanswered})
+
+    def forget_uploads(self) -> None:
+        self.uploads.clear()
+        collect_soon()
+        if self.origin == "upload":
+            self.open_start()
+        self.answers = {plays: own for plays, own in self.answers.items() if not _is_upload(plays)}
 
     def _tie_lists(self, study: Study) -> None:
         with suppress(SonglabError):  # The page reports a file that has gone.
@@ -110,7 +148,13 @@ class Tab:
     def look_at(self, user: str | None, edits: dict[str, int] | None = None) -> None:
         self.look(user=user)
         compare = self.state.compare
-        compare.edits, compare.why, compare.matched = edits, None, None
+        compare.edits, compare.why, compare.matched, compare.reason = edits, None, None, ""
+        compare.own = None
+
+    def compare(self, user: str, reason: str) -> None:
+        """Turn to a listener on Compare."""
+        self.look_at(user)
+        self.state.compare.reason, self.go_to = reason, "compare"
 
     def cancel(self, errand: str) -> None:
         self.errands.pop(errand, None)
@@ -123,6 +167,10 @@ class Tab:
         self.choose(self.study.with_settings(method))
         if method.name not in self.study.method_names:
             self.show_methods([*self.study.method_names, method.name])
+
+
+def _is_upload(files: Iterable[object]) -> bool:
+    return any(isinstance(file, File) for file in files)
 
 
 def _data(study: Study) -> tuple[object, ...]:

@@ -5,48 +5,48 @@ a message. Such text goes through the HTML templates, a selectbox or a dataframe
 """
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from typing import Any, TypeVar
 
 import pandas as pd
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from recsys.errors import SonglabError
 from recsys.formats import export
+from recsys.formats.unpack import File
 from recsys.params import Configurable
 from recsys.present import markup
+from recsys.ui.server import take_over
 
 T = TypeVar("T")
-
-_SEND_CLICKS = """
-export default function ({ data, parentElement, setTriggerValue }) {
-  const root = parentElement.querySelector(".sl-root");
-  if (root.shown !== data) root.innerHTML = root.shown = data;
-  root.onclick = (event) => {
-    const button = event.target.closest("[data-action]");
-    if (button) setTriggerValue("click", { ...button.dataset });
-  };
-}
-"""
 
 
 def show(macro: str, *args: object, **kwargs: object) -> None:
     st.html(markup.part(macro, *args, **kwargs))
 
 
-def clickable(html: str, key: str, on_click: Callable[[Mapping[str, str]], None]) -> None:
-    """HTML from the templates, whose buttons report their data attributes."""
-    component = st.components.v2.component(
-        "songlab_clicks", html='<div class="sl-root"></div>', js=_SEND_CLICKS, isolate_styles=False
+def uploader(
+    label: str,
+    key: str,
+    on_files: Callable[[list[File]], object],
+    several: bool = False,
+    **look: Any,
+) -> None:
+    """A place to drop files. It hands them over and is empty again, so only the tab keeps them."""
+    edition = st.session_state.get(f"{key}#", 0)
+
+    def dropped() -> None:
+        if given := st.session_state[f"{key}#{edition}"]:
+            st.session_state[f"{key}#"] = edition + 1
+            on_files([take_over(upload) for upload in (given if several else [given])])
+
+    own = f"{key}#{edition}"
+    st.file_uploader(
+        label, accept_multiple_files=several, key=own, on_change=guarded(dropped), **look
     )
-
-    def clicked() -> None:
-        if click := st.session_state[key].get("click"):
-            on_click(click)
-
-    component(data=str(html), key=key, on_click_change=clicked)
 
 
 def literal(text: str) -> str:
@@ -58,12 +58,12 @@ def literal(text: str) -> str:
 
 
 @contextmanager
-def errors_shown() -> Iterator[None]:
+def errors_shown(place: DeltaGenerator | None = None) -> Iterator[None]:
     """A mistake ends this part of the page with its message, and the rest goes on."""
     try:
         yield
     except SonglabError as error:
-        show("notice", error.problem, "error")
+        (place or st).html(markup.part("notice", error.problem, "error"))
 
 
 def guarded(callback: Callable[[], object]) -> Callable[[], None]:

@@ -157,5 +157,5 @@ def test_segments_add_up_to_the_whole(comparison, split):
 def test_best_cases_are_the_largest_wins(comparison):
     everyone = np.ones(len(comparison.users), dtype=bool)
     gap = comparison.ap("item-item") - comparison.ap("popularity")
-    found = examples.best_cases(comparison, "item-item", "popularity", everyone, 3)
+    found = examples.best_cases(gap, everyone, 3)
     assert gap[found].tolist() == sorted(gap, reverse=True)[:3]

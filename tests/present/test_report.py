@@ -68,7 +68,9 @@ def test_its_command_reproduces_it(songlab, files, data):
         "--user",
         data.users[4],
     ]
-    page = songlab("report", *files, *options).out
+    private = songlab("report", *files, *options).out
+    assert str(files[0].parent) not in private and data.users[4] not in private
+    page = songlab("report", *files, *options, "--identify=yes").out
     words = shlex.split(html.unescape(re.search(r"<pre>(.*?)</pre>", page, re.DOTALL)[1]))
     assert words[:2] + words[-2:] == ["songlab", "report", "-o", "report.html"]
     assert songlab(*words[1:-2]).out == page
@@ -84,6 +86,7 @@ def test_text_stays_text_and_nothing_runs_or_is_fetched(songlab, write):
         "report",
         plays,
         *options,
+        "--identify=yes",
         "--user",
         user,
         "--title",
@@ -115,9 +118,9 @@ def test_a_report_on_the_demo_says_so_first(songlab):
 @pytest.mark.parametrize(
     ("ours", "headline", "verdict"),
     [
-        (60, "for 60 in 100 listeners, against 30 for the charts.", "Item-item wins"),
+        (60, "for 60 in 100 listeners, against 30 with the most popular songs.", "Item-item wins"),
         (31, "That is no clear difference.", "no clear difference from Popularity"),
-        (5, "The charts do better.", "Popularity wins"),
+        (5, "Popularity does better.", "Popularity wins"),
     ],
 )
 def test_the_finding_is_no_stronger_than_the_interval(split, ours, headline, verdict):

@@ -105,7 +105,10 @@ def test_whole_number_ids_work_in_every_call_and_merge_back(data, kind):
         for column in {"user", "song"} & set(table):
             assert len(table.merge(frame[[column]].drop_duplicates())) == len(table) > 0
     assert len(users.explain(users.recommend(user)["song"][0], user))
-    assert "Listener 7" in recsys.report(evaluation, examples=[7], sections=["listeners"]).html
+    assert (
+        "Listener 7"
+        in recsys.report(evaluation, examples=[7], identify=True, sections=["listeners"]).html
+    )
     as_text = recsys.load(frame.astype("int64").astype(str))
     assert as_text.fingerprint == numbered.fingerprint
 

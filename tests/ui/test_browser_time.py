@@ -31,11 +31,7 @@ def test_the_cut_moves_on_the_chart_and_survives_a_reload(browser, server):
     toggle_panel(page, "Split and scoring")
     choose(settle(page), "Hold out a share of", "Each listener's songs")
     text = settle(page).inner_text("body")
-    assert ("flatters" in text, "went on to play" in text, "cut=" in page.url) == (
-        True,
-        False,
-        False,
-    )
+    assert "flatters" in text and "went on to play" not in text and "cut=" not in page.url
 
 
 def test_the_target_and_the_cut_reach_the_lists_and_their_export(browser, server, log):
@@ -48,6 +44,7 @@ def test_the_target_and_the_cut_reach_the_lists_and_their_export(browser, server
     page.wait_for_url("**cut=2025-04-*")
     assert "April 2025 on, in order" in settle(page).inner_text("body")
     go_to(page, "Report")
+    settle(page).get_by_text("Lists for all listeners").click()
     choose(settle(page), "Method", "Favourites")
     with settle(page).expect_download() as download:
         page.get_by_role("button", name="Download", exact=False).last.click()

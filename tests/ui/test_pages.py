@@ -19,6 +19,7 @@ VIEWS = {
     "scores": [""],
     "tune": ["list", "sweep", "auto", "pins", "file"],
     "explore": ["songs", "neighbours", "groups"],
+    "report": ["report", "lists"],
     "data": ["given", "folder", "download", "upload"],
     "report": [""],
 }

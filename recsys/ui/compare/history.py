@@ -10,13 +10,13 @@ from recsys.data.history import match, unmatched
 from recsys.data.search import search
 from recsys.errors import SonglabError
 from recsys.evaluation.listener import Listener
-from recsys.formats.unpack import File
 from recsys.present import markup
-from recsys.present.listener import played, songs_of
+from recsys.present.listener import no_song, played, songs_of
 from recsys.ui import questions
 from recsys.ui.page import Page
+from recsys.ui.scripts import clickable
 from recsys.ui.state import Matched, Upload
-from recsys.ui.widgets import clickable, remembered, save_table, show
+from recsys.ui.widgets import remembered, save_table, show, uploader
 from recsys.words import count
 
 FEW, MANY = 16, 1000
@@ -40,9 +40,9 @@ def edit(page: Page, listener: Listener, click: Mapping[str, str]) -> None:
 
 def history(page: Page, listener: Listener) -> None:
     tab, state, total = page.tab, page.tab.state.compare, listener.history.plays.nnz
-    heading = f"Plays {count(total, 'song')}"
+    heading = f"The methods know {count(total, 'song')} that this listener plays"
     if listener.history.events and total:
-        heading = f"Played {count(total, 'song')}{', the latest first' if total > 1 else ''}"
+        heading += ", the latest first" if total > 1 else ""
     elif listener.split.cut is not None and state.edits is None:
         heading = "A newcomer, with no play before the cut"
     if state.edits is not None:
@@ -53,7 +53,7 @@ def history(page: Page, listener: Listener) -> None:
             remembered(st.toggle, "Show more", state=state, field="whole_history")
         if state.edits is not None:
             st.button(
-                "Undo edits",
+                "Remove your history" if state.matched else "Undo edits",
                 icon=":material/undo:",
                 type="tertiary",
                 on_click=tab.look_at,
@@ -67,7 +67,9 @@ def history(page: Page, listener: Listener) -> None:
 
 
 def what_if_switch(page: Page) -> None:
-    remembered(st.toggle, "What if?", state=page.tab.state.compare, field="what_if")
+    remembered(
+        st.toggle, "What if? Or your own history", state=page.tab.state.compare, field="what_if"
+    )
 
 
 def what_if(page: Page, listener: Listener) -> None:
@@ -90,42 +92,31 @@ def what_if(page: Page, listener: Listener) -> None:
             found = search(train, query, FOUND + len(listener.plays))
             songs = songs_of(train, found[~np.isin(found, list(listener.plays))][:FOUND])
             chips = markup.part("chips", songs, 0, "add", "+", "Add to the history")
-            nothing = markup.part("note", "No unplayed song has all of those words in its name.")
+            nothing = markup.part(
+                "note",
+                "Those songs are in the history." if len(found) else no_song(listener.split, query),
+            )
             clickable(
                 chips if songs else nothing, "found", lambda click: edit(page, listener, click)
             )
         st.button("Start from an empty history", on_click=tab.look_at, args=(None, {}))
     with right:
-        st.file_uploader(
-            "Or use your own: a Spotify, Last.fm or ListenBrainz export",
-            key="own_history",
-            accept_multiple_files=True,
-            on_change=lambda: _take_own(page),
-        )
+        label = "Or use your own: a Spotify, Last.fm or ListenBrainz export"
+        uploader(label, "own_history", lambda files: _use_own(page, Upload(list(files)), {}), True)
     if state.own and state.own.error:
         questions.fault(state.own.error, partial(_use_own, page, state.own))
     elif state.own and state.matched:
         _matches(state.matched, partial(_use_own, page, state.own))
 
 
-def _take_own(page: Page) -> None:
-    state = page.tab.state.compare
-    files = [File(upload.name, upload.getvalue()) for upload in st.session_state.own_history]
-    state.own = Upload(list(files)) if files else None
-    if state.own:
-        _use_own(page, state.own, {})
-    elif state.matched:
-        page.tab.look_at(None)
-
-
 def _use_own(page: Page, upload: Upload, answers: Mapping[str, Sequence[str]]) -> None:
-    train, upload.error = page.run.split.train, None
+    train, state, upload.error = page.run.split.train, page.tab.state.compare, None
     upload.note(answers)
     try:
         own, previews = page.run.history(upload.files, upload.answers)
         found = match(train, own)
     except SonglabError as error:
-        upload.error = error
+        upload.error, state.own = error, upload
         return
     page.tab.look_at(
         None, dict(zip(train.songs[list(found.plays)], found.plays.values(), strict=True))
@@ -133,7 +124,8 @@ def _use_own(page: Page, upload: Upload, answers: Mapping[str, Sequence[str]]) -
     sentence = (
         f"Matched {found.found:,} of your {count(len(own.songs), 'song')} in the training data."
     )
-    page.tab.state.compare.matched = Matched(sentence, unmatched(own, found), own.notes, previews)
+    state.own = upload
+    state.matched = Matched(sentence, unmatched(own, found), own.notes, previews)
 
 
 def _matches(matched: Matched, answered: questions.Answered) -> None:

@@ -16,11 +16,13 @@ from recsys.present.tables import number
 from recsys.study.experiment import Experiment
 from recsys.ui.compare import history
 from recsys.ui.page import Page
+from recsys.ui.scripts import clickable
 from recsys.ui.state import Seen
-from recsys.ui.widgets import clickable, literal, save_table, show, table
+from recsys.ui.widgets import literal, save_table, show, table
 from recsys.words import count, listing
 
 MOST_HELD_OUT = 100
+MOST_PAIRS = 6
 MOST_REASONS = 8
 
 
@@ -52,7 +54,7 @@ def followed(
     except Exception as error:  # A plug-in's fault must not take the other lists with it.
         return Column.empty(contender, f"Failed: {type(error).__name__}: {error}")
     fresh = column(contender, model.data, served, model.caveat)
-    cause = (experiment.key, contender.method.identity(), listener.plays)
+    cause = (page.tab.study, experiment.key, contender.method.identity(), listener.plays)
     before = None
     if last:
         before = last.before if last.cause == cause else last.column
@@ -68,14 +70,13 @@ def answer(page: Page, listener: Listener, lists: list[Column]) -> None:
         sentence = "The lists are on their way." if lists else "Choose a method in the sidebar."
     elif not held:
         sentence = (
-            "This listener has no held-out songs, so these lists cannot be marked right or wrong."
+            "No song of this listener's is hidden, so these lists cannot be marked right or wrong."
         )
     else:
         most = max(c.hits for c in ready)
         best = [c.label for c in ready if c.hits == most]
-        songs = "this listener's one held-out song"
-        if held > 1:
-            songs = f"{most or 'any'} of this listener's {held:,} held-out songs"
+        songs = f"{most or 'any'} of the {held:,} songs" if held > 1 else "the one song"
+        songs += " held out (played by this listener, but hidden from the methods)"
         if most:
             who = f"{listing(best)} {'each find' if best[1:] else 'finds'}"
             who = "Every method finds" if len(best) == len(lists) > 2 else who
@@ -85,10 +86,8 @@ def answer(page: Page, listener: Listener, lists: list[Column]) -> None:
             sentence = f"{nobody} has {songs} in its top {n}."
     with st.container(gap="xxsmall"):
         show("lead", sentence)
-        show(
-            "note",
-            _how_typical(page, max((c.hits for c in ready), default=0)) if held else "\u00a0",
-        )
+        typical = _how_typical(page, max((c.hits for c in ready), default=0)) if held else "\u00a0"
+        show("note", f"{page.tab.state.compare.reason} {typical}")
 
 
 def _how_typical(page: Page, hits: int) -> str:
@@ -195,8 +194,11 @@ def agreement(lists: list[Column]) -> None:
             "Lists": pairs["method"] + " and " + pairs["other"],
             "Songs in both": pairs["shared"].astype(int),
         }
-        show("heading", "How far the lists overlap", "Lists can differ widely and be equally good.")
-        table("overlap", pd.DataFrame(shown))
+        about, every = "Lists can differ widely and be equally good.", pd.DataFrame(shown)
+        if len(every) > MOST_PAIRS:
+            about += f" The {MOST_PAIRS} most alike:"
+        show("heading", "How far the lists overlap", about)
+        table("overlap", every[:MOST_PAIRS], every)
 
 
 def how_it_works(contenders: list[Contender]) -> None:

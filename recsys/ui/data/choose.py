@@ -1,6 +1,6 @@
 """Choosing, downloading and uploading data."""
 
-import secrets
+from collections.abc import Mapping
 from functools import partial
 
 import streamlit as st
@@ -8,11 +8,15 @@ import streamlit as st
 from recsys.formats import folder
 from recsys.formats.limits import MAX_UPLOAD_MB
 from recsys.formats.unpack import File
+from recsys.present import markup
 from recsys.study import sources
+from recsys.study.options import Group
+from recsys.study.study import Study
 from recsys.ui.data import download
 from recsys.ui.page import Page
+from recsys.ui.scripts import clickable
 from recsys.ui.tab import Tab
-from recsys.ui.widgets import bound, show
+from recsys.ui.widgets import bound, show, uploader
 
 ORIGINS = {
     "given": "Opened at start",
@@ -26,6 +30,13 @@ FILES = {
     "songs": "Song names (optional)",
     "test": "Test file (optional)",
     "mismatches": "The MSD's sid_mismatches.txt (optional)",
+}
+CONTENTS = {
+    "plays": "A row per play or per pair: listener, song, and a time or a count if you have them. "
+    "Several files at once are one history.",
+    "songs": "A row per song: its ID, artist and title, and album, year or genre if you have them.",
+    "test": "Like the plays. The methods are scored on it, and nothing is held out.",
+    "mismatches": "Marks the names that the Million Song Dataset suspects.",
 }
 
 
@@ -92,46 +103,53 @@ def _from_folder(tab: Tab) -> None:
 
 
 def _uploads(tab: Tab) -> None:
-    uploads = tab.uploads
-    fresh = st.session_state.get("upload_round", "")  # New keys are the way to empty uploaders.
-
-    def take(role: str) -> None:
-        uploads.pop(role, None)
-        if given := st.session_state[f"upload-{role}-{fresh}"]:
-            files = [
-                File(own.name, own.getvalue()) for own in (given if role == "plays" else [given])
-            ]
-            uploads[role] = files if role == "plays" else files[0]
-        if "plays" in uploads:
-            tab.open(uploads)
-        elif tab.origin == "upload":
-            tab.open_start()
-
-    def forget() -> None:
-        uploads.clear()
-        st.session_state.upload_round = secrets.token_hex(4)
-        if tab.origin == "upload":
-            tab.open_start()
+    def take(role: str, files: list[File]) -> None:
+        if role == "plays" and "plays" in tab.uploads:
+            tab.forget_uploads()  # The other files went with the old plays.
+        tab.uploads[role] = files if role == "plays" else files[0]
+        if "plays" in tab.uploads:
+            tab.open(tab.uploads)
 
     show(
         "note",
-        f"Text, CSV, Excel, Parquet or JSON, plain or packed, up to {MAX_UPLOAD_MB} "
-        "MB each. Several files of plays are one history. "
+        f"Text, CSV, Excel, Parquet or JSON, plain or packed, up to {MAX_UPLOAD_MB} MB each. "
         "An upload stays in memory, for this browser tab alone.",
     )
     with st.grid(2, min_column_width=300):
         for role, label in FILES.items():
-            st.file_uploader(
-                label,
-                accept_multiple_files=role == "plays",
-                key=f"upload-{role}-{fresh}",
-                on_change=take,
-                args=(role,),
-            )
-    if uploads:
+            with st.container(gap="xxsmall"):
+                uploader(label, f"upload-{role}", partial(take, role), several=role == "plays")
+                show("note", CONTENTS[role])
+    if uploads := tab.uploads:
         with st.container(horizontal=True, vertical_alignment="center"):
             others = [file for role, file in uploads.items() if role != "plays"]
-            show("note", "Uploaded: " + ", ".join(map(str, [*uploads.get("plays", []), *others])))
+            names = ", ".join(map(str, [*uploads.get("plays", []), *others]))
+            show(
+                "note",
+                f"Uploaded: {names}." + ("" if "plays" in uploads else " Now add the plays."),
+            )
             if "plays" in uploads and tab.origin != "upload":
                 st.button("Open them", on_click=tab.open, args=(uploads,))
-            st.button("Forget them", type="tertiary", on_click=forget)
+            st.button("Forget them", type="tertiary", on_click=tab.forget_uploads)
+
+
+def in_use(tab: Tab) -> None:
+    """What goes with the plays, each with a way to remove it."""
+    study, usual = tab.study, Study()
+    parts = {
+        role: f"{label.removesuffix(' (optional)')}: {sources.name_of(getattr(study, role))}"
+        for role, label in FILES.items()
+        if role != "plays" and getattr(study, role)
+    }
+    for name, value in study.values_in(Group.FILTERS).items():
+        if value != getattr(usual, name):
+            parts[name] = f"{study.param(name).label}: at least {value:,}"
+
+    def remove(click: Mapping[str, str]) -> None:
+        if (name := click["part"]) in parts:
+            if tab.origin == "upload":
+                tab.uploads.pop(name, None)
+            tab.change({name: getattr(usual, name)})
+
+    plays = f"Plays: {sources.title_of(study)}"
+    clickable(markup.part("in_use", plays, parts), "in-use", remove)

@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
+from streamlit.delta_generator import DeltaGenerator
+
 from recsys.errors import SonglabError
 from recsys.formats.reading import UnreadableError
 from recsys.ui import questions
@@ -10,8 +12,8 @@ from recsys.ui.lab import NotReadyError
 from recsys.ui.page import Page
 
 
-def understood(page: Page) -> bool:
-    """A panel per file. False if one of them has a question."""
+def understood(page: Page, problems: DeltaGenerator) -> bool:
+    """A panel per file. False if one has a question, which then stands among the `problems`."""
     tab, fault = page.tab, None
     if not tab.study.plays:
         return True
@@ -24,9 +26,10 @@ def understood(page: Page) -> bool:
             page.run.loaded  # noqa: B018
     except UnreadableError as error:
         fault = error.preview
-        questions.fault(error, answered)
+        with problems:
+            questions.fault(error, answered)
     except SonglabError:
-        pass  # The rest of the page names it, below the sliders that may mend it.
+        pass  # The rest of the page names it, and still has the sliders that may mend it.
     previews = []
     with suppress(SonglabError):  # Reading names the same fault.
         previews = page.lab.get(page.as_chosen.previewing()) or []

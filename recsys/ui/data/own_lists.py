@@ -1,10 +1,12 @@
 """Lists made elsewhere."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from functools import partial
 
 import streamlit as st
 
+from recsys.data.split import Split
 from recsys.errors import SonglabError
 from recsys.formats import export
 from recsys.formats.answers import Guidance, target_for
@@ -12,25 +14,30 @@ from recsys.formats.unpack import File
 from recsys.study import sources
 from recsys.study.run import Run
 from recsys.ui import questions
+from recsys.ui.lab import NotReadyError
 from recsys.ui.page import Page
 from recsys.ui.state import Upload
-from recsys.ui.widgets import show
+from recsys.ui.widgets import errors_shown, show, uploader
 
 
 def exchange(page: Page) -> None:
-    tab, split, state = page.tab, page.run.split, page.tab.state.data
+    is_in_use = bool(page.tab.made_for or page.tab.state.data.lists)
+    panel = st.expander("Compare your own model's lists", expanded=is_in_use)
+    with panel, suppress(NotReadyError, SonglabError):  # The rest of the page tells of either.
+        _exchange(page, page.run.split)
 
-    def take() -> None:
-        state.lists = None
-        if upload := st.session_state.lists_file:
-            state.lists = Upload([File(upload.name, upload.getvalue())])
-            _add(page, state.lists, {})
+
+def _exchange(page: Page, split: Split) -> None:
+    tab, state = page.tab, page.tab.state.data
+
+    def take(files: list[File]) -> None:
+        _add(page, Upload(list(files)), {})
 
     about = (
         "Make lists from the training file with any tool. Uploaded as "
         "user, rank and song, they join every comparison on this split."
     )
-    show("heading", "Your own model's lists", about)
+    show("note", about)
     with st.container(horizontal=True):
         for name, half in (("train", split.train), ("test", split.test)):
             st.download_button(
@@ -40,7 +47,7 @@ def exchange(page: Page) -> None:
                 icon=":material/download:",
                 on_click="ignore",
             )
-    st.file_uploader("Lists made elsewhere", key="lists_file", on_change=take)
+    uploader("Lists made elsewhere", "lists_file", take)
     if (upload := state.lists) and upload.error:
         questions.fault(upload.error, partial(_add, page, upload))
     for number, lists in enumerate(tab.made_for):
@@ -50,8 +57,9 @@ def exchange(page: Page) -> None:
             key = f"remove-lists-{number}"
             st.button("Remove", key=key, type="tertiary", on_click=tab.remove_lists, args=(lists,))
         if lists in tab.study.lists:
-            preview = page.lab.need(page.run.reading_lists(lists)).rows.preview
-            questions.panel(preview, partial(_add, page, Upload([lists])))
+            with errors_shown():
+                preview = page.lab.need(page.run.reading_lists(lists)).rows.preview
+                questions.panel(preview, partial(_add, page, Upload([lists])))
 
 
 def _add(page: Page, upload: Upload, answers: Mapping[str, Sequence[str]]) -> None:

@@ -15,13 +15,12 @@ from recsys.ui.lab import NotReadyError
 from recsys.ui.page import Page
 from recsys.ui.plot import chart
 from recsys.ui.widgets import bound, remembered, show, table
-from recsys.words import count
 
 MOST_ROWS = 100
 
 
-def results(page: Page) -> Evaluation:
-    """The answer and the MAP chart. Returns the fullest evaluation that is ready."""
+def results(page: Page) -> tuple[Evaluation, pd.DataFrame]:
+    """The answer. Returns the fullest evaluation that is ready, and the bars of the MAP chart."""
     experiment = page.experiment
     require_held_out(experiment.split)
     estimates, failures = page.results(experiment.estimate, page.contenders)
@@ -34,11 +33,19 @@ def results(page: Page) -> Evaluation:
         evaluation = Evaluation.of(experiment.estimate, estimated, estimates)
 
     _answer(page, evaluation, is_final=len(finals) + len(failures) == len(page.contenders))
-    if len(bars := _bars(page, estimates, finals, keep_old=not failures)):
+    return evaluation, _bars(page, estimates, finals, keep_old=not failures)
+
+
+def map_chart(page: Page, evaluation: Evaluation, bars: pd.DataFrame) -> None:
+    if len(bars):
         chart("map", charts.map_bars, bars, page.contenders, evaluation.k)
-    if not estimates:
+    if evaluation.results and (why := findings.overlap_explained(evaluation)):
+        show("note", why)
+
+
+def require_results(evaluation: Evaluation) -> None:
+    if not evaluation.results:
         raise NotReadyError("The details follow")
-    return evaluation
 
 
 def _answer(page: Page, evaluation: Evaluation, is_final: bool) -> None:
@@ -55,7 +62,7 @@ def _answer(page: Page, evaluation: Evaluation, is_final: bool) -> None:
     with st.container():
         if FLATTERS in evaluation.split.notes:
             show("notice", FLATTERS, "caution")
-        if findings.is_exploratory(contender.method for contender in page.contenders):
+        if findings.is_exploratory((c.method for c in page.contenders), page.tab.study.tuned):
             show("notice", findings.EXPLORATORY, "caution")
         if page.experiment.is_large or page.experiment.sample:
             _score_all_switch(page)
@@ -87,15 +94,13 @@ def _bars(
 
 
 def _scope(evaluation: Evaluation) -> str:
-    split, scored = evaluation.split, len(evaluation.users)
-    who = count(scored, "listener")
-    who = (
-        f"a random sample of {who}"
-        if scored < len(split.test.users)
-        else f"all {who} with a held-out song"
-    )
+    split = evaluation.split
     caveats = [f"{label}: {text}" for label, text in evaluation.caveats().items()]
-    about = [findings.how_split(split), "MAP rises as they rank higher.", f"Scored on {who}."]
+    about = [
+        findings.how_split(split),
+        "MAP rises as they rank higher.",
+        f"Scored on {findings.who_is_scored(evaluation)}",
+    ]
     return " ".join([*about, *(note for note in split.notes if note != FLATTERS), *caveats])
 
 

@@ -140,23 +140,15 @@ def for_whom(evaluation: Evaluation) -> None:
         chart("by-loyalty", charts.by_loyalty, loyalty, lineup, k)
     left, right = st.columns(2, gap="medium")
     with left:
-        show("heading", "By length of history", "Lines are 95% intervals.")
-        chart(
-            "by-history", charts.by_history, evaluation.remembered(Evaluation.by_history), lineup, k
-        )
+        lengths = evaluation.remembered(Evaluation.by_history)
+        highest = findings.leaders(lengths, evaluation, "{}")
+        show("heading", "By length of history", f"{highest} Lines are 95% intervals.")
+        chart("by-history", charts.by_history, lengths, lineup, k)
     with right:
-        show(
-            "heading",
-            "By popularity of the held-out song",
-            "No method can find a song with no listeners.",
-        )
-        chart(
-            "by-popularity",
-            charts.by_popularity,
-            evaluation.remembered(Evaluation.by_popularity),
-            lineup,
-            k,
-        )
+        fame = evaluation.remembered(Evaluation.by_popularity)
+        highest = findings.leaders(fame, evaluation, "songs with {}")
+        show("heading", "By popularity of the held-out song", highest)
+        chart("by-popularity", charts.by_popularity, fame, lineup, k)
 
 
 def beyond_accuracy(evaluation: Evaluation) -> None:
@@ -220,10 +212,6 @@ def examples(page: Page, evaluation: Evaluation, pair: tuple[str, str] | None = 
         for winner, loser in ((first, second), (second, first)):
             titles[winner] = f"{evaluation.label(winner)} most beats {evaluation.label(loser)}"
 
-    def open_compare(user: str) -> None:
-        tab.look_at(user)
-        tab.go_to = "compare"
-
     places = st.columns(3)
     for kind, (winner, title) in enumerate(titles.items()):
         users = found["user"][found["winner"] == winner]
@@ -232,4 +220,9 @@ def examples(page: Page, evaluation: Evaluation, pair: tuple[str, str] | None = 
             with st.container(horizontal=True, gap="xsmall"):
                 for number, user in enumerate(users, start=1):
                     key = f"example-{kind}-{number}"
-                    st.button(f"Listener {number}", key=key, on_click=open_compare, args=(user,))
+                    st.button(
+                        f"Listener {number}",
+                        key=key,
+                        on_click=tab.compare,
+                        args=(user, f"Shown as an example. {title}. Group: {group}."),
+                    )

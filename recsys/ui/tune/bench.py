@@ -9,10 +9,11 @@ from recsys.evaluation.listener import Listener
 from recsys.evaluation.result import estimate, paired
 from recsys.methods.method import Method
 from recsys.present import charts
+from recsys.study.link import MOST_RUNS
 from recsys.ui.compare import lists
 from recsys.ui.page import Page
 from recsys.ui.plot import chart
-from recsys.ui.widgets import controls, remembered, show
+from recsys.ui.widgets import controls, literal, remembered, show
 
 
 class Bench:
@@ -45,6 +46,8 @@ class Bench:
 
     def apply(self, method: Method) -> None:
         self.tab.apply(method)
+        self.tab.choose(self.tab.study.noting_tuned(method))
+        st.toast(f"Applied. Every page now uses these settings for {literal(method.label)}.")
         self.state.drafts.pop(method.name, None)
         self.state.method = method.name
 
@@ -52,8 +55,8 @@ class Bench:
         self.state.drafts.pop(self.name, None)
 
     def pin(self) -> None:
-        if self.draft not in self.state.runs:
-            self.state.runs.append(self.draft)
+        if self.draft not in self.tab.view.runs:
+            self.tab.look(runs=(*self.tab.view.runs, self.draft)[-MOST_RUNS:])
         self.tab.look(section="pins")
 
     def ap(self, method: Method) -> np.ndarray | None:
@@ -143,5 +146,13 @@ def sweep(bench: Bench) -> None:
     show("note", params[name].help)
     if points := bench.page.lab.in_turn(bench.validation.sweep(draft, name)):
         curve = pd.concat(points, ignore_index=True)
-        curve.insert(0, "setting", curve.pop(name).map(params[name].show))
+        values, now = curve.pop(name).tolist(), getattr(draft, name)
+        best = values[curve["map"].argmax()]
+        curve.insert(0, "setting", [params[name].show(value) for value in values])
+        curve["mark"] = [
+            ", ".join(["highest"] * (v == best) + ["current"] * (v == now)) for v in values
+        ]
         chart("sweep", charts.sweep, curve, params[name].label, bench.contender.colour)
+        if best != now:
+            label = f"Apply the highest: {literal(params[name].show(best))}"
+            st.button(label, on_click=bench.apply, args=(draft.with_values({name: best}),))

@@ -11,23 +11,26 @@ from recsys.study import file, sources, visitor
 from recsys.study.study import Study
 from recsys.ui.tab import Tab
 from recsys.ui.tune.bench import Bench
-from recsys.ui.widgets import bound, guarded, show
+from recsys.ui.widgets import bound, show, uploader
 
 MOST_PINS = Study.options()["pins"].most_in_app
 
 
 def pins(bench: Bench) -> None:
-    tab, runs = bench.tab, bench.state.runs
-    runs += [pin for pin in tab.study.pins if pin not in runs]
+    tab = bench.tab
+    runs = [*tab.view.runs, *(pin for pin in tab.study.pins if pin not in tab.view.runs)]
+    tab.look(runs=tuple(runs))
     if not runs:
         show("note", "Pin a run to come back to it, or to put it beside the current settings.")
 
     def set_beside(run: Method, beside: bool) -> None:
         others = [pin for pin in tab.study.pins if pin != run]
         tab.change({"pins": [*others, run] if beside else others})
+        if beside:
+            tab.choose(tab.study.noting_tuned(run))
 
     def forget(run: Method) -> None:
-        runs.remove(run)
+        tab.look(runs=tuple(other for other in runs if other != run))
         set_beside(run, False)
 
     for number, run in enumerate(runs):
@@ -63,23 +66,25 @@ def settings_file(bench: Bench) -> None:
         "The whole study: the data's files, the filters, the split, the methods and the report's "
         f"text, with {bench.draft.label} as its sliders stand here.",
     )
-    text = file.to_toml(bench.page.scored.study.with_settings(bench.draft))
+    text = file.to_toml(
+        bench.page.scored.study.with_tuned(bench.draft)
+        if bench.draft != bench.start
+        else bench.page.scored.study
+    )
     st.download_button(
         "Download settings", text, "settings.toml", icon=":material/download:", on_click="ignore"
     )
-    st.file_uploader(
+    uploader(
         "Apply a settings file",
+        "settings_file",
+        lambda files: _apply_file(tab, files[0]),
         type="toml",
         max_upload_size=1,
-        key="settings_file",
-        on_change=guarded(partial(_apply_file, tab)),
     )
 
 
-def _apply_file(tab: Tab) -> None:
-    if not (upload := st.session_state.settings_file):
-        return
-    values = file.values_of(File(upload.name, upload.getvalue()))
+def _apply_file(tab: Tab, upload: File) -> None:
+    values = file.values_of(upload)
     before, methods = tab.study, [name.partition(".")[0] for name in values if "." in name]
     study, problems = visitor.admit(before, values, tab.start)
     tab.choose(study)
@@ -87,6 +92,7 @@ def _apply_file(tab: Tab) -> None:
         tab.show_methods([*study.method_names, *methods])
     for name in methods:
         tab.state.tune.drafts.pop(name, None)
+    st.toast("The settings file was applied.")
     tab.errors += [f"Part of {upload.name} was not applied. {problem}" for problem in problems]
     if not study.has_plays(before.plays):
         tab.notices.append(

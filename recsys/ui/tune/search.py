@@ -45,8 +45,11 @@ def panel(bench: Bench) -> None:
     search = bench.state.search
     if task and search:
         bench.page.lab.get(task)
-        st.fragment(_search_so_far, run_every=1)(search)
-    elif search and search.trials and search.validation == bench.validation.key:
+        if _is_about(search, bench):
+            st.fragment(_search_so_far, run_every=1)(search)
+        else:
+            show("note", f"An earlier search is still running, for {search.start.label}.")
+    elif search and search.trials and _is_about(search, bench):
         _search_so_far(search)
         best = search.trials.best.method
         if best == search.start:
@@ -58,6 +61,10 @@ def panel(bench: Bench) -> None:
             st.button("Move the sliders there", on_click=bench.try_out, args=(best,))
     else:
         show("note", "Searches the sliders' ranges with Optuna, starting from where they stand.")
+
+
+def _is_about(search: Search, bench: Bench) -> bool:
+    return (search.validation, search.start.name) == (bench.validation.key, bench.name)
 
 
 def _begin(bench: Bench, seconds: int) -> None:

@@ -1,0 +1,38 @@
+"""The little that has to run in the browser. Its code is in the templates."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import streamlit as st
+
+from recsys.present import markup
+
+BACK = "back"
+"""A key of the address. It marks one that Back or Forward has led to."""
+
+
+def _component(name: str, html: str = "<div></div>") -> Any:
+    script = markup.source(f"{name}.js")
+    return st.components.v2.component(f"songlab_{name}", html=html, js=script, isolate_styles=False)
+
+
+def clickable(html: str, key: str, on_click: Callable[[Mapping[str, str]], None]) -> None:
+    """HTML from the templates, whose buttons report their data attributes."""
+
+    def clicked() -> None:
+        if click := st.session_state[key].get("click"):
+            on_click(click)
+
+    clicks = _component("clicks", '<div class="sl-root"></div>')
+    clicks(data=str(html), key=key, on_click_change=clicked)
+
+
+def address_bar() -> None:
+    """A button that copies the link. It also makes Back and Forward known to the app."""
+    _component("address", '<button class="sl-link">Copy link</button>')(key="address")
+
+
+def download(name: str, text: str, ticket: str, on_done: Callable[[], object]) -> None:
+    """Have the browser save a text, once per ticket."""
+    data = {"name": name, "text": text, "ticket": ticket}
+    _component("download")(data=data, key="download", on_done_change=on_done)
