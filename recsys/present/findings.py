@@ -10,7 +10,7 @@ from recsys.data.split import Split
 from recsys.errors import expect
 from recsys.evaluation.comparison import Comparison, Contender
 from recsys.evaluation.result import Difference, paired
-from recsys.evaluation.segments import KNOWN_ARTISTS, REGULAR, REPEATS
+from recsys.evaluation.segments import KNOWN_ARTISTS, NO_ARTIST, REGULAR, REPEATS
 from recsys.methods.method import PRESETS, Method
 from recsys.moments import day_and_time
 from recsys.words import count, listing
@@ -148,7 +148,7 @@ def headline(comparison: Comparison) -> str:
     order = sorted(hits, key=lambda name: -hits[name].mean())
     baseline = comparison.baseline or order[0]
     best = next((name for name in order if name != baseline), baseline)
-    song = "one of their hidden songs"
+    song = "a hidden song"
     if comparison.split.cut is not None:
         new = "new " if comparison.split.train.target == "new" else ""
         song = f"a {new}song they went on to play"
@@ -215,9 +215,11 @@ def by_novelty(table: pd.DataFrame, comparison: Comparison) -> str:
         sentence += f" {other} finds {listing([f'{value:.1%}' for value in theirs['value']])}."
     hits = (own["value"] * own["size"]).set_axis(own["segment"])
     if KNOWN_ARTISTS in hits and hits.any():
+        at_least = "at least " if hits.get(NO_ARTIST) else ""
         familiar = hits[hits.index.isin([REPEATS, KNOWN_ARTISTS])].sum() / hits.sum()
         sentence += (
-            f" Of the hits of {label}, {familiar:.0%} are by artists whom the listener had played."
+            f" Of the hits of {label}, {at_least}{familiar:.0%} are by artists "
+            "whom the listener had played."
         )
     return sentence
 

@@ -151,7 +151,7 @@ def _scores(dossier: Dossier) -> dict[str, Any]:
             (contender, _picture(chart, contender.label, 400), tables.zero_scores(checks))
         )
         chances[contender.label] = checks.summary["win_chance"]
-    about = " Random songs are mostly obscure, so even popularity passes this check."
+    about = " Random songs are mostly obscure, so even popularity can pass this check."
     return {"about": findings.separation(chances, matched=False) + about, "charts": pictures}
 
 

@@ -17,7 +17,7 @@ from recsys.words import count
 
 RIVALS = {False: "Any random songs", True: "Random songs that are as popular"}
 OBSCURE = (
-    " Most random songs are obscure, so even popularity passes. "
+    " Most random songs are obscure, so even popularity can pass. "
     "Random songs that are as popular are the harder test."
 )
 

@@ -3,6 +3,8 @@
 import gc
 import threading
 import time
+from asyncio import Future
+from typing import cast
 
 from streamlit import config, runtime
 from streamlit.runtime.scriptrunner import get_script_run_ctx
@@ -36,13 +38,19 @@ def drop_state_once_closed() -> None:
     # Once its time is up, Streamlit no longer finds the session to close it.
     patience = config.get_option("server.disconnectedSessionTTL") - 3 * WATCH_SECONDS
 
+    def close() -> None:
+        server.close_session(session)
+        # The server's loop still refers to the last session that it has served.
+        context.session_state._state.clear()
+        context.fragment_storage.clear()
+        collect_soon()
+
     def watch() -> None:
         last_seen = time.monotonic()
         while time.monotonic() - last_seen <= max(patience, 0) + WATCH_SECONDS / 2:
             time.sleep(WATCH_SECONDS)
             if server.is_active_session(session):
                 last_seen = time.monotonic()
-        server.stopped.get_loop().call_soon_threadsafe(server.close_session, session)  # type: ignore[attr-defined]
-        collect_soon()
+        cast(Future[None], server.stopped).get_loop().call_soon_threadsafe(close)
 
     threading.Thread(target=watch, daemon=True).start()

@@ -21,7 +21,6 @@ VIEWS = {
     "explore": ["songs", "neighbours", "groups"],
     "report": ["report", "lists"],
     "data": ["given", "folder", "download", "upload"],
-    "report": [""],
 }
 
 
