@@ -18,7 +18,7 @@ from recsys.data.search import search
 from recsys.evaluation.measure import measure
 from recsys.methods.registry import METHODS
 from recsys.ranking import warm_up
-from recsys.study.study import CORE
+from recsys.study.declared import CORE
 
 
 def flat():

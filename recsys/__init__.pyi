@@ -13,6 +13,7 @@ from .formats.load import preview as preview
 from .methods.als import ALS as ALS
 from .methods.blend import Blend as Blend
 from .methods.bpr import BPR as BPR
+from .methods.ease import EASE as EASE
 from .methods.favourites import Favourites as Favourites
 from .methods.follows import Follows as Follows
 from .methods.given_lists import read_lists as read_lists
@@ -23,6 +24,7 @@ from .methods.method import Method as Method
 from .methods.model import Model as Model
 from .methods.popularity import Popularity as Popularity
 from .methods.registry import load_plugin as load_plugin
+from .methods.rp3beta import RP3beta as RP3beta
 from .methods.same_artist import SameArtist as SameArtist
 from .methods.trending import Trending as Trending
 from .methods.user_user import UserUser as UserUser

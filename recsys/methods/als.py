@@ -38,6 +38,7 @@ class ALS(FactorMethod):
         "p and q are the listeners' and the songs' vectors, x the weighted plays, α the weight of"
         " played songs, and λ the regularization."
     )
+    rest = "What the fit's last sweep left over"
 
     factors: int = slider(
         128,
@@ -93,16 +94,23 @@ class ALS(FactorMethod):
             songs = solver.item_factors
             return {"users": solver.user_factors, "songs": songs, "gram": songs.T @ songs}
 
-    def fold_in(self, model: Model, weights: csr_matrix) -> np.ndarray:
+    def _pulls(self, model: Model, row: csr_matrix) -> tuple[np.ndarray, np.ndarray]:
+        """One listener's vector solves a system whose right side has a term per played song."""
+        songs = model.state["songs"][row.indices].astype(np.float64)
         base = model.state["gram"] + self.regularization * np.eye(self.factors)
-        users = np.zeros((weights.shape[0], self.factors))
-        confidence = self._confidence(weights)
+        return base + (songs.T * (row.data - 1)) @ songs, row.data[:, None] * songs
+
+    def fold_in(self, model: Model, weights: csr_matrix) -> np.ndarray:
+        users, confidence = np.zeros((weights.shape[0], self.factors)), self._confidence(weights)
         for user in np.flatnonzero(np.diff(weights.indptr)):
-            row = confidence[user]
-            songs = model.state["songs"][row.indices].astype(np.float64)
-            system = base + (songs.T * (row.data - 1)) @ songs
-            users[user] = np.linalg.solve(system, row.data @ songs)
+            system, pulls = self._pulls(model, confidence[user])
+            users[user] = np.linalg.solve(system, pulls.sum(axis=0))
         return users
+
+    def shares(self, model: Model, weights: csr_matrix, song: int) -> np.ndarray:
+        """Hu, Koren and Volinsky, 2008, section 5."""
+        system, pulls = self._pulls(model, self._confidence(weights))
+        return pulls @ np.linalg.solve(system, model.state["songs"][song])
 
     def memory(self, data: Dataset) -> int:
         return 16 * self.factors * sum(data.plays.shape) + 24 * data.plays.nnz

@@ -35,6 +35,7 @@ class BPR(FactorMethod):
         "p and q are the listeners' and the songs' vectors, b a song's appeal to anyone, σ the "
         "logistic function, and λ the regularization."
     )
+    rest = "Its appeal beyond these songs"
 
     factors: int = slider(
         64,
@@ -86,10 +87,11 @@ class BPR(FactorMethod):
     def similar_songs(self, model: Model, song: int) -> np.ndarray:
         return cosines(model.state["songs"][:, :-1], song)
 
-    def factor_name(self, model: Model, factor: int, sign: float = 1) -> str:
-        if factor == self.factors:
-            return "The song's appeal to anyone"
-        return super().factor_name(model, factor, sign)
+    def shares(self, model: Model, weights: csr_matrix, song: int) -> np.ndarray:
+        """As for a listener who is folded in."""
+        played = model.state["songs"][weights.indices, :-1].astype(np.float64)
+        scale = model.state["length"] / (np.linalg.norm(played.sum(axis=0)) or 1)
+        return scale * played @ model.state["songs"][song, :-1]
 
     def memory(self, data: Dataset) -> int:
         return 16 * self.factors * sum(data.plays.shape) + 24 * data.plays.nnz

@@ -1,23 +1,23 @@
-"""What the factor models share: folding in new listeners, and naming factors."""
+"""What the factor models share: folding in new listeners, and explaining by played songs."""
+
+from typing import ClassVar
 
 import numpy as np
 from scipy.sparse import csr_matrix
 
 from recsys.data.dataset import Dataset
 from recsys.data.history import Histories
-from recsys.methods.inside import top_artists
 from recsys.methods.method import Method, Terms
 from recsys.methods.model import Model
 from recsys.ranking import DenseProduct
-
-NAMED_FACTORS = 7
-"""In an explanation. Naming a factor takes a pass over the catalogue."""
 
 
 class FactorMethod(Method):
     """A method whose state holds `users` and `songs` factor matrices."""
 
-    reason = "The factors that the listener and the song share"
+    reason = "Because the listener plays these songs"
+    rest: ClassVar[str]
+    """What the part of a score is that no played song accounts for."""
     likeness = "the cosine of two songs' factors"
     block_users = 1024
 
@@ -35,23 +35,19 @@ class FactorMethod(Method):
             users[new] = self.fold_in(model, self.weights(histories)[new])
         return DenseProduct(users, model.state["songs"])
 
+    def shares(self, model: Model, weights: csr_matrix, song: int) -> np.ndarray:
+        """For one history, what each played song adds to a song's score."""
+        raise NotImplementedError
+
     def explain(self, model: Model, history: Histories, song: int) -> Terms:
-        scores = self.score(model, history)
-        taste = scores.users[0]
-        values = taste * scores.songs[song]
-        order = np.argsort(-np.abs(values))
-        named, others = order[:NAMED_FACTORS], order[NAMED_FACTORS:]
-        terms = [(self.factor_name(model, k, taste[k]), float(values[k])) for k in named]
-        if len(others):
-            terms.append((f"The other {len(others)} factors", float(values[others].sum())))
-        return terms
+        played, label = history.plays.indices, model.data.catalogue.label
+        shares = self.shares(model, self.weights(history), song) if len(played) else np.zeros(0)
+        terms = [(label(own), float(share)) for own, share in zip(played, shares, strict=True)]
+        rest = model.pair_score(history, song) - shares.sum()
+        return [*terms, (self.rest, float(rest))] if rest else terms
 
     def similar_songs(self, model: Model, song: int) -> np.ndarray:
         return cosines(model.state["songs"], song)
-
-    def factor_name(self, model: Model, factor: int, sign: float = 1) -> str:
-        loadings = model.state["songs"][:, factor] * (-1 if sign < 0 else 1)
-        return f"Factor {factor + 1}: {', '.join(top_artists(model.data, loadings, 3))}"
 
 
 def cosines(factors: np.ndarray, song: int) -> np.ndarray:

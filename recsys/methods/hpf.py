@@ -86,6 +86,7 @@ class HPF(FactorMethod):
         "and ξ and η are their overall levels, each with a Gamma prior of its own."
     )
     likeness = "the cosine of two songs' mixes of taste groups"
+    rest = "Its appeal beyond these songs"
     presets = {"textbook": {"weighting": "raw", "user_shape": 0.3, "song_shape": 0.3}}
 
     factors: int = slider(
@@ -203,6 +204,16 @@ class HPF(FactorMethod):
         return Side(pattern, self.factors, *priors)
 
     def fold_in(self, model: Model, weights: csr_matrix) -> np.ndarray:
+        return self._folded_in(model, weights).mean()
+
+    def shares(self, model: Model, weights: csr_matrix, song: int) -> np.ndarray:
+        """The shape of theta is the prior plus each played song's responsibilities."""
+        user = self._folded_in(model, weights)
+        parts = user.geometric * model.state["song_geometric"][weights.indices].astype(np.float64)
+        parts *= (weights.data / parts.sum(axis=1))[:, None]
+        return parts @ (user.mean()[0] / user.shape[0] * model.state["songs"][song])
+
+    def _folded_in(self, model: Model, weights: csr_matrix) -> Side:
         users, total = self._users(weights), model.state["song_total"]
         for _ in range(FOLD_IN_SWEEPS):
             for block in users.blocks:
@@ -210,7 +221,7 @@ class HPF(FactorMethod):
                 ratio = weights.data[block.entries] / users.expected(block, theirs)
                 update(users, block, ratio, theirs, total)
             users.end_sweep()
-        return users.mean()
+        return users
 
     def taste_groups(self, model: Model) -> np.ndarray:
         return model.state["songs"]

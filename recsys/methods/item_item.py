@@ -1,25 +1,20 @@
 """Songs that share listeners with the songs in a history."""
 
-from functools import partial
 from typing import Self
 
 import numpy as np
-from implicit.nearest_neighbours import all_pairs_knn
-from scipy.sparse import coo_matrix, csr_matrix, vstack
+from scipy.sparse import csr_matrix
 
-from recsys.data.arrays import scale_rows, with_values
+from recsys.data.arrays import with_values
 from recsys.data.dataset import Dataset
 from recsys.data.history import Histories
 from recsys.methods.method import Method, State, Terms, product_terms
 from recsys.methods.model import Model
+from recsys.methods.nearest import memory_for, nearest_columns
 from recsys.methods.weighting import half_life, weigh, weigh_faded, weighting
 from recsys.params import choice, slider
 from recsys.ranking import SparseProduct
 from recsys.runtime.progress import Progress
-from recsys.runtime.threads import blocks, in_parallel, threads
-
-TRIM_CELLS = 2**19
-"""Places of implicit's table that are trimmed at a time."""
 
 
 class ItemItem(Method):
@@ -117,15 +112,7 @@ class ItemItem(Method):
             # implicit scales both songs alike; rescaling the rows afterwards keeps their order.
             values *= (size ** (self.asymmetry - 1))[weights.indices]
             rescale = size ** (1 - 2 * self.asymmetry)
-        slots = min(self.neighbours + 1, count)  # implicit counts the song itself.
-        found = all_pairs_knn(
-            with_values(weights, values), slots, num_threads=threads(), show_progress=False
-        )
-        # In blocks, since temporaries of the whole table's size would double the time.
-        trim = partial(_neighbours, found, slots, rescale)
-        pieces = list(in_parallel(trim, blocks(count, max(TRIM_CELLS // slots, 1))))
-        del found, trim
-        return vstack(pieces, format="csr")
+        return nearest_columns(with_values(weights, values), self.neighbours, rescale)
 
     def score(self, model: Model, histories: Histories) -> SparseProduct:
         votes = weigh_faded(histories, "binary", self.half_life)
@@ -142,19 +129,4 @@ class ItemItem(Method):
         return self.with_values({"neighbours": 500, "similarity": "cosine", "asymmetry": 0.5})
 
     def memory(self, data: Dataset) -> int:
-        songs = len(data.songs)
-        return 26 * songs * min(self.neighbours + 1, songs) + 40 * data.plays.nnz
-
-
-def _neighbours(found: coo_matrix, slots: int, rescale: np.ndarray, rows: slice) -> csr_matrix:
-    """Some rows of implicit's table, in which each song has `slots` places. Unused ones hold 0."""
-    scores, songs = (values.reshape(-1, slots)[rows] for values in (found.data, found.col))
-    keep = (scores > 0) & (songs != np.arange(rows.start, rows.stop, dtype=np.int32)[:, None])
-    # Where a song was pushed out of its own row, that row has one neighbour too many.
-    crowded = np.flatnonzero(keep[:, -1])
-    crowded = crowded[keep[crowded].all(axis=1)]
-    keep[crowded, scores[crowded].argmin(axis=1)] = False
-    kept = np.flatnonzero(keep)
-    starts = np.searchsorted(kept, np.arange(len(scores) + 1) * slots)
-    table = csr_matrix((scores.take(kept), songs.take(kept), starts), (len(scores), found.shape[1]))
-    return scale_rows(table, rescale[rows])
+        return memory_for(data, self.neighbours)

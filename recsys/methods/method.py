@@ -174,7 +174,7 @@ class Method(Configurable):
         seed = whole_number(seed, "seed", least=0)
         needed, free = self.memory(data), free_memory()
         if needed > free:
-            sizes = [self.path(n) for n in ("neighbours", "factors") if n in self.params()]
+            sizes = [self.path(n) for n in ("neighbours", "factors", "songs") if n in self.params()]
             raise SonglabError(
                 f"{self.label} needs about {needed / 1e9:.1f} GB here, and {free / 1e9:.1f} GB "
                 f"is free. Lower {' or '.join([*sizes, 'the number of songs, with a filter'])}."

@@ -12,12 +12,14 @@ from recsys.formats.unpack import check_readable
 from recsys.methods.als import ALS
 from recsys.methods.blend import Blend
 from recsys.methods.bpr import BPR
+from recsys.methods.ease import EASE
 from recsys.methods.favourites import Favourites
 from recsys.methods.follows import Follows
 from recsys.methods.hpf import HPF
 from recsys.methods.item_item import ItemItem
 from recsys.methods.method import Method
 from recsys.methods.popularity import Popularity
+from recsys.methods.rp3beta import RP3beta
 from recsys.methods.same_artist import SameArtist
 from recsys.methods.trending import Trending
 from recsys.methods.user_user import UserUser
@@ -30,6 +32,8 @@ BUILT_IN: tuple[type[Method], ...] = (
     SameArtist,
     ALS,
     BPR,
+    EASE,
+    RP3beta,
     Trending,
     Favourites,
     Follows,

@@ -13,8 +13,9 @@ import mslex
 
 from recsys.errors import SonglabError, expect, expect_among
 from recsys.formats.answers import QUESTIONS
+from recsys.study.declared import CORE
 from recsys.study.options import FILE, Group, registered
-from recsys.study.study import CORE, Study, expect_study
+from recsys.study.study import Study, expect_study
 
 _READING = (Group.DATA, Group.FILTERS, Group.SEED)
 _SCORING = (*_READING, Group.SPLIT, Group.TARGET, Group.SCORING, Group.METHODS)

@@ -16,8 +16,9 @@ from recsys.formats.text import text_of
 from recsys.formats.unpack import File, read_file
 from recsys.methods.registry import RESERVED, method_named
 from recsys.runtime.atomic import replacing
+from recsys.study.declared import FileName
 from recsys.study.options import registered
-from recsys.study.study import FileName, Study, expect_study
+from recsys.study.study import Study, expect_study
 
 VERSION = 2
 

@@ -22,13 +22,14 @@ from recsys.runtime.progress import Progress
 from recsys.runtime.store import Store
 from recsys.runtime.tasks import Task
 from recsys.study import sources
+from recsys.study.declared import FileName
 from recsys.study.dossier import Dossier, compile_dossier
 from recsys.study.evaluation import Evaluation
 from recsys.study.experiment import Experiment, key_of
 from recsys.study.fits import Fit, fitting
 from recsys.study.options import Group
 from recsys.study.sources import Loaded
-from recsys.study.study import FileName, Study, expect_study
+from recsys.study.study import Study, expect_study
 from recsys.study.validation import Validation
 
 T = TypeVar("T")

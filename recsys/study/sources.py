@@ -24,8 +24,9 @@ from recsys.runtime.memory import Key
 from recsys.runtime.progress import Progress
 from recsys.runtime.store import SHARED, Store
 from recsys.runtime.tasks import Task
+from recsys.study.declared import FileName
 from recsys.study.options import FILE
-from recsys.study.study import FileName, Study
+from recsys.study.study import Study
 from recsys.words import count
 
 DATA_FILES = [name for name, o in Study.options().items() if o.kind is FILE and name != "lists"]

@@ -8,7 +8,7 @@ import streamlit as st
 from recsys.errors import SonglabError
 from recsys.moments import day_and_time, short_stamp, to_seconds
 from recsys.present import time_charts
-from recsys.study.study import RANDOM
+from recsys.study.declared import RANDOM
 from recsys.ui.lab import NotReadyError
 from recsys.ui.page import Page
 from recsys.ui.plot import chart

@@ -15,7 +15,7 @@ from recsys.evaluation.listener import Listener
 from recsys.methods import inside
 from recsys.present import markup
 from recsys.present.listener import Column, lists_table, no_song, songs_of, with_shared_listeners
-from recsys.study.study import CORE
+from recsys.study.declared import CORE
 from recsys.ui import picker
 from recsys.ui.page import Page
 from recsys.ui.scripts import clickable

@@ -12,10 +12,11 @@ from recsys.formats import export
 from recsys.methods.given_lists import GivenLists
 from recsys.present import findings
 from recsys.present.report import render
+from recsys.study.declared import SECTIONS
 from recsys.study.evaluation import Evaluation
 from recsys.study.run import Run
 from recsys.study.sources import name_of
-from recsys.study.study import SECTIONS, Study
+from recsys.study.study import Study
 from recsys.ui.page import Page
 from recsys.ui.scripts import download
 from recsys.ui.widgets import bound, controls, remembered, show

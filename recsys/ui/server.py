@@ -42,6 +42,7 @@ def drop_state_once_closed() -> None:
         server.close_session(session)
         # The server's loop still refers to the last session that it has served.
         context.session_state._state.clear()
+        context.session_state._state._new_widget_state.widget_metadata.clear()
         context.fragment_storage.clear()
         collect_soon()
 

@@ -11,7 +11,7 @@ from recsys.evaluation.tuning import Trials
 from recsys.formats.reading import Preview
 from recsys.methods.method import Method
 from recsys.present.listener import Column
-from recsys.study.study import FileName
+from recsys.study.declared import FileName
 
 
 @dataclass(frozen=True)

@@ -13,9 +13,10 @@ from recsys.methods.method import Method
 from recsys.runtime.memory import Key
 from recsys.runtime.tasks import Task
 from recsys.study import link, sources
+from recsys.study.declared import FileName
 from recsys.study.launch import Launch
 from recsys.study.options import Group
-from recsys.study.study import FileName, Study
+from recsys.study.study import Study
 from recsys.ui.server import collect_soon
 from recsys.ui.state import State
 

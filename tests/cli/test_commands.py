@@ -10,7 +10,7 @@ import pytest
 import recsys
 from recsys.cli.serve import server_options
 from recsys.methods.registry import METHODS
-from recsys.study.study import CORE
+from recsys.study.declared import CORE
 from tests.support import (
     MARKUP,
     ODD_DATA,

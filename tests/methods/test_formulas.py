@@ -174,3 +174,50 @@ def test_bpr_scores_are_implicits(data):
     ours = dense_scores(recsys.BPR(**settings).fit(data, seed=3))
     np.testing.assert_allclose(ours, theirs.user_factors @ theirs.item_factors.T, atol=1e-5)
     assert (theirs.user_factors[:, -1] == 1).all()  # The fold-in relies on this layout.
+
+
+def scores_of_all(method, data):
+    scores = method.fit(data).scores(recsys.Histories.of(data, np.arange(len(data.users))))
+    return (scores.left @ scores.right if hasattr(scores, "left") else scores).toarray()
+
+
+def test_ease_is_a_ridge_regression_of_each_covered_song_on_the_others(data):
+    played, covered = data.plays.sign().toarray(), np.sort(data.by_popularity[:60])
+    expected = np.zeros(played.shape)
+    for song in covered:
+        others = played[:, covered[covered != song]]
+        slopes = np.linalg.solve(others.T @ others + 7 * np.eye(59), others.T @ played[:, song])
+        expected[:, song] = others @ slopes
+    method = recsys.EASE(songs=60, regularization=7)
+    np.testing.assert_allclose(scores_of_all(method, data), expected, atol=1e-5)
+    assert method.fit(data).caveat.startswith("It covers the 60 most popular")
+
+
+def test_rp3beta_is_a_walk_with_a_brake(data):
+    played = data.plays.sign().toarray()
+    to_songs, to_users = (
+        (own / own.sum(axis=1, keepdims=True)) ** 0.7 for own in (played, played.T)
+    )
+    walk = to_users @ to_songs / played.sum(axis=0) ** 0.4
+    np.fill_diagonal(walk, 0)
+    method = recsys.RP3beta(neighbours=500, alpha=0.7, beta=0.4)
+    np.testing.assert_allclose(scores_of_all(method, data), played @ walk, rtol=1e-4)
+
+
+@pytest.mark.parametrize("method", [recsys.ALS(factors=8), recsys.HPF(factors=5), recsys.BPR()])
+def test_factor_models_answer_in_the_listeners_own_songs(method, data):
+    model, history = method.fit(data), list(data.songs[[3, 50, 120, 200]])
+    top = model.recommend(history=history, n=1).iloc[0]
+    reasons = model.explain(top["song"], history=history).set_index("reason")["value"]
+    own = reasons[[data.catalogue.label(data.song_index(song)) for song in history]].sum()
+    songs = model.state["songs"][data.song_index(top["song"])]
+    beyond = 0
+    if method.name == "bpr":
+        beyond = songs[-1]
+    if method.name == "hpf":
+        side = method._folded_in(
+            model, recsys.Histories.edited(data, dict.fromkeys([3, 50, 120, 200], 1)).plays
+        )
+        beyond = method.user_shape * (side.mean() / side.shape)[0] @ songs
+    assert own + beyond == pytest.approx(top["score"], rel=2e-3)
+    assert reasons.sum() == pytest.approx(top["score"], rel=1e-4)

@@ -13,7 +13,7 @@ from recsys import Study
 from recsys.formats.unpack import File
 from recsys.methods.registry import BUILT_IN
 from recsys.study import file, link, options, visitor
-from recsys.study.study import RANDOM, SECTIONS
+from recsys.study.declared import RANDOM, SECTIONS
 from tests.support import PLAYS, example_plugin, triplets
 
 SAMPLES = Path(__file__).parent / "samples"

@@ -263,3 +263,21 @@ experiment.measure = slowly"""
         assert "a random 500 of the" in text(page)
         page.get_by_text("Score all").click()
         assert "Scored on all" in text(page)
+
+
+def test_answers_about_columns_return_with_their_file(browser, server):
+    page = visit(browser, f"{server.url}data?{QUICK}&columns=plays%3Dnone")
+    assert "as one play each" in text(page)
+    page.get_by_text("Demo", exact=True).click()
+    assert "columns=" not in settle(page).url
+    page.get_by_text("Opened at start").click()
+    assert "as one play each" in text(page)
+
+
+def test_unusable_lists_leave_the_report_whole(browser, folder):
+    (folder / "strange.csv").write_text("user,rank,song\nnobody,1,nothing\n")
+    arguments = [folder / "plays.txt", "--method=popularity", "--lists", folder / "strange.csv"]
+    with drive.Server(*arguments) as server:
+        page = visit(browser, server.url + "report?v=2&sections=none")
+        assert "The report leaves out strange.csv" in text(page)
+        assert "Which recommender wins?" in saved(page, "Download the report")

@@ -145,8 +145,12 @@ def _why(page: Page, listener: Listener, contender: Contender, own: Column, chos
         reasons = model.reasons(listener.history, song.index)
         terms = list(reasons.itertuples(index=False, name=None))
         if len(terms) > MOST_REASONS + 2:
-            rest = terms[MOST_REASONS:]
-            terms = [*terms[:MOST_REASONS], (f"{len(rest)} more", sum(value for _, value in rest))]
+            terms.sort(key=lambda term: -abs(term[1]))  # No large term may hide among the rest.
+            rest = (
+                f"{len(terms) - MOST_REASONS} smaller ones",
+                sum(v for _, v in terms[MOST_REASONS:]),
+            )
+            terms = [*sorted(terms[:MOST_REASONS], key=lambda term: -term[1]), rest]
         show(
             "heading",
             f"{where}, with a score of {number(song.score)}",

@@ -1,0 +1,291 @@
+"""The options of a Study.
+
+An option is declared here and nowhere else. Its flag, its place in the settings file and in a
+link, its slider and its part in the cache keys all follow from the declaration.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from recsys.formats.answers import MIN_SECONDS
+from recsys.formats.unpack import File
+from recsys.params import Configurable, choice, slider
+from recsys.study.options import (
+    DATE,
+    FILE,
+    ID,
+    METHOD,
+    PIN,
+    TEXT,
+    Group,
+    answer,
+    control,
+    one_of,
+    option,
+)
+
+if TYPE_CHECKING:
+    from recsys.methods.method import Method
+
+CORE = ("popularity", "item-item", "user-user", "hpf")
+"""Compared when no method is asked for."""
+SECTIONS = {
+    "accuracy": "Which method wins",
+    "scores": "Score distributions",
+    "segments": "Better for whom",
+    "listeners": "Example listeners",
+}
+RANDOM = ("user", "row")
+TITLE = "Which recommender wins?"
+
+FileName = str | os.PathLike[str] | File
+"""A path, or an upload."""
+
+
+def _minimum(label: str, help: str) -> Any:
+    offers = (1, 2, 3, 4, 5, 7, 10, 15, 20, 30, 50, 100)
+    return control(slider(1, 1, 10**9, offers=offers, label=label, help=help), Group.FILTERS)
+
+
+class Declared(Configurable):
+    plays: Any = option(
+        (),
+        FILE,
+        Group.DATA,
+        "Who played what: a file, several, or a folder "
+        "(default: the Kaggle files in data/, or else the demo)",
+        many=True,
+        most_in_app=1000,
+        of_data=True,
+    )
+    """A tuple of files or folders; one will do. Without any, the demo."""
+    songs: FileName | None = option(
+        None, FILE, Group.DATA, "Artists and titles, such as unique_tracks.txt", of_data=True
+    )
+    mismatches: FileName | None = option(
+        None,
+        FILE,
+        Group.DATA,
+        "The MSD's list of suspect names (default: sid_mismatches.txt beside the names)",
+        of_data=True,
+    )
+    columns: Any = answer(
+        "columns",
+        "ROLE=COLUMN",
+        "Say which column is the user, song, artist, title, plays, time, seconds, milliseconds, "
+        "event, skipped, album, year or genre. Like the next five, it is about another file if it "
+        "starts with test:, songs:, history:, lists: or a file's name and a colon",
+    )
+    """Each answer as the command line takes it. A dict will do, here and for `events`."""
+    header: Any = answer("header", "yes|no", "Whether the first row is a header")
+    sheet: Any = answer("sheet", "NAME", "The sheet of a workbook")
+    encoding: Any = answer("encoding", "NAME", "Such as cp1251")
+    time_format: Any = answer("time_format", "FORMAT", "Such as %d/%m/%Y")
+    events: Any = answer(
+        "events", "TYPE=MEANING", "Whether a type is play, skip, dislike or ignore"
+    )
+    min_seconds: float = control(
+        slider(
+            float(MIN_SECONDS),
+            0,
+            600,
+            offers=(0.0, 5.0, 10.0, 15.0, 20.0, 30.0, 45.0, 60.0, 90.0, 120.0),
+            label="Seconds that make a play",
+            help="A shorter play is a skip.",
+        ),
+        Group.DATA,
+    )
+    listeners: int = control(
+        slider(
+            0,
+            0,
+            10**9,
+            offers=(0, 100, 300, 1000, 3000, 10_000, 30_000, 100_000, 300_000),
+            label="Listeners read",
+            help="A random sample of this size, taken while reading; 0 is everybody.",
+        ),
+        Group.DATA,
+        of_data=True,
+    )
+
+    min_plays: int = _minimum("Plays of a song by a listener", "Drops pairs with fewer plays.")
+    min_songs: int = _minimum("Songs per listener", "Drops listeners with fewer songs.")
+    min_listeners: int = _minimum("Listeners per song", "Drops songs with fewer listeners.")
+
+    holdout: float = control(
+        slider(
+            0.2,
+            0.001,
+            0.999,
+            most=0.999,
+            offers=(0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9),
+            label="Share held out",
+            help="The share of the data hidden from the methods, for them to find again.",
+        ),
+        Group.SPLIT,
+    )
+    split_by: str = control(
+        choice(
+            "auto",
+            {
+                "auto": "By time, if there are times",
+                "time": "The latest plays",
+                "user": "Each listener's songs",
+                "row": "All rows at random",
+            },
+            label="Hold out a share of",
+            help="Data with times is cut by time, and other data split by listener. Hiding random "
+            "rows can leave a listener with no history at all. "
+            "With a test file, this decides only how tuning validates.",
+        ),
+        Group.SPLIT,
+    )
+    cut: Any = option(
+        "",
+        DATE,
+        Group.SPLIT,
+        "Learn from the plays before this date or time, in UTC, and score on those from it on "
+        "(default: where the last --holdout share of the plays begins)",
+        of_data=True,
+    )
+    """Like `until`, a date or its text."""
+    until: Any = option("", DATE, Group.SPLIT, "Score only on plays before this", of_data=True)
+    target: str = control(
+        choice(
+            "new",
+            {"new": "New songs", "all": "Everything, repeats too"},
+            label="Recommend",
+            help="Only songs that a listener has not played yet, or all that they play next.",
+        ),
+        Group.TARGET,
+    )
+    windows: int = control(
+        slider(
+            1,
+            1,
+            12,
+            most=100,
+            label="Cuts",
+            help="Evaluate anew at so many cuts, one after the other, within the held-out time.",
+        ),
+        Group.BACKTEST,
+        of_data=True,
+    )
+    score_on: str = control(
+        choice(
+            "all",
+            {"all": "All held-out songs", "repeats": "Those played more than once"},
+            label="Score on",
+            help="A song that was played only once may not have been liked.",
+        ),
+        Group.SPLIT,
+    )
+    seed: int = control(
+        slider(
+            0,
+            0,
+            2**32 - 1,
+            offers=tuple(range(21)),
+            label="Seed",
+            help="Fixes the split and every fit's random start.",
+        ),
+        Group.SEED,
+    )
+    test: FileName | None = option(
+        None, FILE, Group.SCORING, "Train on everything, and score against this", of_data=True
+    )
+    k: int = control(
+        slider(
+            500,
+            1,
+            1000,
+            offers=(1, 3, 5, 10, 20, 50, 100, 200, 300, 500, 1000),
+            label="Depth scored (k)",
+            help="How far down each list a hit still counts.",
+        ),
+        Group.SCORING,
+    )
+    sample: int = control(
+        slider(
+            0,
+            0,
+            10**9,
+            offers=(0, 1000, 10_000),
+            label="Listeners scored",
+            help="A random sample of this size; 0 is everybody.",
+        ),
+        Group.SAMPLE,
+    )
+
+    methods: Sequence[Method] = option(
+        CORE,
+        METHOD,
+        Group.METHODS,
+        "popularity, item-item, user-user, hpf, same-artist, als, bpr, ease, rp3beta, "
+        "trending, favourites, follows or blend (default: the first four, and any plug-in's)",
+        flag="method",
+        many=True,
+        nothing="none",
+    )
+    """Those that are compared, with their settings. A name stands for a method's own."""
+    resting: Sequence[Method] = ()
+    """The settings of methods that are not compared just now, where they are not the defaults."""
+    pins: Sequence[Method] = option(
+        (),
+        PIN,
+        Group.RIVALS,
+        "A method once more, with other settings, such as item-item,neighbours:50",
+        flag="pin",
+        many=True,
+        most_in_app=6,
+    )
+    lists: Sequence[FileName] = option(
+        (),
+        FILE,
+        Group.RIVALS,
+        "Lists made elsewhere from this split's training data: user, rank and song",
+        many=True,
+        of_data=True,
+    )
+
+    tuned: Sequence[Method] = option(
+        (),
+        PIN,
+        Group.REPORT,
+        "Settings that were chosen on validation, spelled as for --pin. Tuning records them",
+        many=True,
+        of_data=True,
+    )
+    identify: str = control(
+        choice(
+            "no",
+            {"no": "Hide them", "yes": "Show them"},
+            label="Listeners' IDs and folder paths",
+            help="A report is made to be passed on, and an ID can be an e-mail address.",
+        ),
+        Group.REPORT,
+    )
+    title: str = option(TITLE, TEXT, Group.REPORT, "The report's title")
+    note: str = option("", TEXT, Group.REPORT, "A note from the author")
+    sections: Sequence[str] = option(
+        tuple(SECTIONS),
+        one_of(SECTIONS),
+        Group.REPORT,
+        "A section to include, or none (default: all)",
+        flag="section",
+        many=True,
+        nothing="none",
+    )
+    examples: Sequence[str | int] = option(
+        (),
+        ID,
+        Group.REPORT,
+        "An example listener",
+        flag="user",
+        many=True,
+        most_in_app=20,
+        of_data=True,
+    )
