@@ -46,7 +46,10 @@ class Vocabulary:
         if self._code_of is not None and pa.types.is_integer(ids.type):
             numbers = ids.to_numpy()
             if len(numbers) and numbers.min() >= 0 and numbers.max() < SMALL_IDS:
-                return self._by_place(numbers, grown(self._code_of, int(numbers.max()) + 1, -1))
+                return self._by_place(
+                    numbers.astype(np.int64, copy=False),
+                    grown(self._code_of, int(numbers.max()) + 1, -1),
+                )
         self._code_of = None
         if pa.types.is_integer(ids.type):
             coded = ids.dictionary_encode()

@@ -10,6 +10,7 @@ import pytest
 import recsys
 from recsys.methods.registry import METHODS, load_plugin
 from recsys.study import launch
+from tests.logs import plays_at
 from tests.support import ODD_DATA, PLAYS, example_plugin, quick, triplets
 from tests.visit import Visit
 
@@ -323,3 +324,25 @@ def test_a_huge_log_opens_on_a_sample_and_says_so(write, monkeypatch):
     assert "The sample of log.txt has 10 listeners" in visit.text
     assert "log.txt has 40 listeners" in visit.set("select_slider", "Listeners read", 0).text
     assert "too large" not in Visit(**visit.app.query_params).text
+
+
+ODD_LOGS = {
+    "one listener": [("a", "x", 0), ("a", "y", 1), ("a", "x", 2), ("a", "z", 3)],
+    "only newcomers later": [("a", "x", 0), ("a", "y", 0), ("b", "x", 9), ("c", "z", 9)],
+    "only repeats later": [("a", "x", 0), ("b", "y", 0), ("a", "x", 9), ("b", "y", 9)],
+    "two plays": [("a", "x", 0), ("a", "y", 0.001)],
+}
+
+
+@pytest.mark.parametrize("target", ["new", "all"])
+@pytest.mark.parametrize("name", ODD_LOGS)
+def test_odd_logs_on_every_page(name, target, write):
+    file = write("log.csv", plays_at(*ODD_LOGS[name]).to_csv(index=False))
+    methods = ["popularity", "trending", "favourites", "follows", recsys.Blend(splits=2, factors=2)]
+    launch.configure(launch.Launch(recsys.Study(plays=file, target=target, methods=methods)))
+    visit = Visit()
+    for page, views in VIEWS.items():
+        visit.go_to(page)
+        for view in ["time", *views] if page == "evaluate" else views:
+            assert visit.view(view).text
+            assert not re.search(r"\bnan\b|Failed|\wError", visit.text), visit.text
