@@ -46,10 +46,7 @@ class Vocabulary:
         if self._code_of is not None and pa.types.is_integer(ids.type):
             numbers = ids.to_numpy()
             if len(numbers) and numbers.min() >= 0 and numbers.max() < SMALL_IDS:
-                return self._by_place(
-                    numbers.astype(np.int64, copy=False),
-                    grown(self._code_of, int(numbers.max()) + 1, -1),
-                )
+                return self._by_place(numbers, grown(self._code_of, int(numbers.max()) + 1, -1))
         self._code_of = None
         if pa.types.is_integer(ids.type):
             coded = ids.dictionary_encode()
@@ -66,7 +63,7 @@ class Vocabulary:
         return codes
 
     def _by_place(self, numbers: np.ndarray, code_of: np.ndarray) -> np.ndarray:
-        codes = code_of.take(numbers)
+        codes = code_of[numbers]
         if len(unseen := np.flatnonzero(codes < 0)):
             new = pa.array(numbers[unseen]).unique()
             code_of[new.to_numpy()] = np.arange(len(self.values), len(self.values) + len(new))
