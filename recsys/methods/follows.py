@@ -16,7 +16,7 @@ from recsys.runtime.progress import Progress
 from recsys.runtime.threads import blocks, in_parallel
 
 NO_TIMES = "This data has no times, so no song follows another, and the lists are all fill."
-NO_ORDER = "Most plays share their time with another, so the order within a session is unknown."
+NO_ORDER = "Most plays share their time with another, so the order within a sitting is unknown."
 FOLLOWERS = 500
 """Kept per song."""
 BLOCK_SONGS = 4096

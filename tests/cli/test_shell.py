@@ -46,7 +46,9 @@ def test_closed_streams_give_no_traceback(files, tmp_path):
 @posix
 def test_ctrl_c_while_starting():
     process = subprocess.Popen(
-        [*shlex.split(SONGLAB), "tune", "--method=hpf"], stderr=subprocess.PIPE
+        [*shlex.split(SONGLAB), "tune", "--method=hpf"],
+        stderr=subprocess.PIPE,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
     time.sleep(0.7)
     process.send_signal(signal.SIGINT)

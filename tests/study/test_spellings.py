@@ -230,3 +230,15 @@ def test_sliders_bind_a_visitor_unless_the_app_was_started_beyond_them():
 def test_a_link_of_a_later_version_is_named_and_not_guessed_at():
     study, _, problems = link.from_query({"v": ["3"], "seed": ["1"]}, Study())
     assert study == Study() and "version 3" in problems[0]
+
+
+def test_a_link_of_version_1_keeps_its_random_split_on_data_with_times():
+    assert recsys.from_link("http://localhost:8501/?data=demo").split_by == "user"
+    assert recsys.from_link("http://localhost:8501/?v=2&data=demo").split_by == "auto"
+
+
+def test_a_share_replaces_a_cut_and_a_random_split_all_that_goes_by_time():
+    study = Study(cut="2025-06-01T02:00+02:00", until="2025-07-01", windows=3)
+    assert study.cut == "2025-06-01"
+    assert study.with_values({"holdout": 0.3}).values_of_time.keys() == {"until", "windows"}
+    assert study.with_values({"split_by": "row"}) == Study(split_by="row")
