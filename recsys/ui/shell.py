@@ -93,7 +93,8 @@ def _tab(title: str) -> Tab:
         tab.look(section="")
     if (back := st.query_params.get(BACK)) not in (None, st.session_state.back):
         st.session_state.back = back
-        tab.return_to(_query())
+        if "v" in st.query_params:  # An address that the app has not written says nothing of it.
+            tab.return_to(_query())
     tab.settle_lists(tab.study)  # The data's file may have changed since the last run.
     return tab
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from recsys.formats import export
 from tests import browser as drive
 from tests.browser import choose, go_to, settle, slide, toggle_panel, type_in, upload, visit
 from tests.support import PLAYS, triplets
@@ -281,3 +282,24 @@ def test_unusable_lists_leave_the_report_whole(browser, folder):
         page = visit(browser, server.url + "report?v=2&sections=none")
         assert "The report leaves out strange.csv" in text(page)
         assert "Which recommender wins?" in saved(page, "Download the report")
+
+
+def test_an_own_history_can_be_removed(browser, server, data):
+    page = visit(browser, f"{server.url}?{QUICK}")
+    page.get_by_text("What if?").click()
+    own = f"artist,title\n{data.artists[0]},{data.titles[0]}\n"
+    upload(settle(page), "Or use your own", "mine.csv", own)
+    assert "Matched 1 of your 1 song" in text(page) and "a new listener" in text(page)
+    press(page, "Remove your history")
+    assert "Matched" not in text(page) and listener(page).startswith("demo-")
+
+
+def test_back_keeps_an_upload_and_an_example_says_why_it_is_shown(browser, server, data):
+    page = visit(browser, f"{server.url}data?{QUICK}&view=upload")
+    upload(page, "Plays", "mine.txt", export.triplets(data).decode())
+    go_to(settle(page), "Evaluate")
+    settle(page).get_by_text("Better for whom?").click()
+    assert "Shown as an example. Typical." in text(press(settle(page), "Listener 1"))
+    page.go_back()
+    assert "By length of history" in text(page) and "mine.txt: 300 listeners" in text(page)
+    assert not page.get_by_role("alert").count()

@@ -12,6 +12,7 @@ function markHistory() {
   const push = history.pushState.bind(history);
   history.pushState = (state, title, next) => {
     const [from, to] = [new URL(location), new URL(next, location)];
+    if (from.pathname === to.pathname && !to.search) return; // Streamlit is about to turn the page.
     const gains = (key) => to.searchParams.has(key) && !from.searchParams.has(key);
     const completes = from.pathname === to.pathname && (gains("v") || gains("user"));
     (completes ? history.replaceState.bind(history) : push)(state, title, next);
