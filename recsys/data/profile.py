@@ -9,9 +9,10 @@ import pandas as pd
 from recsys.data.dataset import Dataset
 from recsys.data.events import Events
 from recsys.errors import expect
+from recsys.moments import DAY
 
 TOP = 10
-PERIODS = {"hour": 3600, "day": 86_400, "week": 7 * 86_400, "four weeks": 28 * 86_400}
+PERIODS = {"hour": 3600, "day": DAY, "week": 7 * DAY, "four weeks": 28 * DAY}
 MOST_PERIODS = 400
 
 

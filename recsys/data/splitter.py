@@ -45,15 +45,15 @@ class Splitter:
         whole_number(self.seed, "seed", least=0)
         expect_among(self.by, ("auto", "time", "user", "row"), "split by")
         expect_among(self.target, ("new", "all"), "target")
-        if self._has_dates and self.by in ("user", "row"):
+        if self._is_dated and self.by in ("user", "row"):
             raise SonglabError("A cut and an end date go with a split by time, not a random one.")
 
     @property
-    def _has_dates(self) -> bool:
+    def _is_dated(self) -> bool:
         return self.cut is not None or self.until is not None
 
     def goes_by_time(self, data: Dataset) -> bool:
-        return self.by == "time" or self._has_dates or (self.by == "auto" and data.has_times)
+        return self.by == "time" or self._is_dated or (self.by == "auto" and data.has_times)
 
     def split(self, data: Dataset) -> Split:
         if self.goes_by_time(data):
@@ -83,7 +83,7 @@ class Splitter:
         """The held-out time as so many stretches, with about as many plays in each."""
         if split.cut is None:
             raise SonglabError("A backtest needs a split by time, and so a log with times.")
-        later = _events_of(_unfiltered(split.whole).between(split.cut, self.until))
+        later = _events_of(self._plays_from(split.cut, _unfiltered(split.whole)))
         if not len(later.starts):
             raise SonglabError(f"There is no play after the cut, {split.cut_in_words}.")
         shares = np.arange(1, whole_number(number, "windows")) / number
@@ -94,13 +94,18 @@ class Splitter:
         return [replace(self, cut=cut, until=until) for cut, until in edges]
 
     def _by_time(self, data: Dataset) -> Split:
-        raw, cut = _unfiltered(data), self._cut_in(_unfiltered(data))
-        past, test = raw.between(None, cut), raw.between(cut, self.until)
+        raw = _unfiltered(data)
+        cut = self._cut_in(raw)
+        past, test = raw.between(None, cut), self._plays_from(cut, raw)
         train = _filtered_like(data, past)
         test = without_those_filtered_out(test, past, train)
         if self.target == "new":
             test = test.keep(~test.shared_with(past))
         return replace(self._scored(data, train, test, []), cut=cut)
+
+    def _plays_from(self, cut: int, data: Dataset) -> Dataset:
+        """Skips are never scored, so they need no cutting."""
+        return replace(data, passed=None).between(cut, self.until)
 
     def _cut_in(self, data: Dataset) -> int:
         events = _events_of(data)
@@ -119,7 +124,7 @@ class Splitter:
 
     def against(self, train: Dataset, test: Dataset) -> Split:
         """Hide nothing, and score against other data."""
-        if self._has_dates:
+        if self._is_dated:
             raise SonglabError("Give a cut or a test file, not both.")
         users, songs = positions(test.users, train.users), positions(test.songs, train.songs)
         if len(users) and users.max() < 0:

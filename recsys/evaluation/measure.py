@@ -4,7 +4,6 @@ import time
 
 import numpy as np
 
-from recsys.data.history import Histories
 from recsys.data.split import Split
 from recsys.errors import SonglabError
 from recsys.evaluation.result import Result
@@ -48,17 +47,9 @@ def measure(
     warm_up()
     started, depth = time.perf_counter(), max(depth, TOP)
     starts, songs, _ = split.held_out(users)
-
-    def rank(rows: slice, histories: Histories) -> tuple[np.ndarray, ...]:
-        edges = starts[rows.start : rows.stop + 1]
-        wanted = songs[edges[0] : edges[-1]]
-        ranks, lists = model.ranks(histories, edges - edges[0], wanted, depth, TOP)
-        return ranks, lists.songs, lists.scored
-
-    parts = model.each_block(
-        split.train_users[users], rank, depth, progress, split.test.users[users]
+    ranks, tops, scored = model.held_out_ranks(
+        split.train_users[users], starts, songs, depth, TOP, progress, split.test.users[users]
     )
-    ranks, tops, scored = map(np.concatenate, zip(*parts, strict=True))
     seconds = time.perf_counter() - started
     return Result(
         users, starts, ranks, tops, scored, model.fit_seconds, seconds, depth, model.caveat

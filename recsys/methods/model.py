@@ -186,6 +186,27 @@ class Model:
             scores = self.scores(histories)
             return self.ranker.ranks(scores, histories.masked, starts, songs, depth, head)
 
+    def held_out_ranks(
+        self,
+        users: np.ndarray,
+        starts: np.ndarray,
+        songs: np.ndarray,
+        depth: int,
+        head: int,
+        progress: Progress = silent,
+        ids: pd.Index | None = None,
+    ) -> tuple[np.ndarray, ...]:
+        """`ranks` for many users: ranks, the lists' heads, and how much of each is no fill."""
+
+        def rank(rows: slice, histories: Histories) -> tuple[np.ndarray, ...]:
+            edges = starts[rows.start : rows.stop + 1]
+            wanted = songs[edges[0] : edges[-1]]
+            ranks, lists = self.ranks(histories, edges - edges[0], wanted, depth, head)
+            return ranks, lists.songs, lists.scored
+
+        parts = self.each_block(users, rank, depth, progress, ids)
+        return tuple(map(np.concatenate, zip(*parts, strict=True)))
+
     def pair_scores(
         self, histories: Histories, starts: np.ndarray, songs: np.ndarray
     ) -> np.ndarray:

@@ -3,7 +3,7 @@
 import altair as alt
 import pandas as pd
 
-from recsys.moments import day, day_and_time, to_seconds
+from recsys.moments import DAY, day, day_and_time, to_seconds
 from recsys.present.charts import ACCENT, Chart, Lineup, base, colours, labelled, tips
 
 PICK = "pick"
@@ -13,7 +13,7 @@ PARTS = {"For learning": "#8a8f98", "Held out": ACCENT, "Not used": "#c9ccd2"}
 
 def over_time(table: pd.DataFrame, has_dates: bool, cut: int | None, until: int | None) -> Chart:
     """Columns: start and end in seconds, plays, and period. With a cut, each part has a colour."""
-    title, unit = f"Plays per {table['period'].iloc[0]}", 1000 if has_dates else 1 / 86_400
+    title, unit = f"Plays per {table['period'].iloc[0]}", 1000 if has_dates else 1 / DAY
     parts, middle = list(PARTS), (table["start"] + table["end"]) / 2
     table = table.assign(
         left=table["start"] * unit,

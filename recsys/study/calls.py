@@ -1,6 +1,6 @@
 """The library's calls on data that is already loaded. They keep nothing on the disk."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 import pandas as pd
@@ -65,9 +65,7 @@ def repeat(
     expect(split, Split, "split", "a Split, from data.split()")
     first = split.train.splitter.seed if seed is None else seed
     experiment, contenders = _experiment(split, k, first, sample), _contenders(methods)
-    for contender in contenders:
-        if not experiment.can_repeat(contender.method):
-            raise SonglabError(f"The lists {contender.label} hold for one split alone.")
+    _require_of_all(contenders, experiment.can_repeat)
     tasks = experiment.repeats(contenders, whole_number(seeds, "seeds"))
     return pd.concat(run_all(tasks), ignore_index=True)
 
@@ -89,9 +87,7 @@ def backtest(
     3
     """
     experiment, contenders = _experiment(split, k, seed, sample), _contenders(methods)
-    for contender in contenders:
-        if not experiment.can_backtest(contender.method):
-            raise SonglabError(f"The lists {contender.label} hold for one split alone.")
+    _require_of_all(contenders, experiment.can_backtest)
     cuts = experiment.windows(whole_number(windows, "windows")).run()
     tasks = [experiment.backtest(contenders, window) for window in cuts]
     return pd.concat(run_all(tasks), ignore_index=True)
@@ -174,6 +170,12 @@ def _contenders(methods: Methods) -> list[Contender]:
     if not (contenders := line_up(methods)):
         raise SonglabError("Give at least one method to evaluate.")
     return contenders
+
+
+def _require_of_all(contenders: list[Contender], can_split_anew: Callable[[Method], bool]) -> None:
+    for contender in contenders:
+        if not can_split_anew(contender.method):
+            raise SonglabError(f"The lists {contender.label} hold for one split alone.")
 
 
 def _validation(train: Dataset | Split, method: Method, k: int, seed: int) -> Validation:

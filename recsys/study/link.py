@@ -122,10 +122,9 @@ def from_query(query: Query, start: Study) -> tuple[Study, View, list[str]]:
     study, refused = visitor.admit(start, values, start)
     for run in query.get("runs", [])[:MOST_RUNS]:
         pinned, faults = visitor.admit(start, {"pins": [run]}, start)
-        view, problems = (
-            view if faults else replace(view, runs=(*view.runs, *pinned.pins)),
-            problems + faults,
-        )
+        problems += faults
+        if not faults:
+            view = replace(view, runs=(*view.runs, *pinned.pins))
     return study, view, [*problems, *refused]
 
 

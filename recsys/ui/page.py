@@ -34,9 +34,9 @@ class Page:
         """The run as it is scored: for large data on a sample, unless the visitor asks for all."""
         return self.run if self.tab.view.score_all else self.run.sampled_if_large()
 
-    @property
+    @cached_property
     def has_times(self) -> bool:
-        """As far as is known yet."""
+        """As far as is known yet. Asked once, since each asking waits for data that is loading."""
         with suppress(SonglabError, NotReadyError):
             return self.run.data.has_times
         return False

@@ -37,7 +37,7 @@ class Tab:
         """Per file of lists made elsewhere, the training data that it was given for."""
         self.errands: dict[str, Task[Any]] = {}
         """Work that goes on while the visitor is on other pages."""
-        self.errors = [f"Part of the link was ignored. {problem[:300]}" for problem in problems]
+        self.errors = _ignored(problems)
         self.notices: list[str] = []
         """Like the errors, each is shown once."""
         self.go_to: str | None = None
@@ -68,7 +68,7 @@ class Tab:
             start = start.with_values({name: getattr(self.study, name) for name in own})
             query = query | {"data": [""]}
         study, earlier, problems = link.from_query(query, start)
-        self.errors += [f"Part of the link was ignored. {problem[:300]}" for problem in problems]
+        self.errors += _ignored(problems)
         self.choose(study)
         if not is_upload and earlier.user != view.user:
             self.look_at(earlier.user)
@@ -89,10 +89,8 @@ class Tab:
             memory.forget(sources.scope_of(before))
         if self.origin == "upload":
             weakref.finalize(self, memory.forget, sources.scope_of(self.study))
-        self.state, self.view = (
-            State(),
-            replace(self.view, user=None, song=None, neighbour=None, score_all=False),
-        )
+        self.state = State()
+        self.look(**dict.fromkeys(link.IDS), score_all=False)
         if self.study.plays != before.plays:
             self.look(read_all=False)
         self.cancel(TUNING)
@@ -168,6 +166,10 @@ class Tab:
         self.choose(self.study.with_settings(method))
         if method.name not in self.study.method_names:
             self.show_methods([*self.study.method_names, method.name])
+
+
+def _ignored(problems: list[str]) -> list[str]:
+    return [f"Part of the link was ignored. {problem[:300]}" for problem in problems]
 
 
 def _is_upload(files: Iterable[object]) -> bool:

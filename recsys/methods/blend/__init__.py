@@ -100,10 +100,8 @@ class Blend(Method):
             inner = practice.inner_split(data, done, rounds, int(rng.integers(2**31)))
             if not len(inner.test.users):
                 continue
-            step, own_seed = (
-                stage(progress, done * share, (done + 1) * share),
-                int(rng.integers(2**31)),
-            )
+            step = stage(progress, done * share, (done + 1) * share)
+            own_seed = int(rng.integers(2**31))
             parts = learn_parts(inner.train, self.factors, own_seed, stage(step, 0, 0.6))
             examples += self._examples(inner, parts, MOST_USERS // rounds, own_seed, step)
             if latest is None and inner.cut is not None:

@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 
 from recsys.data.dataset import Dataset
-from recsys.data.history import Histories
 from recsys.data.split import Split
 from recsys.data.splitter import Splitter
 from recsys.methods.blend.network import Examples
@@ -100,14 +99,9 @@ def _subsample(
 def merit(model: Model, inner: Split) -> float:
     """One over the rank of a listener's hidden songs, on average."""
     users = listeners(inner, JUDGES, seed=0)
-    starts, songs, _ = inner.held_out(users)
-
-    def rank(rows: slice, histories: Histories) -> np.ndarray:
-        edges = starts[rows.start : rows.stop + 1]
-        return model.ranks(histories, edges - edges[0], songs[edges[0] : edges[-1]], DEPTH, 1)[0]
-
     if not len(users):
         return 0
-    ranks = np.concatenate(list(model.each_block(inner.train_users[users], rank, DEPTH)))
+    starts, songs, _ = inner.held_out(users)
+    ranks, _, _ = model.held_out_ranks(inner.train_users[users], starts, songs, DEPTH, 1)
     hidden = np.diff(starts)
     return float(np.sum((ranks > 0) / np.maximum(ranks, 1) / np.repeat(hidden, hidden)))
