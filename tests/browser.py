@@ -17,7 +17,15 @@ QUIET = [
     "--disable-quic",
     "--disable-sync",
 ]
-IDLE = """() => document.querySelector('.sl-brand') && !document.querySelector('.sl-progress')
+# A busy server can take a while to say that it has begun a run, and the page looks idle till then.
+NOTE_REQUESTS = """const send = WebSocket.prototype.send;
+WebSocket.prototype.send = function (data) {
+    window.unanswered = true;
+    this.addEventListener('message', () => (window.unanswered = false), { once: true });
+    send.call(this, data);
+}"""
+IDLE = """() => !window.unanswered
+    && document.querySelector('.sl-brand') && !document.querySelector('.sl-progress')
     && document.querySelector('[data-testid=stApp]').dataset.testScriptState == 'notRunning'"""
 
 
@@ -75,6 +83,7 @@ def new_page(browser, width=1280, height=900, dark=False):
     scheme = "dark" if dark else "light"
     page = browser.new_page(viewport={"width": width, "height": height}, color_scheme=scheme)
     page.set_default_timeout(20_000)
+    page.add_init_script(NOTE_REQUESTS)
     return page
 
 

@@ -7,9 +7,6 @@ import streamlit as st
 
 from recsys.present import markup
 
-BACK = "back"
-"""A key of the address. It marks one that Back or Forward has led to."""
-
 
 def _component(name: str, html: str = "<div></div>") -> Any:
     script = markup.source(f"{name}.js")
@@ -28,7 +25,7 @@ def clickable(html: str, key: str, on_click: Callable[[Mapping[str, str]], None]
 
 
 def address_bar() -> None:
-    """A button that copies the link. It also makes Back and Forward known to the app."""
+    """A button that copies the link. It also keeps needless steps out of the history."""
     _component("address", '<button class="sl-link">Copy link</button>')(key="address")
 
 

@@ -1,4 +1,4 @@
-"""Where Streamlit's server would otherwise keep an upload."""
+"""What Streamlit's server knows or keeps, and offers no public call for."""
 
 import gc
 import threading
@@ -13,6 +13,12 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 from recsys.formats.unpack import File
 
 WATCH_SECONDS = 2
+
+
+def came_by_history() -> bool:
+    """Whether Back or Forward led to this run. Every other run comes with an address too."""
+    context = get_script_run_ctx()
+    return bool(context and context.is_history_navigation)
 
 
 def take_over(upload: UploadedFile) -> File:

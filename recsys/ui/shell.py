@@ -16,7 +16,6 @@ from recsys.study import launch, link
 from recsys.ui import server, sidebar
 from recsys.ui.lab import JOBS, Lab, NotReadyError
 from recsys.ui.page import Page
-from recsys.ui.scripts import BACK
 from recsys.ui.tab import Tab
 from recsys.ui.widgets import bound, show
 from recsys.words import count
@@ -85,16 +84,15 @@ def _query() -> link.Query:
 
 def _tab(title: str) -> Tab:
     if "tab" not in st.session_state:
-        st.session_state.update(tab=Tab(launch.current(), _query()), page=title, back=None)
+        st.session_state.update(tab=Tab(launch.current(), _query()), page=title)
         server.drop_state_once_closed()
     tab: Tab = st.session_state.tab
     if st.session_state.page != title:
         st.session_state.page = title
         tab.look(section="")
-    if (back := st.query_params.get(BACK)) not in (None, st.session_state.back):
-        st.session_state.back = back
-        if "v" in st.query_params:  # An address that the app has not written says nothing of it.
-            tab.return_to(_query())
+    # An address that the app has not written says nothing of it.
+    if server.came_by_history() and "v" in st.query_params:
+        tab.return_to(_query())
     tab.settle_lists(tab.study)  # The data's file may have changed since the last run.
     return tab
 

@@ -106,7 +106,7 @@ def test_back_and_forward_return_to_listeners_and_views(browser, server):
         page.go_back()
         assert listener(page) == user
     page.go_forward()
-    assert listener(page) == "demo-100" and "back=" not in page.url
+    assert listener(page) == "demo-100"
 
 
 def test_a_reload_keeps_pins_and_explores_choices(browser, server):

@@ -1,26 +1,20 @@
-function markHistory() {
-  // Streamlit sends the address with every run, so the app cannot tell Back from a late message.
-  const mark = (event) => {
-    if (!event.isTrusted) return;
-    const address = new URL(location);
-    address.searchParams.set("back", Date.now());
-    history.replaceState({}, "", address);
-    dispatchEvent(new PopStateEvent("popstate"));
-  };
-  addEventListener("popstate", mark);
-  // An address that the app has only completed is no step of its own.
+// One action is one step for Back, however often Streamlit and the app then rewrite the address.
+function joinSteps() {
+  let acted = false;
+  for (const action of ["pointerup", "keydown", "change", "drop"]) {
+    addEventListener(action, () => (acted = true), { capture: true });
+  }
+  addEventListener("popstate", () => (acted = false));
   const push = history.pushState.bind(history);
-  history.pushState = (state, title, next) => {
-    const [from, to] = [new URL(location), new URL(next, location)];
-    if (from.pathname === to.pathname && !to.search) return; // Streamlit is about to turn the page.
-    const gains = (key) => to.searchParams.has(key) && !from.searchParams.has(key);
-    const completes = from.pathname === to.pathname && (gains("v") || gains("user"));
-    (completes ? history.replaceState.bind(history) : push)(state, title, next);
+  history.pushState = (...step) => {
+    if (acted) push(...step);
+    else history.replaceState(...step);
+    acted = false;
   };
 }
 
 export default function ({ parentElement }) {
-  window.songlabHistory ??= markHistory() ?? true;
+  window.songlabHistory ??= joinSteps() ?? true;
   const button = parentElement.querySelector(".sl-link");
   button.onclick = async () => {
     try {
