@@ -1,4 +1,4 @@
-"""MAP@500 beside tuned irspack and implicit, with and without artists.
+"""MAP@500 beside tuned irspack, implicit and hpfrec, with and without artists.
 
 Peers are tuned on a split of the training data, and ranked and scored by Songlab's own rules.
 """
@@ -13,10 +13,13 @@ from scipy.sparse import csr_matrix, vstack
 
 import recsys
 from benchmarks.common import arguments, header, row
+from recsys.data.arrays import membership
+from recsys.data.catalogue import DETAILS
 from recsys.methods.blend.signals import GROUPS
 from recsys.methods.registry import BUILT_IN
-from recsys.methods.same_artist import membership
 from tests.support import renamed
+
+NAME_USERS = (recsys.HPF, recsys.Blend)
 
 
 class Peer(recsys.Method):
@@ -89,6 +92,20 @@ class ImplicitALS(Peer):
         return {"left": model.user_factors, "right": model.item_factors}
 
 
+class HPFRec(Peer):
+    title = "hpfrec"
+    grid = {"k": [30, 100], "shape": [0.1, 0.3, 0.5]}
+
+    def learn(self, data, seed, progress):
+        import hpfrec
+
+        k, shape = (value for _, value in self.options)
+        options = {"stop_crit": "maxiter", "maxiter": 50, "check_every": None, "verbose": False}
+        model = hpfrec.HPF(k=k, a=shape, c=shape, random_seed=seed + 1, keep_data=False, **options)
+        model.fit(data.plays.sign().astype(np.float32).tocoo())
+        return {"left": model.Theta, "right": model.Beta}
+
+
 def map_of(method, split, seed=0):
     """After a cut, for listeners with a past: the peers have no list for the others."""
     evaluation = recsys.evaluate(split, {"one": method}, seed=seed)
@@ -101,39 +118,44 @@ def tuned(peer, train):
     return max((peer(options=options) for options in grid), key=lambda m: map_of(m, validation))
 
 
-def with_names(split, artists, titles):
-    return replace(split, train=renamed(split.train, artists=artists, titles=titles))
-
-
 def against_peers(split):
     train = split.train
     blank = [""] * len(train.songs)
-    unnamed = with_names(split, blank, blank)
+    unnamed = replace(split, train=renamed(train, **dict.fromkeys(DETAILS, blank)))
     header("Method", "With artists", "Without")
-    for peer in (ItemKNN, UserKNN, ImplicitALS):
+    for peer in (ItemKNN, UserKNN, ImplicitALS, HPFRec):
         row(f"{peer.title}, tuned", "", f"{map_of(tuned(peer, train), unnamed):.4f}")
     if train.catalogue.has_artists:
         row(f"{ArtistKNN.title}, tuned", f"{map_of(tuned(ArtistKNN, train), split):.4f}", "")
     has = {"times": train.has_times, "repeats": train.target == "all"}
     for method in (method for method in BUILT_IN if has.get(method.needs, True)):
-        named = train.catalogue.has_artists and method in (recsys.SameArtist, recsys.Blend)
+        named = train.catalogue.has_artists and method in (*NAME_USERS, recsys.SameArtist)
         row(
             method.name,
             f"{map_of(method(), split):.4f}" if named else "",
             f"{map_of(method(), unnamed):.4f}",
         )
-    if train.catalogue.has_artists:
-        # A control: these names still tell which songs have one, and nothing else.
-        order = np.arange(len(train.songs))
-        order[train.catalogue.named] = np.random.default_rng(0).permutation(
-            order[train.catalogue.named]
-        )
-        shuffled = with_names(split, train.artists[order], train.titles[order])
-        row(
-            "blend, names shuffled among the named songs",
-            f"{map_of(recsys.Blend(), shuffled):.4f}",
-            "",
-        )
+    row("hpf, the paper's updates", "", f"{map_of(recsys.HPF(inference='paper'), unnamed):.4f}")
+    for method, title, controlled in controls(split):
+        row(f"{method.name}, {title}", f"{map_of(method, controlled):.4f}", "")
+
+
+def shuffled(split, details):
+    """Among the songs that have them. They still tell which songs those are, and nothing else."""
+    catalogue, rng, columns = split.train.catalogue, np.random.default_rng(0), {}
+    for names in details:
+        order, known = np.arange(len(catalogue.songs)), getattr(catalogue, names[0]) != ""
+        order[known] = rng.permutation(order[known])
+        columns |= {name: getattr(catalogue, name)[order] for name in names}
+    return replace(split, train=renamed(split.train, **columns))
+
+
+def controls(split):
+    catalogue = split.train.catalogue
+    if catalogue.has_artists:
+        yield from ((m(), "all names shuffled", shuffled(split, [DETAILS])) for m in NAME_USERS)
+    if further := [[name] for name in DETAILS[2:] if (getattr(catalogue, name) != "").any()]:
+        yield recsys.Blend(), "album, year and genre shuffled", shuffled(split, further)
 
 
 def signals(train, seed):

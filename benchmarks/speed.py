@@ -23,7 +23,7 @@ from recsys.runtime.threads import threads
 
 N, CHECKED, FACTOR_SAMPLE = 500, 300, 5000
 COSINE = recsys.ItemItem(neighbours=100, shrinkage=0, asymmetry=0.5)
-HPF = recsys.HPF(tolerance=0, user_shape=0.3, song_shape=0.3)
+HPF = recsys.HPF(inference="paper", tolerance=0, user_shape=0.3, song_shape=0.3)
 
 
 class Inputs:

@@ -19,6 +19,7 @@ is_wide = len(columns) > 4
 left, right = (st.container(), st.container()) if is_wide else st.columns([2, 1], gap="large")
 with left:
     lists.held_out(page, listener, columns)
+    lists.genres(listener, columns)
 with right:
     lists.agreement(columns)
 lists.how_it_works(page.contenders)

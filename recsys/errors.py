@@ -8,9 +8,9 @@ from typing import Any
 class SonglabError(ValueError):
     """Bad input. The message names the cause, and is shown without a traceback.
 
-    >>> recsys.HPF(factors=0)
+    >>> recsys.ALS(factors=0)
     Traceback (most recent call last):
-    recsys.errors.SonglabError: hpf.factors must be a whole number above 0, not '0'.
+    recsys.errors.SonglabError: als.factors must be a whole number above 0, not '0'.
     """
 
     def __init__(self, problem: str, remedy: str = "") -> None:

@@ -36,6 +36,8 @@ class Param:
     """Whether equal ratios, not equal differences, make equal steps."""
     offers: tuple[float, ...] = ()
     """The slider's stops, where far more is allowed than is usually wanted."""
+    zero: str = ""
+    """What the slider calls 0, if that has a meaning of its own."""
     options: Mapping[str, str] = field(default_factory=dict)
     """For a choice: each value and its label."""
     refit: bool = True
@@ -55,7 +57,7 @@ class Param:
         """What the app offers, in words."""
         if self.options:
             return "one of " + ", ".join(self.options)
-        return f"{self._kind} from {self.show(self.low)} to {self.show(self.high)}"
+        return f"{self._kind} from {self.low:.10g} to {self.show(self.high)}"
 
     def is_on_slider(self, value: Value) -> bool:
         return isinstance(value, str) or self.low <= value <= self.high
@@ -81,12 +83,14 @@ class Param:
         else:
             usual = 0 if self.low == 0 else min(self.low, -LARGEST)
             least = usual if self.least is None else self.least
-            is_enough, wanted = number >= least, f" of at least {self.show(least)}"
+            is_enough, wanted = number >= least, f" of at least {least:.10g}"
         is_right_kind = number.is_integer() or not isinstance(self.default, int)
         return "" if is_enough and is_right_kind else wanted
 
     def show(self, value: Value) -> str:
-        return self.options[value] if isinstance(value, str) else f"{value:.10g}"
+        if isinstance(value, str):
+            return self.options[value]
+        return self.zero if self.zero and not value else f"{value:.10g}"
 
     def stops(self) -> list[Value]:
         """The values that a slider offers: even steps, or round numbers on a log scale."""

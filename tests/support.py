@@ -36,7 +36,7 @@ MARKUP = [
 """Artists and titles that a page, a chart or a spreadsheet could take for instructions."""
 
 QUICK = {
-    "hpf": {"factors": 5, "iterations": 15},
+    "hpf": {"factors": 5, "iterations": 15, "restarts": 2},
     "als": {"factors": 8, "iterations": 15, "regularization": 10},
     "bpr": {"factors": 8, "iterations": 20},
     "blend": {"factors": 4, "splits": 2, "candidates": 60, "epochs": 3},

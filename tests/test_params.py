@@ -14,9 +14,9 @@ def test_every_stop_of_every_slider_is_allowed_and_the_default_is_one(owner):
 @pytest.mark.parametrize("value", [0, -1, 2.5, "many", "nan", "inf", True, None, 10**400, [1]])
 def test_a_bad_value_names_the_parameter_and_its_limit(value):
     with pytest.raises(
-        recsys.SonglabError, match=r"hpf\.factors must be a whole number (above|of)"
+        recsys.SonglabError, match=r"als\.factors must be a whole number (above|of)"
     ):
-        recsys.HPF(factors=value)
+        recsys.ALS(factors=value)
 
 
 def test_beyond_its_slider_a_value_needs_only_to_make_sense():
@@ -38,7 +38,14 @@ def test_presets():
     assert dot["user-user"] == recsys.UserUser(
         weighting="relative", combine="walk", similarity="dot"
     )
-    assert dot["hpf"] == recsys.HPF(weighting="raw", user_shape=0.3, song_shape=0.3)
+    assert dot["hpf"] == recsys.HPF(
+        inference="paper",
+        factors=30,
+        tolerance=1e-5,
+        weighting="raw",
+        user_shape=0.3,
+        song_shape=0.3,
+    )
     assert dot["popularity"].by == "plays"
 
 

@@ -13,18 +13,19 @@ FLOORS = {
     "popularity": (0.0148, 0.0142, 0.052),
     "item-item": (0.032, 0.024, 0.145),
     "user-user": (0.029, 0.024, 0.135),
-    "hpf": (0.0148, 0.0132, 0.118),
+    "hpf": (0.026, 0.023, 0.170),
     "same-artist": (0.034, 0.030, 0.052),
     "als": (0.028, 0.022, 0.170),
+    "bpr": (0.022, 0.018, 0.140),
     "ease": (0.028, 0.024, 0.160),
     "rp3beta": (0.029, 0.022, 0.130),
-    "blend": (0.046, 0.041, 0.178),
+    "blend": (0.048, 0.041, 0.185),
 }
 SETS = ("msd-10k", "msd-counts", "lastfm-2k")
 
 
 def fixed_split(real, name):
-    songs = real / "data/msd-names/unique_tracks.txt" if "msd" in name else None
+    songs = real / "data/msd-names/song_data.csv.gz" if "msd" in name else None
     folder = real / "data" / name
     return recsys.load(folder / "train.txt", songs).split(test=recsys.load(folder / "test.txt"))
 

@@ -142,3 +142,10 @@ def group_codes(texts: pa.Array) -> np.ndarray:
     alone = codes < 0
     codes[alone] = len(encoded.dictionary) + np.arange(alone.sum())
     return codes
+
+
+def membership(groups: np.ndarray, values: np.ndarray | None = None) -> csr_matrix:
+    """Songs by groups, with 1 (or the song's value) where a song is in a group."""
+    values = np.ones(len(groups)) if values is None else values
+    entries = (values.astype(np.float32), groups, np.arange(len(groups) + 1))
+    return csr_matrix(entries, shape=(len(groups), groups.max() + 1))

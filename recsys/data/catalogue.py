@@ -80,3 +80,7 @@ class Catalogue:
     def label(self, song: int) -> str:
         names = [name for name in (self.titles[song], self.artists[song]) if name]
         return " · ".join(names) or str(self.songs[song])
+
+    def details(self, song: int) -> str:
+        """Its album, year and genre, as far as they are known."""
+        return " · ".join(filter(None, (self.albums[song], self.years[song], self.genres[song])))

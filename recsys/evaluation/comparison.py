@@ -8,14 +8,13 @@ from typing import Self, TypeAlias
 import numpy as np
 import pandas as pd
 
-from recsys.data.arrays import contains, take_rows
+from recsys.data.arrays import contains, membership, take_rows
 from recsys.data.split import Split
 from recsys.errors import SonglabError, expect_among, whole_number, wrong_kind
 from recsys.evaluation.result import Difference, Result, paired
 from recsys.methods.favourites import Favourites
 from recsys.methods.method import Method, expect_method
 from recsys.methods.popularity import Popularity
-from recsys.methods.same_artist import membership
 from recsys.methods.trending import Trending
 from recsys.words import count
 

@@ -1,5 +1,6 @@
 """One listener of a split: their history, their held-out songs, and how a model serves them."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -8,12 +9,15 @@ import numpy as np
 import pandas as pd
 
 from recsys.data.arrays import id_text, index
+from recsys.data.catalogue import Catalogue
 from recsys.data.dataset import Id
 from recsys.data.history import Histories, History, match
 from recsys.data.split import Split
 from recsys.evaluation.result import Result
 from recsys.methods.model import Model
 from recsys.ranking import Lists
+
+MOST_GENRES = 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,3 +97,16 @@ def is_known(split: Split, user: Id) -> bool:
 def require_known(split: Split, user: Id) -> None:
     if not is_known(split, user):
         raise split.train.no_such_user(user)
+
+
+def genre_mix(catalogue: Catalogue, songs: Mapping[str, Sequence[int]]) -> pd.DataFrame:
+    """For some sets of songs, by name: the shares of their largest genres, and of all others."""
+    genres = {name: catalogue.genres[list(own)] for name, own in songs.items()}
+    mix = pd.DataFrame(
+        {n: own[own != ""].value_counts(normalize=True) for n, own in genres.items()}
+    )
+    mix = mix.fillna(0)
+    mix = mix.loc[mix.max(axis=1).sort_values(ascending=False, kind="stable").index]
+    if len(mix) > MOST_GENRES + 1:
+        mix = pd.concat([mix[:MOST_GENRES], mix[MOST_GENRES:].sum().to_frame("All others").T])
+    return mix.rename_axis("genre").reset_index()

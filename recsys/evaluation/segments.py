@@ -7,11 +7,10 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from recsys.data.arrays import arrow, contains, group_codes, row_of_entries, take_rows
+from recsys.data.arrays import arrow, contains, group_codes, membership, row_of_entries, take_rows
 from recsys.data.dataset import Dataset
 from recsys.evaluation.comparison import Comparison
 from recsys.evaluation.result import estimate
-from recsys.methods.same_artist import membership
 from recsys.moments import DAY
 from recsys.words import count
 

@@ -107,9 +107,9 @@ class ALS(FactorMethod):
             users[user] = np.linalg.solve(system, pulls.sum(axis=0))
         return users
 
-    def shares(self, model: Model, weights: csr_matrix, song: int) -> np.ndarray:
+    def shares(self, model: Model, history: Histories, song: int) -> np.ndarray:
         """Hu, Koren and Volinsky, 2008, section 5."""
-        system, pulls = self._pulls(model, self._confidence(weights))
+        system, pulls = self._pulls(model, self._confidence(self.weights(history)))
         return pulls @ np.linalg.solve(system, model.state["songs"][song])
 
     def memory(self, data: Dataset) -> int:

@@ -5,6 +5,7 @@ from implicit.cpu.bpr import BayesianPersonalizedRanking
 from scipy.sparse import csr_matrix
 
 from recsys.data.dataset import Dataset
+from recsys.data.history import Histories
 from recsys.methods.factors import FactorMethod, cosines
 from recsys.methods.method import State
 from recsys.methods.model import Model
@@ -25,7 +26,8 @@ class BPR(FactorMethod):
     colour = "#5bbfe0"
     idea = (
         "Bayesian Personalized Ranking draws a played and an unplayed song again and again, "
-        "and nudges the listener's and the songs' vectors until the played one scores higher."
+        "and nudges the listener's and the songs' vectors until the played one scores higher. "
+        "It draws popular songs more often, which cancels popularity out, so that is added back."
     )
     formula = (
         r"\max_{p, q, b} \sum_{u,\, i \text{ played},\, j \text{ not}} "
@@ -35,7 +37,7 @@ class BPR(FactorMethod):
         "p and q are the listeners' and the songs' vectors, b a song's appeal to anyone, σ the "
         "logistic function, and λ the regularization."
     )
-    rest = "Its appeal beyond these songs"
+    rest = "Its popularity, and whatever else appeals to everybody"
 
     factors: int = slider(
         64,
@@ -57,6 +59,14 @@ class BPR(FactorMethod):
         help="Higher keeps the vectors short, which guards against learning noise.",
     )
     iterations: int = slider(100, 1, 500, log=True, label="Sweeps", help="Passes over the data.")
+    popularity: float = slider(
+        0.5,
+        0,
+        2,
+        step=0.05,
+        label="Lean to popular songs",
+        help="The fit learns what sets a listener apart from the charts. This adds them back.",
+    )
 
     def learn(self, data: Dataset, seed: int, progress: Progress) -> State:
         solver = BayesianPersonalizedRanking(
@@ -73,6 +83,8 @@ class BPR(FactorMethod):
             callback=lambda sweep, *_: progress((sweep + 1) / self.iterations),
         )
         # The last column is a song's bias, against a 1 for every user.
+        # implicit draws the unplayed songs by popularity, so its scores leave that out.
+        solver.item_factors[:, -1] += self.popularity * np.log(data.listeners)
         length = np.linalg.norm(solver.user_factors[:, :-1], axis=1).mean(keepdims=True)
         return {"users": solver.user_factors, "songs": solver.item_factors, "length": length}
 
@@ -87,9 +99,9 @@ class BPR(FactorMethod):
     def similar_songs(self, model: Model, song: int) -> np.ndarray:
         return cosines(model.state["songs"][:, :-1], song)
 
-    def shares(self, model: Model, weights: csr_matrix, song: int) -> np.ndarray:
+    def shares(self, model: Model, history: Histories, song: int) -> np.ndarray:
         """As for a listener who is folded in."""
-        played = model.state["songs"][weights.indices, :-1].astype(np.float64)
+        played = model.state["songs"][history.plays.indices, :-1].astype(np.float64)
         scale = model.state["length"] / (np.linalg.norm(played.sum(axis=0)) or 1)
         return scale * played @ model.state["songs"][song, :-1]
 

@@ -35,13 +35,13 @@ class FactorMethod(Method):
             users[new] = self.fold_in(model, self.weights(histories)[new])
         return DenseProduct(users, model.state["songs"])
 
-    def shares(self, model: Model, weights: csr_matrix, song: int) -> np.ndarray:
+    def shares(self, model: Model, history: Histories, song: int) -> np.ndarray:
         """For one history, what each played song adds to a song's score."""
         raise NotImplementedError
 
     def explain(self, model: Model, history: Histories, song: int) -> Terms:
         played, label = history.plays.indices, model.data.catalogue.label
-        shares = self.shares(model, self.weights(history), song) if len(played) else np.zeros(0)
+        shares = self.shares(model, history, song) if len(played) else np.zeros(0)
         terms = [(label(own), float(share)) for own, share in zip(played, shares, strict=True)]
         rest = model.pair_score(history, song) - shares.sum()
         return [*terms, (self.rest, float(rest))] if rest else terms

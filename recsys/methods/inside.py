@@ -1,4 +1,4 @@
-"""A look inside a fitted model: similar songs, similar listeners and taste groups."""
+"""A look inside a fitted model: similar songs and similar listeners."""
 
 from __future__ import annotations
 
@@ -8,16 +8,11 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_matrix
 
-from recsys.data.dataset import Dataset
 from recsys.data.history import Histories
 from recsys.ranking import Lists, Ranker, Scores
 
 if TYPE_CHECKING:
     from recsys.methods.model import Model
-
-STRONGEST_SONGS = 200
-"""How many of a factor's songs have a say in its name."""
-TOP_ARTISTS, ARTISTS_IN_NAME = 6, 2
 
 
 def similar_songs(model: Model, song: int, n: int) -> Lists:
@@ -52,43 +47,3 @@ def nearest_users(similarity: Scores, histories: Histories, n: int) -> Lists:
         shape=(len(known), count),
     )
     return Ranker.in_order(count).top(similarity, themselves, n, fill=False)
-
-
-def taste_groups(model: Model) -> pd.DataFrame:
-    def plays_per_group(_: slice, histories: Histories) -> np.ndarray:
-        return model.method.taste_mix(model, histories).sum(axis=0, dtype=np.float64)
-
-    weights = model.method.taste_groups(model)
-    plays = np.sum(list(model.each_block(np.arange(len(model.data.users)), plays_per_group)), 0)
-    artists = [top_artists(model.data, np.ascontiguousarray(own), TOP_ARTISTS) for own in weights.T]
-    return pd.DataFrame(
-        {
-            "group": np.arange(1, len(artists) + 1),
-            "name": [", ".join(names[:ARTISTS_IN_NAME]) for names in artists],
-            "top_artists": [", ".join(names) for names in artists],
-            "share": plays / plays.sum(),
-        }
-    )
-
-
-def taste_mix(model: Model, history: Histories) -> np.ndarray:
-    """The share of one listener's expected plays that comes from each group."""
-    plays = model.method.taste_mix(model, history)[0]
-    return plays / (plays.sum() or 1)
-
-
-def top_artists(data: Dataset, loadings: np.ndarray, count: int) -> list[str]:
-    """The artists that carry most of the weight among a factor's strongest songs.
-
-    Where no such song has an artist, the songs stand in for them.
-    """
-    strongest = np.argpartition(-loadings, min(STRONGEST_SONGS, len(loadings) - 1))[
-        :STRONGEST_SONGS
-    ]
-    strongest = strongest[np.lexsort((strongest, -loadings[strongest]))]
-    weight: dict[str, float] = {}
-    for artist, loading in zip(data.artists[strongest].tolist(), loadings[strongest], strict=True):
-        if artist:
-            weight[artist] = weight.get(artist, 0) + float(loading)
-    artists = sorted(weight, key=lambda artist: -weight[artist])
-    return artists[:count] or [data.catalogue.label(song) for song in strongest[:count]]

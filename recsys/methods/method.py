@@ -212,9 +212,16 @@ def expect_method(method: object, name: str = "method") -> None:
     expect(method, Method, name, "a method with its settings, such as recsys.HPF()")
 
 
-def product_terms(scores: SparseProduct, song: int, label: Callable[[int], str]) -> Terms:
-    """The terms of one user's sparse product for one song. With "max", only the one that counts."""
+def product_parts(scores: SparseProduct, song: int) -> tuple[np.ndarray, np.ndarray]:
+    """One user's sparse product for one song: the rows of `right` that count, and their terms."""
     via = scores.left.indices
     values = scores.left.data * csr_matrix(scores.right[via][:, [song]]).toarray().ravel()
     order = np.argsort(-values, kind="stable")[: 1 if scores.combine == "max" else None]
-    return [(label(int(via[at])), float(values[at])) for at in order if values[at] > 0]
+    order = order[values[order] > 0]
+    return via[order], values[order]
+
+
+def product_terms(scores: SparseProduct, song: int, label: Callable[[int], str]) -> Terms:
+    """The terms of one user's sparse product for one song. With "max", only the one that counts."""
+    parts = zip(*product_parts(scores, song), strict=True)
+    return [(label(int(via)), float(value)) for via, value in parts]

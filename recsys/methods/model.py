@@ -15,7 +15,7 @@ from recsys.data.arrays import TEXT, id_text, positions
 from recsys.data.dataset import Dataset, Id
 from recsys.data.history import Histories, History, histories_of
 from recsys.errors import NotANumberError, SonglabError, whole_number
-from recsys.methods import inside
+from recsys.methods import inside, taste
 from recsys.ranking import DenseProduct, Lists, Ranker, Scores, pair_scores
 from recsys.ranking.tiles import TileIndex
 from recsys.runtime.progress import Progress, silent
@@ -128,24 +128,24 @@ class Model:
             return inside.similar_listeners(self, listener, whole_number(n, "n"))
 
     def taste_groups(self, user: Id | None = None, history: History | None = None) -> pd.DataFrame:
-        """Per group: its name, top artists and `share` of all expected plays.
+        """Per group: its name, top artists, genre and `share` of all expected plays.
 
         With a user or a history, `listener_share` is the group's share of theirs.
 
         >>> recsys.HPF(factors=3).fit(data).taste_groups("demo-007")["group"].tolist()
         [1, 2, 3]
         """
-        groups = inside.taste_groups(self)
+        groups = taste.taste_groups(self)
         if user is None and history is None:
-            return groups
+            return groups.table
         listener = histories_of(self.data, user, history)
-        return groups.assign(listener_share=inside.taste_mix(self, listener))
+        return groups.table.assign(listener_share=groups.mix(self, listener))
 
     def convergence(self) -> pd.DataFrame:
         """How the fit improved, as `sweep` and `value`.
 
         >>> recsys.HPF(iterations=10).fit(data).convergence()["sweep"].tolist()
-        [1, 3, 10]
+        [1, 3, 5, 10]
         """
         found = self.method.convergence(self)
         return pd.DataFrame({"sweep": found.sweeps, "value": found.values})

@@ -3,6 +3,7 @@
 import numpy as np
 from scipy.sparse import csr_matrix
 
+from recsys.data.arrays import membership
 from recsys.data.dataset import Dataset
 from recsys.data.history import Histories
 from recsys.methods.method import Method, State, Terms, product_terms
@@ -81,10 +82,3 @@ def audience_shares(data: Dataset, groups: np.ndarray, shrinkage: float) -> csr_
     """Groups by songs: each song's share of its group's listeners."""
     shares = data.listeners / (np.bincount(groups, data.listeners)[groups] + shrinkage)
     return membership(groups, shares).T.tocsr()
-
-
-def membership(groups: np.ndarray, values: np.ndarray | None = None) -> csr_matrix:
-    """Songs by groups, with 1 (or the song's value) where a song is in a group."""
-    values = np.ones(len(groups)) if values is None else values
-    entries = (values.astype(np.float32), groups, np.arange(len(groups) + 1))
-    return csr_matrix(entries, shape=(len(groups), groups.max() + 1))

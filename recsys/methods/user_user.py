@@ -8,12 +8,13 @@ from recsys.data.dataset import Dataset
 from recsys.data.history import Histories
 from recsys.errors import SonglabError
 from recsys.methods.inside import nearest_users
-from recsys.methods.method import Method, State, Terms, product_terms
+from recsys.methods.method import Method, State, Terms, product_parts
 from recsys.methods.model import Model
 from recsys.methods.weighting import half_life, unit_rows, weigh_faded, weighting
 from recsys.params import choice, slider
 from recsys.ranking import Lists, SparseProduct
 from recsys.runtime.progress import Progress
+from recsys.words import count
 
 # A walk scores a song by its best neighbour. Each neighbour counts STEP times less than the one
 # before, and play counts add less than a STEP, so they only order one neighbour's own songs.
@@ -44,7 +45,7 @@ class UserUser(Method):
     symbols = (
         "x is a listener's weighted plays, N(u) their neighbours, and q the trust in the closest."
     )
-    reason = "The neighbours who played it"
+    reason = "Similar listeners play it. These are the songs that they share with this one"
     presets = {
         "textbook": {"weighting": "relative", "neighbours": 100, "combine": "walk"},
         "textbook-dot": {"similarity": "dot"},
@@ -123,17 +124,19 @@ class UserUser(Method):
         return SparseProduct(left, offers, "max" if self.combine == "walk" else "sum")
 
     def explain(self, model: Model, history: Histories, song: int) -> Terms:
-        data, own = model.data, history.plays.indices
-
-        def neighbour(user: int) -> str:
-            theirs = data.plays.indices[data.plays.indptr[user] : data.plays.indptr[user + 1]]
-            shared = np.intersect1d(own, theirs, assume_unique=True)
-            more = f" and {len(shared) - 1} more" if len(shared) > 1 else ""
-            name = str(data.users[user])
-            name = name if len(name) <= 20 else f"{name[:10]}…"
-            return f"Listener {name}, who shares “{data.catalogue.label(shared[0])}”{more}"
-
-        return product_terms(self.score(model, history), song, neighbour)
+        """A neighbour's vote is divided among the shared songs, as their similarity is."""
+        scores, profile = self.score(model, history), self._profiles(history)
+        neighbours, votes = product_parts(scores, song)
+        theirs = model.state["listeners"][profile.indices][:, neighbours].toarray()
+        overlap = profile.data[:, None].astype(np.float64) * theirs
+        shares = overlap @ (votes / overlap.sum(axis=0))
+        return [
+            (f"{model.data.catalogue.label(own)}, with {count(sharers, 'neighbour')}", float(share))
+            for own, share, sharers in zip(
+                profile.indices, shares, (theirs > 0).sum(axis=1), strict=True
+            )
+            if sharers
+        ]
 
     def memory(self, data: Dataset) -> int:
         return 40 * data.plays.nnz

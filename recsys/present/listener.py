@@ -13,7 +13,10 @@ from recsys.data.split import Split
 from recsys.evaluation.comparison import Contender
 from recsys.evaluation.listener import Listener, Served
 from recsys.moments import day
+from recsys.present.tables import number
 from recsys.words import count
+
+MOST_REASONS = 8
 
 
 @dataclass(frozen=True)
@@ -160,3 +163,17 @@ def lists_table(columns: Sequence[Column]) -> pd.DataFrame:
     ]
     names = ["method", "rank", "song", "artist", "title", "score", "source", "hit"]
     return pd.DataFrame(rows, columns=names)
+
+
+def shown_reasons(reasons: pd.DataFrame, score: float) -> list[tuple[str, float, str]]:
+    """Each reason, its size, and that size in words. Only the smallest are lumped together."""
+    terms = list(reasons.itertuples(index=False, name=None))
+    if len(terms) > MOST_REASONS + 2:
+        terms.sort(key=lambda term: -abs(term[1]))
+        kept, rest = terms[:MOST_REASONS], [value for _, value in terms[MOST_REASONS:]]
+        terms = [*sorted(kept, key=lambda term: -term[1]), (f"{len(rest)} smaller ones", sum(rest))]
+    if score > 0 and np.isclose(reasons["value"].sum(), np.log(score), atol=0.02):  # They multiply.
+        return [(label, value, f"×{np.exp(value):.2f}") for label, value in terms]
+    if len(terms) > 1 and score > 0:
+        return [(label, value, f"{value / score:.0%}") for label, value in terms]
+    return [(label, value, number(value)) for label, value in terms]

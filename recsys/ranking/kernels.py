@@ -146,17 +146,25 @@ def best_of_array(scores: Array, played: Csr, priority: Array, out: Array) -> No
 
 
 @compiled(inline="always")
-def _mix(weights: Array, row: int, tiles: Array, tile: int, out: Array) -> None:
-    """`weights[row] @ tiles[tile]`, summed in a fixed order so that equal songs tie exactly."""
-    for lane in range(TILE):
+def _mix(weights: Array, rows: Array, at: int, tiles: Array, tile: int, out: Array) -> None:
+    """`weights[rows[at : at + 4]] @ tiles[tile]`, flattened. Four rows share each load.
+
+    The order of the sums is fixed, so that equal songs tie exactly.
+    """
+    first, second, third, fourth = rows[at], rows[at + 1], rows[at + 2], rows[at + 3]
+    for lane in range(4 * TILE):
         out[lane] = 0
     for k in range(np.uint64(0), np.uint64(weights.shape[1]), np.uint64(UNROLL)):
         for lane in range(TILE):
-            total = out[lane]
+            a, b, c, d = out[lane], out[lane + TILE], out[lane + 2 * TILE], out[lane + 3 * TILE]
             for step in range(UNROLL):
                 factor = k + np.uint64(step)
-                total += weights[row, factor] * tiles[tile, factor, lane]
-            out[lane] = total
+                value = tiles[tile, factor, lane]
+                a += weights[first, factor] * value
+                b += weights[second, factor] * value
+                c += weights[third, factor] * value
+                d += weights[fourth, factor] * value
+            out[lane], out[lane + TILE], out[lane + 2 * TILE], out[lane + 3 * TILE] = a, b, c, d
 
 
 @kernel
@@ -195,30 +203,36 @@ def best_of_factors(
     floors = np.full(count, EMPTY, np.int64)
     floor_scores = np.full(count, -np.inf, np.float32)
     floor_bits = floor_scores.view(np.int32)
-    bounds, scores = np.empty(TILE, np.float32), np.empty(TILE, np.float32)
+    bounds, scores = np.empty(4 * TILE, np.float32), np.empty(4 * TILE, np.float32)
     bits = scores.view(np.int32)
+    every_tile = np.minimum(np.arange(len(tiles) + 3), len(tiles) - 1).astype(np.uint32)
+    hopeful = np.zeros(TILE + 3, np.uint32)
     for tile in range(len(tiles)):
-        _mix(boxes, tile, signed, 0, bounds)
-        anyone_left = False
+        if tile % 4 == 0:
+            _mix(boxes, every_tile, tile, signed, 0, bounds)
+        anyone_left, hopes = False, 0
         for user in range(count):
             reach = lengths[user] * norms[tile]
             slack = reach * np.float32(1e-4)  # Covers float32 rounding in the bounds.
-            if lengths[user] == 0 or reach + slack < floor_scores[user]:
-                continue
-            anyone_left = True
-            if bounds[user] + slack < floor_scores[user]:
-                continue
-            _mix(users, user, tiles, tile, scores)
+            if lengths[user] > 0 and reach + slack >= floor_scores[user]:
+                anyone_left, hopeful[hopes] = True, user
+                hopes += bounds[tile % 4 * TILE + user] + slack >= floor_scores[user]
+        if not anyone_left:
+            break
+        for place in range(hopes):
+            if place % 4 == 0:
+                _mix(users, hopeful, place, tiles, tile, scores)
+            user, first = hopeful[place], np.uint64(place % 4 * TILE)
             contenders, least = 0, floor_scores[user]
             for lane in range(TILE):
-                contenders += scores[lane] >= least
+                contenders += scores[first + np.uint64(lane)] >= least
             if contenders == 0:
                 continue
             end, floor, mask = held[user], floors[user], masks[tile, user]
             for lane in range(TILE):
                 # Padding has priority -1, and so is left out along with the played songs.
                 tie = priority[tile, lane]
-                key = (_sortable(int(bits[lane])) << 32) | tie
+                key = (_sortable(int(bits[first + np.uint64(lane)])) << 32) | tie
                 keys[user, np.uint64(end)] = key
                 end += (key > floor) & (tie >= 0) & ((mask >> lane) & 1 == 0)
             if end >= room or (floor == EMPTY and end >= keep):
@@ -226,8 +240,6 @@ def best_of_factors(
                 floor_bits[user] = _sortable(floors[user] >> 32)
                 end = keep
             held[user] = end
-        if not anyone_left:
-            break
     for user in range(count):
         _emit(keys[user], held[user], out[user])
 

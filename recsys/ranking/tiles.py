@@ -44,8 +44,11 @@ def _build(song_factors: np.ndarray) -> Tiles:
     strongest = np.abs(factors).argmax(axis=1)
     order = np.lexsort((-norms, strongest))
     groups = np.split(order, np.flatnonzero(np.diff(strongest[order])) + 1)
-    songs = np.concatenate([np.append(g, np.full(-len(g) % TILE, -1)) for g in groups])
-    songs = songs.reshape(-1, TILE)
+    # What is left of each group shares tiles, or many factors would mean mostly padding.
+    rest = np.concatenate([g[len(g) // TILE * TILE :] for g in groups])
+    rest = rest[np.argsort(-norms[rest], kind="stable")]
+    whole = [g[: len(g) // TILE * TILE] for g in groups]
+    songs = np.concatenate([*whole, rest, np.full(-len(rest) % TILE, -1)]).reshape(-1, TILE)
     songs = songs[np.argsort(-norms[songs[:, 0]], kind="stable")]
     real = songs >= 0
     slots = np.empty(len(factors), dtype=np.int64)

@@ -14,11 +14,11 @@ from recsys.evaluation.comparison import Comparison, Contender
 from recsys.evaluation.examples import worth_a_look
 from recsys.evaluation.measure import measure
 from recsys.evaluation.result import Result
-from recsys.methods import inside
 from recsys.methods.given_lists import GivenLists
 from recsys.methods.method import PRESETS, Method
 from recsys.methods.model import Model
 from recsys.methods.popularity import Popularity
+from recsys.methods.taste import TasteGroups, taste_groups
 from recsys.methods.user_user import UserUser
 from recsys.moments import day, stamp
 from recsys.runtime.memory import Key
@@ -112,8 +112,8 @@ class Experiment:
 
         return self._with_model("Checking", method, (matched,), check)
 
-    def taste_groups(self, method: Method) -> Task[pd.DataFrame]:
-        return self._with_model("Looking into", method, (), lambda m, _: inside.taste_groups(m))
+    def taste_groups(self, method: Method) -> Task[TasteGroups]:
+        return self._with_model("Looking into", method, (), lambda model, _: taste_groups(model))
 
     def results(
         self, contenders: Sequence[Contender], progress: Progress = silent

@@ -16,6 +16,7 @@ from recsys.formats.text import text_of
 from recsys.formats.unpack import File, read_file
 from recsys.methods.registry import RESERVED, method_named
 from recsys.runtime.atomic import replacing
+from recsys.study import version_one
 from recsys.study.declared import FileName
 from recsys.study.options import registered
 from recsys.study.study import Study, expect_study
@@ -53,6 +54,8 @@ def values_of(file: File) -> dict[str, Any]:
                 values |= table
             else:
                 method = method_named(name)
+                if version == 1:
+                    table = version_one.PARAMETERS.get(method.name, {}) | table
                 values |= {f"{method.name}.{key}": value for key, value in table.items()}
         # Tried out here, so that a fault is named along with the file that has it.
         Study(plays="any file").with_values(values)

@@ -2,7 +2,7 @@
 
 A link holds all that differs from the defaults or from what the app was started with. Version 2
 says `v=2`. A link that does not is of version 1, which spells columns and pins otherwise,
-and split by listener unless it said otherwise.
+split by listener unless it said otherwise, and had other defaults for some methods.
 """
 
 from collections.abc import Mapping, Sequence
@@ -16,7 +16,7 @@ from recsys.formats.answers import split_answer, target_for
 from recsys.formats.unpack import File
 from recsys.methods.method import Method
 from recsys.params import Configurable, slider
-from recsys.study import visitor
+from recsys.study import version_one, visitor
 from recsys.study.options import ANSWER, FILE, registered
 from recsys.study.sources import DATA_FILES, files_in_role, origin_of
 from recsys.study.study import Study, expect_study
@@ -138,13 +138,19 @@ def _current(query: Query) -> Query:
         return query
     if version:
         raise SonglabError(f"It is of version {version}; this Songlab reads up to {VERSION}.")
-    current: Query = {"split_by": ["user"]} if "data" in query else {}
+    current: Query = {}
+    if "data" in query:  # The app wrote it.
+        current["split_by"] = ["user"]
+        for method, values in version_one.PARAMETERS.items():
+            current |= {f"{method}.{name}": [str(value)] for name, value in values.items()}
     for key in query:
         if key.startswith("column."):
             role = key.removeprefix("column.")
             current.setdefault("columns", []).append(f"{role}={_last(query, key)}")
         elif key.startswith("pin") and key.removeprefix("pin").isdecimal():
-            current.setdefault("pins", []).append(_last(query, key))
+            method, *settings = _last(query, key).split(",")
+            unsaid = (f"{n}:{v}" for n, v in version_one.PARAMETERS.get(method, {}).items())
+            current.setdefault("pins", []).append(",".join([method, *unsaid, *settings]))
         else:
             current[key] = query[key]
     return current

@@ -185,8 +185,8 @@ def neighbours(page: Page, answer: DeltaGenerator) -> None:
 def taste_groups(page: Page, answer: DeltaGenerator) -> None:
     picker.toolbar(page)
     contender = _one_able(page, "taste_groups")
-    groups = page.lab.need(page.experiment.taste_groups(contender.method))
-    mix = inside.taste_mix(page.need_model(contender.method), page.listener.history)
+    found = page.lab.need(page.experiment.taste_groups(contender.method))
+    groups, mix = found.table, found.mix(page.need_model(contender.method), page.listener.history)
     strongest = np.argsort(-mix)[:SHOWN_GROUPS]
     with answer:
         top = strongest[0]
@@ -202,20 +202,20 @@ def taste_groups(page: Page, answer: DeltaGenerator) -> None:
     )
     show(
         "bars",
-        [(f"{k + 1}. {groups['name'][k]}", mix[k]) for k in strongest],
+        [(f"{k + 1}. {groups['name'][k]}", mix[k], f"{mix[k]:.0%}") for k in strongest],
         contender.colour,
-        percent=True,
     )
     show(
         "heading",
         f"{contender.label}'s {count(len(groups), 'taste group')}",
-        "Each is named after the artists that weigh most in it.",
+        "Each is named after the artists that set it apart from all listening.",
     )
     groups = groups.assign(listener_share=mix).sort_values("share", ascending=False)
     shown = {
         "Group": groups["group"],
-        "Top artists": groups["top_artists"],
+        **({"Genre": groups["genre"]} if (groups["genre"] != "").any() else {}),
+        "Artists that set it apart": groups["top_artists"],
         "All listening": groups["share"].map("{:.1%}".format),
         "This listener": groups["listener_share"].map("{:.1%}".format),
     }
-    table("taste-groups", pd.DataFrame(shown), groups, text_columns=2)
+    table("taste-groups", pd.DataFrame(shown), groups, text_columns=len(shown) - 2)

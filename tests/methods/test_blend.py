@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 
@@ -7,7 +9,7 @@ from recsys.methods.blend import network
 from recsys.methods.blend.parts import learn_parts
 from recsys.methods.blend.signals import GROUPS, gather
 from recsys.runtime.progress import silent
-from tests.support import renamed
+from tests.support import dataset, quick, renamed
 
 
 @pytest.mark.parametrize("named", [True, False])
@@ -39,6 +41,7 @@ def test_no_signal_tells_a_song_without_a_name_from_the_only_song_of_an_artist(d
     blank = {part: np.where(alone, "", getattr(data, part)) for part in ("artists", "titles")}
     unnamed = signals_of(renamed(data, **blank))
     assert set(GROUPS) - {group for group, _ in named} == {
+        "genre",
         "trends",
         "follows",
         "recency",
@@ -67,3 +70,31 @@ def test_the_network_learns_which_signal_matters_and_attributes_to_it():
     assert np.mean(scores.argmax(axis=1) == hits.argmax(axis=1)) > 0.9
     shares = network.attribute(weights, np.ones(3), np.zeros(3))
     assert shares[1] > 5 * np.abs(shares[[0, 2]]).max()
+
+
+def test_its_reasons_name_the_songs_and_the_artist_behind_them(data):
+    model, told = quick(recsys.Blend).fit(data), set()
+    for user in data.users[:30]:
+        top, history = model.recommend(user, 1).iloc[0], data.history(user)
+        reasons = model.explain(top["song"], user)["reason"]
+        assert len(reasons) <= 8
+        for reason in reasons:
+            assert set(re.findall("“(.*?)”", reason)) <= set(history["title"])
+            if "also by" in reason or "nothing else by" in reason:
+                assert reason.endswith(top["artist"])
+                assert ("also by" in reason) == (top["artist"] in set(history["artist"]))
+            told.add(" ".join(reason.split()[:2]))
+    assert {"They play", "It shares", "It has", "How it"} <= told
+
+
+def test_albums_and_years_count_within_an_artist_and_genres_across():
+    rows = [("u", "a", 1), ("u", "e", 1), *(("v", song, 1) for song in "abcd")]
+    details = {"artists": [*"XXXYZ"], "albums": [*"1121", ""], "years": [*"7977", ""]}
+    data = renamed(dataset(rows), **details, genres=[*"rrpr", ""])
+    candidates, signals = gather(
+        learn_parts(data, 2, 0, silent), Histories.of(data, np.array([0])), 3
+    )
+    order = np.argsort(candidates.songs[0])  # Songs b, c and d.
+    assert signals["releases", "album"][0, order].tolist() == [1, 0, 0]
+    assert signals["releases", "year"][0, order].tolist() == [0, 1, 0]
+    assert signals["genre", "share"][0, order].tolist() == [0.5, 0, 0.5]

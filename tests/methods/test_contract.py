@@ -97,7 +97,7 @@ def test_explanations_add_up_to_the_score(model, data):
 def test_a_seed_fixes_the_result_whatever_the_threads_or_the_row_order(method, data, monkeypatch):
     rows = pd.DataFrame(rows_of(data), columns=["user", "song", "plays"])
     names = data.catalogue.describe(np.arange(len(data.songs))).rename(columns={"song": "song_id"})
-    monkeypatch.setattr("recsys.methods.gamma.BLOCK_CELLS", 2000)
+    monkeypatch.setattr("recsys.methods.hpf.leave_one_out.BLOCK_CELLS", 2000)
     lists = []
     for threads, frame in (("1", rows), ("3", rows.sample(frac=1, random_state=0))):
         monkeypatch.setenv("SONGLAB_THREADS", threads)

@@ -171,7 +171,7 @@ def test_bpr_scores_are_implicits(data):
     settings = {"factors": 6, "iterations": 10, "learning_rate": 0.05, "regularization": 0.02}
     theirs = BayesianPersonalizedRanking(**settings, num_threads=1, random_state=3)
     theirs.fit(weigh(data.plays, "binary"), show_progress=False)
-    ours = dense_scores(recsys.BPR(**settings).fit(data, seed=3))
+    ours = dense_scores(recsys.BPR(popularity=0, **settings).fit(data, seed=3))
     np.testing.assert_allclose(ours, theirs.user_factors @ theirs.item_factors.T, atol=1e-5)
     assert (theirs.user_factors[:, -1] == 1).all()  # The fold-in relies on this layout.
 
@@ -215,9 +215,30 @@ def test_factor_models_answer_in_the_listeners_own_songs(method, data):
     if method.name == "bpr":
         beyond = songs[-1]
     if method.name == "hpf":
-        side = method._folded_in(
-            model, recsys.Histories.edited(data, dict.fromkeys([3, 50, 120, 200], 1)).plays
-        )
-        beyond = method.user_shape * (side.mean() / side.shape)[0] @ songs
+        edited = recsys.Histories.edited(data, dict.fromkeys([3, 50, 120, 200], 1))
+        sides = [side for side, _ in method._folded_in(model, edited.plays.astype("f4"))]
+        priors = np.hstack([side.prior / side.rate(slice(None))[0] for side in sides])
+        beyond = priors @ songs / len(sides)
     assert own + beyond == pytest.approx(top["score"], rel=2e-3)
     assert reasons.sum() == pytest.approx(top["score"], rel=1e-4)
+
+
+def test_user_user_answers_in_the_shared_songs():
+    rows = [
+        ("me", "a"),
+        ("me", "b"),
+        ("one", "a"),
+        ("one", "b"),
+        ("one", "x"),
+        ("two", "a"),
+        ("two", "x"),
+    ]
+    reasons = recsys.UserUser().fit(dataset([(*row, 1) for row in rows])).explain("x", "me")
+    assert reasons["reason"].tolist() == ["a, with 2 neighbours", "b, with 1 neighbour"]
+    assert reasons["value"].tolist() == pytest.approx([6**-0.5 + 1 / 2, 6**-0.5])
+
+
+def test_bpr_adds_popularity_back(data):
+    plain, leaning = (recsys.BPR(iterations=3, popularity=lean).fit(data) for lean in (0, 0.5))
+    gain = dense_scores(leaning) - dense_scores(plain)
+    np.testing.assert_allclose(gain[7], 0.5 * np.log(data.listeners), atol=1e-5)

@@ -76,7 +76,7 @@ def test_the_opening_listener_is_chosen_once_unless_the_data_is_private(
     assert opening() == private
 
 
-@pytest.mark.parametrize("module", ["sources.py", "methods/hpf.py", "present/listener.py"])
+@pytest.mark.parametrize("module", ["sources.py", "methods/als.py", "present/listener.py"])
 def test_a_change_to_any_module_changes_the_caches_version(module, tmp_path, monkeypatch):
     monkeypatch.setattr(disk, "__file__", str(tmp_path / "runtime" / "disk.py"))
     path, versions = tmp_path / module, set()

@@ -138,7 +138,7 @@ def test_similar_songs_and_listeners_are_the_most_similar(data):
 
 
 def test_taste_groups_share_out_the_expected_plays(data):
-    model = recsys.HPF(factors=4).fit(data)
+    model = recsys.HPF(factors=4, restarts=1).fit(data)
     groups, users, songs = (
         model.taste_groups(data.users[7]),
         model.state["users"],

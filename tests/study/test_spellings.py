@@ -160,8 +160,8 @@ def test_the_samples_of_version_2_open_whole():
 
 def test_what_a_file_leaves_out_stays_as_it_was():
     start = Study(seed=3).with_preset("textbook")
-    study = recsys.read_study(File("s", "\ufeffversion = 1\n[HPF]\nfactors = 7".encode()), start)
-    assert study == start.with_values({"hpf.factors": 7})
+    study = recsys.read_study(File("s", "\ufeffversion = 1\n[ALS]\nfactors = 7".encode()), start)
+    assert study == start.with_values({"als.factors": 7})
 
 
 @pytest.mark.parametrize(

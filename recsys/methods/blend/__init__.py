@@ -12,7 +12,8 @@ from recsys.data.split import Split
 from recsys.methods.blend import network, practice
 from recsys.methods.blend.parts import Parts, learn_parts
 from recsys.methods.blend.reading import Signals
-from recsys.methods.blend.signals import GROUPS, gather
+from recsys.methods.blend.reasons import TOLD_WITH, Evidence
+from recsys.methods.blend.signals import gather
 from recsys.methods.method import Method, State, Terms
 from recsys.methods.model import Model
 from recsys.params import slider
@@ -46,13 +47,15 @@ class Blend(Method):
     colour = "#d9532c"
     idea = (
         "Collect candidates from several methods, then let a small neural network weigh all the "
-        "evidence for each: similar songs and listeners, taste factors, artists, albums, titles, "
+        "evidence for each: similar songs and listeners, taste factors, artists, albums, genres, "
         "and in a log, trends and repeats. "
         "It learns the weighing by hiding part of the training data from itself."
     )
-    formula = r"\mathrm{score}(u, i) = \exp f\big(s_1(u, i), \dots, s_m(u, i)\big)"
-    symbols = "s are the signals, and f is the network."
-    reason = "What each kind of signal adds to the logarithm of its score"
+    formula = r"\mathrm{score}(u, i) = \exp\big(f(s_{ui}) - f(\bar s_u)\big)"
+    symbols = (
+        "f is the network, s a song's signals, and s̄ those of the listener's average candidate."
+    )
+    reason = "What speaks for it, and what against it"
     block_users = 128
     fits_at_once = 1
 
@@ -184,6 +187,7 @@ class Blend(Method):
         # A product per user, so that no list depends on who else is in the block.
         few = blocks(len(table), 8)
         logs = np.vstack([network.activations(weights, table[rows])[-1][:, 0] for rows in few])
+        logs -= network.activations(weights, table.mean(axis=2, keepdims=True))[-1][:, 0]
         scores = np.exp(np.clip(logs, -LARGEST_LOG, LARGEST_LOG))
         return candidates.matrix(len(model.data.songs), scores)
 
@@ -198,10 +202,10 @@ class Blend(Method):
         own, usual = table[0][:, place[0]], table[0].mean(axis=1)
         totals: dict[str, float] = {}
         for (group, _), value in zip(signals, network.attribute(weights, own, usual), strict=True):
-            totals[GROUPS[group]] = totals.get(GROUPS[group], 0) + float(value)
-        start = float(network.activations(weights, usual[:, None])[-1].item())
-        terms = [(label, value) for label, value in totals.items() if abs(value) > 1e-5]
-        return [*terms, ("An average candidate for this listener", start)]
+            kind = TOLD_WITH.get(group, group)
+            totals[kind] = totals.get(kind, 0) + float(value)
+        evidence = Evidence(self._parts(model), history, song)
+        return [(evidence.sentence(k), value) for k, value in totals.items() if abs(value) > 1e-5]
 
     def memory(self, data: Dataset) -> int:
         parts = Parts(data, {}, self.factors).methods.values()

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy.sparse import csr_matrix
 
-from recsys.data.arrays import arrow, group_codes, joined, row_of_entries, scale_rows
+from recsys.data.arrays import arrow, group_codes, joined, membership
 from recsys.data.catalogue import DOUBTFUL
 from recsys.data.dataset import Dataset
 from recsys.data.search import folded, lead_artists, without_version
@@ -17,7 +17,7 @@ from recsys.methods.follows import Follows
 from recsys.methods.item_item import ItemItem
 from recsys.methods.method import Method, State
 from recsys.methods.model import Model
-from recsys.methods.same_artist import SameArtist, audience_shares, membership
+from recsys.methods.same_artist import SameArtist, audience_shares
 from recsys.methods.trending import Trending
 from recsys.methods.user_user import UserUser
 from recsys.methods.weighting import weigh
@@ -72,13 +72,14 @@ def learn_parts(data: Dataset, factors: int, seed: int, progress: Progress) -> P
     played = weigh(data.plays, "binary")
     replays = np.bincount(played.indices, np.log(data.plays.data), len(data.songs))
     state |= {
-        "walk": scale_rows(played.T.tocsr(), 1 / data.listeners),
         "replays": (replays + 2 * replays.sum() / played.nnz) / (data.listeners + 2),
         "crowd": played.T @ np.log1p(data.history_lengths) / data.listeners,
         "norm": np.linalg.norm(state["als.songs"], axis=1),
     }
     if data.catalogue.has_artists:
         state |= _learn_artists(data, played, state["artist.artists"]) | _learn_names(data)
+    if (data.catalogue.genres != "").any():
+        state["genre"] = membership(group_codes(folded(data.catalogue.genres)))
     if parts.knows_time:
         state |= {f"trend.{name}": values for name, values in _learn_trends(data).items()}
     return parts
@@ -97,25 +98,11 @@ def _learn_trends(data: Dataset) -> State:
 def _learn_artists(data: Dataset, played: csr_matrix, by_artist: csr_matrix) -> State:
     artists, fans = data.catalogue.artist_codes, played @ by_artist
     audience = np.bincount(fans.indices, minlength=fans.shape[1])
-    # One listener's songs by one artist are a basket. Songs that share baskets share an album.
-    basket = row_of_entries(played).astype(np.int64) * fans.shape[1] + artists[played.indices]
-    basket = np.unique(basket, return_inverse=True)[1]
-    baskets = csr_matrix((played.data, (basket, played.indices)))
-    company = np.bincount(played.indices, np.log(np.bincount(basket))[basket])
-    # A song's rank is the number of its artist's songs that have more listeners.
-    floor = artists.astype(np.int64) * (len(data.users) + 1)
-    keys = np.sort(floor + data.listeners)
-    ceiling = np.searchsorted(keys, floor + len(data.users), side="right")
+    loyalty = (np.bincount(artists, data.listeners) - audience + 1) / (audience + 3)
     return {
-        "albums": ItemItem(neighbours=50, shrinkage=2, asymmetry=0.5).similarities(baskets),
         "kin": ItemItem(neighbours=100, shrinkage=20).similarities(weigh(fans, "binary")),
-        "rank": 1 + ceiling - np.searchsorted(keys, floor + data.listeners, side="right"),
-        "company": company / (data.listeners + 1),
         "audience": audience[artists],
-        "catalogue": np.bincount(artists)[artists],
-        "loyalty": ((np.bincount(artists, data.listeners) - audience + 1) / (audience + 3))[
-            artists
-        ],
+        "loyalty": loyalty[artists],
     }
 
 
@@ -135,5 +122,7 @@ def _learn_names(data: Dataset) -> State:
         "lead_songs": audience_shares(data, leads, shrinkage=10),
         "version": within_lead(folded(without_version(titles))),
         "edition": within_lead(edition),
+        "album": within_lead(folded(data.catalogue.albums)),
+        "year": within_lead(arrow(data.catalogue.years)),
         "has_edition": np.asarray(pc.not_equal(edition, "")),
     }

@@ -15,31 +15,29 @@ from recsys.data.history import Histories
 from recsys.methods.blend.parts import Parts
 from recsys.methods.blend.reading import Products, Signals, read
 from recsys.methods.blend.timed import time_facts, time_products
-from recsys.methods.inside import nearest_users
 from recsys.methods.model import ranker_for
 from recsys.methods.weighting import weigh
 from recsys.ranking import Lists, Ranker, Scores, SparseProduct
 
-GROUPS = {
-    "popularity": "How popular the song is",
-    "history": "The length and variety of the history",
-    "item-item": "Similar songs in the history",
-    "user-user": "Similar listeners played it",
-    "als": "Taste factors",
-    "walks": "Two-step walks through songs and listeners",
-    "play counts": "How often songs were replayed",
-    "artist": "Whether the listener plays this artist",
-    "rank in artist": "Its standing among the artist's songs",
-    "albums": "Played along with the listener's songs by this artist",
-    "similar artists": "The listener plays similar artists",
-    "titles": "Another version of a played title, or the same edition",
-    "collaborations": "The same lead artist, whoever the guests",
-    "trends": "How many have played it lately",
-    "follows": "Played soon after the listener's songs",
-    "recency": "What the listener has played lately",
-    "repeats": "The listener's own plays of it",
-}
-"""The kinds of signal, as explanations call them."""
+GROUPS = (
+    "popularity",
+    "history",
+    "item-item",
+    "user-user",
+    "als",
+    "play counts",
+    "artist",
+    "collaborations",
+    "similar artists",
+    "titles",
+    "releases",
+    "genre",
+    "trends",
+    "follows",
+    "recency",
+    "repeats",
+)
+"""The kinds of signal."""
 
 SOURCES = {
     ("item-item", "sum"): 1,
@@ -80,6 +78,9 @@ def gather(parts: Parts, histories: Histories, count: int) -> tuple[Lists, Signa
     }
     if data.catalogue.has_artists:
         signals |= _artist_facts(parts, plays, songs)
+    if (genres := state.get("genre")) is not None:
+        same = read(SparseProduct(weigh(plays, "binary"), genres), genres.indices[songs])
+        signals["genre", "share"] = same / lengths
     if parts.knows_time:
         signals |= time_facts(parts, histories, songs)
         # Scores grow with a history's length, and a log's histories differ a thousandfold.
@@ -90,16 +91,10 @@ def gather(parts: Parts, histories: Histories, count: int) -> tuple[Lists, Signa
 
 
 def _play_products(parts: Parts, histories: Histories) -> Products:
-    data, plays = parts.data, histories.plays
+    plays = histories.plays
     items, users, als = (parts.model(name).scores(histories) for name in ("items", "users", "als"))
     logs = weigh(plays, "log")
     by_count = scale_rows(logs, np.diff(plays.indptr) / np.maximum(row_sums(logs), 1e-9))
-    one_step = ranker_for(data).top(items, plays, 30, fill=False).matrix(len(data.songs))
-    # Where a random step from a played song to one of its listeners most often lands.
-    landed = nearest_users(SparseProduct(items.left, parts.state["walk"]), histories, 100)
-    walkers = landed.matrix(
-        len(data.users), landed.scores / np.sqrt(data.history_lengths[landed.songs])
-    )
     return {
         ("item-item", "sum"): items,
         ("item-item", "strongest"): replace(items, combine="max"),
@@ -107,8 +102,6 @@ def _play_products(parts: Parts, histories: Histories) -> Products:
         ("user-user", "vote"): users,
         ("user-user", "sharp"): replace(users, left=with_values(users.left, users.left.data**3)),
         ("als", "score"): als,
-        ("walks", "songs"): SparseProduct(one_step, items.right),
-        ("walks", "listeners"): SparseProduct(walkers, users.right),
     }
 
 
@@ -118,11 +111,8 @@ def _artist_products(parts: Parts, histories: Histories) -> Products:
     count = artist.left.shape[1]
     closeness = SparseProduct(weigh(artist.left, "log"), state["kin"])
     kin = Ranker.in_order(count).top(closeness, csr_matrix(artist.left.shape), 60, fill=False)
-    album = played @ state["albums"]
     return {
         ("artist", "score"): artist,
-        ("albums", "sum"): album,
-        ("albums", "two steps"): SparseProduct(album, state["albums"]),
         ("similar artists", "score"): SparseProduct(kin.matrix(count), artist.right),
         ("collaborations", "score"): SparseProduct(played @ state["lead"], state["lead_songs"]),
     }
@@ -151,15 +141,13 @@ def _artist_facts(parts: Parts, plays: csr_matrix, songs: np.ndarray) -> Signals
         ("artist", "share of plays"): artist_total(weigh(plays, "relative")),
         ("artist", "audience"): state["audience"][songs] * is_fan,
         ("artist", "loyalty"): state["loyalty"][songs] * is_fan,
-        ("rank in artist", "rank"): state["rank"][songs] * is_fan,
-        ("rank in artist", "catalogue"): state["catalogue"][songs] * is_fan,
-        ("rank in artist", "of the played"): artist_total(_fame(parts, plays)) / divisor,
-        ("albums", "company"): state["company"][songs] * is_fan,
         ("similar artists", "closeness"): read(closeness, artists),
         ("titles", "has edition"): state["has_edition"][songs] * is_fan,
         ("titles", "played editions"): artist_total(editions) / divisor,
         ("titles", "version"): shared(state["version"]),
         ("titles", "edition"): shared(state["edition"]),
+        ("releases", "album"): shared(state["album"]),
+        ("releases", "year"): shared(state["year"]),
         ("collaborations", "songs"): shared(state["lead"]),
     }
 

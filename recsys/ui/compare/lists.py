@@ -9,9 +9,9 @@ import streamlit as st
 
 from recsys.errors import SonglabError
 from recsys.evaluation.comparison import Contender, overlap
-from recsys.evaluation.listener import Listener
+from recsys.evaluation.listener import Listener, genre_mix
 from recsys.present import findings, markup
-from recsys.present.listener import Column, column, held_out_songs, lists_table
+from recsys.present.listener import Column, column, held_out_songs, lists_table, shown_reasons
 from recsys.present.tables import number
 from recsys.study.experiment import Experiment
 from recsys.ui.compare import history
@@ -23,7 +23,6 @@ from recsys.words import count, listing
 
 MOST_HELD_OUT = 100
 MOST_PAIRS = 6
-MOST_REASONS = 8
 
 
 def columns(page: Page, listener: Listener) -> list[Column]:
@@ -131,7 +130,7 @@ def _why(page: Page, listener: Listener, contender: Contender, own: Column, chos
         show("note", "This song has left the list.")
         return
     song, model = own.songs[place], page.need_model(contender.method)
-    show("chips", [song])
+    show("chips", [replace(song, remark=model.data.catalogue.details(song.index))])
     where = f"Number {place + 1} for {contender.label}"
     if song.is_fill:
         listeners = count(model.data.listeners[song.index], "listener")
@@ -143,22 +142,14 @@ def _why(page: Page, listener: Listener, contender: Contender, own: Column, chos
         )
     else:
         reasons = model.reasons(listener.history, song.index)
-        terms = list(reasons.itertuples(index=False, name=None))
-        if len(terms) > MOST_REASONS + 2:
-            terms.sort(key=lambda term: -abs(term[1]))  # No large term may hide among the rest.
-            rest = (
-                f"{len(terms) - MOST_REASONS} smaller ones",
-                sum(v for _, v in terms[MOST_REASONS:]),
-            )
-            terms = [*sorted(terms[:MOST_REASONS], key=lambda term: -term[1]), rest]
         show(
             "heading",
             f"{where}, with a score of {number(song.score)}",
             f"{contender.method.reason}:",
             contender.colour,
         )
-        if terms:
-            show("bars", terms, contender.colour)
+        if len(reasons):
+            show("bars", shown_reasons(reasons, song.score), contender.colour)
             save_table("reasons", reasons)
     if st.button("Add it to the history", icon=":material/add:"):
         history.edit(page, listener, {"action": "add", "song": chosen})
@@ -203,6 +194,15 @@ def agreement(lists: list[Column]) -> None:
             about += f" The {MOST_PAIRS} most alike:"
         show("heading", "How far the lists overlap", about)
         table("overlap", every[:MOST_PAIRS], every)
+
+
+def genres(listener: Listener, lists: list[Column]) -> None:
+    columns = {c.label: [song.index for song in c.songs] for c in lists if not c.status}
+    mix = genre_mix(listener.split.train.catalogue, {"Their songs": list(listener.plays)} | columns)
+    if columns and len(mix):
+        show("heading", "Genres", "As shares of the songs whose genre is known.")
+        shown = mix.set_index("genre").map(lambda share: f"{share:.0%}" if share else "")
+        table("genres", shown.rename_axis("Genre").reset_index(), mix)
 
 
 def how_it_works(contenders: list[Contender]) -> None:

@@ -1,0 +1,99 @@
+"""A model's taste groups, each named by what sets it apart."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import csr_matrix
+
+from recsys.data.arrays import membership
+from recsys.data.catalogue import Catalogue
+from recsys.data.history import Histories
+
+if TYPE_CHECKING:
+    from recsys.methods.model import Model
+
+TOP_ARTISTS, ARTISTS_IN_NAME, TELLING_ARTISTS = 6, 2, 3
+"""Groups whose first TELLING_ARTISTS are the same are one group."""
+GENRE_SHARE = 0.4
+"""Of a group's plays with a known genre, for that genre to stand in its name."""
+TIE_BREAK = 1e-3
+"""In a group that is like all listening, the largest artists come first."""
+
+
+@dataclass(frozen=True)
+class TasteGroups:
+    table: pd.DataFrame
+    members: csr_matrix
+    """The method's own groups by those of the table."""
+
+    def mix(self, model: Model, history: Histories) -> np.ndarray:
+        """The share of one listener's expected plays that comes from each group."""
+        plays = (model.method.taste_mix(model, history) @ self.members)[0]
+        return plays / (plays.sum() or 1)
+
+
+def taste_groups(model: Model) -> TasteGroups:
+    def plays_per_group(_: slice, histories: Histories) -> np.ndarray:
+        return model.method.taste_mix(model, histories).sum(axis=0, dtype=np.float64)
+
+    catalogue, weights = model.data.catalogue, model.method.taste_groups(model)
+    plays = np.sum(list(model.each_block(np.arange(len(model.data.users)), plays_per_group)), 0)
+    by_song = (weights * _ratio(plays, weights.sum(axis=0))).T
+    names, by_artist = _by_artist(catalogue, by_song)
+    members = membership(np.arange(len(plays)))
+    while True:
+        leaders = _telling(members.T @ by_artist)
+        same = pd.factorize(pd.Series([frozenset(own[:TELLING_ARTISTS]) for own in leaders]))[0]
+        if same.max() + 1 == len(leaders):
+            break
+        members = members @ membership(same)
+    artists = [[names[artist] for artist in own] for own in leaders]
+    genres = _genres(catalogue, members.T @ by_song)
+    titles = [", ".join(own[:ARTISTS_IN_NAME]) for own in artists]
+    table = {
+        "group": np.arange(1, len(artists) + 1),
+        "name": [f"{g}: {title}" if g else title for g, title in zip(genres, titles, strict=True)],
+        "top_artists": [", ".join(own) for own in artists],
+        "genre": genres,
+        "share": plays @ members / plays.sum(),
+    }
+    return TasteGroups(pd.DataFrame(table), members)
+
+
+def _ratio(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:
+    return top / np.where(bottom > 0, bottom, 1)
+
+
+def _by_artist(catalogue: Catalogue, by_song: np.ndarray) -> tuple[list[str], np.ndarray]:
+    """Names, and groups by those names. Where no song has an artist, songs stand in for them."""
+    songs = np.flatnonzero(catalogue.artists != "")
+    if not len(songs):
+        return catalogue.titles.where(catalogue.named, catalogue.songs).tolist(), by_song
+    _, firsts, codes = np.unique(
+        catalogue.artist_codes[songs], return_index=True, return_inverse=True
+    )
+    return catalogue.artists[songs[firsts]].tolist(), by_song[:, songs] @ membership(codes)
+
+
+def _telling(plays: np.ndarray) -> list[list[int]]:
+    """Per group, the columns that add most to its divergence from all listening."""
+    shares = _ratio(plays, plays.sum(axis=1, keepdims=True))
+    lift = _ratio(shares, plays.sum(axis=0) / plays.sum())
+    merit = shares * (np.log(np.maximum(lift, TIE_BREAK)) + TIE_BREAK)
+    merit[shares == 0] = -np.inf
+    return np.argsort(-merit, axis=1, kind="stable")[:, :TOP_ARTISTS].tolist()
+
+
+def _genres(catalogue: Catalogue, by_song: np.ndarray) -> list[str]:
+    songs = np.flatnonzero(catalogue.genres != "")
+    if not len(songs):
+        return [""] * len(by_song)
+    codes, names = pd.factorize(catalogue.genres[songs])
+    plays = by_song[:, songs] @ membership(codes)
+    return [
+        str(names[own.argmax()]) if own.max() > GENRE_SHARE * own.sum() else "" for own in plays
+    ]

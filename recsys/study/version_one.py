@@ -1,0 +1,15 @@
+"""What a settings file or a link of version 1 meant where it said nothing."""
+
+from recsys.params import Value
+
+PARAMETERS: dict[str, dict[str, Value]] = {
+    "hpf": {
+        "inference": "paper",
+        "factors": 30,
+        "tolerance": 1e-5,
+        "user_shape": 0.5,
+        "song_shape": 0.5,
+    },
+    "bpr": {"popularity": 0},
+}
+"""By method, the values whose defaults differ today."""
