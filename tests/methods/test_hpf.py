@@ -109,11 +109,12 @@ def test_a_fit_that_has_not_begun_to_rise_has_not_converged():
 
 
 def test_the_automatic_sizes_fall_as_the_data_grows(data, monkeypatch):
-    widths = []
-    for times in (2000, 300, 100, 50):
-        monkeypatch.setattr("recsys.methods.hpf.WORK", times * data.plays.nnz)
-        widths.append(recsys.HPF(iterations=1).fit(data).state["songs"].shape[1])
-    assert widths == [10 * 96, 3 * 96, 96, 48]
+    def width(**limits):
+        for name, times in limits.items():
+            monkeypatch.setattr(f"recsys.methods.hpf.{name}", times * data.plays.nnz)
+        return recsys.HPF(iterations=1).fit(data).state["songs"].shape[1]
+
+    assert [width(), width(WORK=300), width(LARGE_PAIRS=0)] == [10 * 96, 3 * 96, 48]
 
 
 def planted(groups=3):

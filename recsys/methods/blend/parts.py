@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy.sparse import csr_matrix
 
-from recsys.data.arrays import arrow, group_codes, joined, membership
+from recsys.data.arrays import arrow, group_codes, joined, membership, scale_rows
 from recsys.data.catalogue import DOUBTFUL
 from recsys.data.dataset import Dataset
 from recsys.data.search import folded, lead_artists, without_version
@@ -72,6 +72,7 @@ def learn_parts(data: Dataset, factors: int, seed: int, progress: Progress) -> P
     played = weigh(data.plays, "binary")
     replays = np.bincount(played.indices, np.log(data.plays.data), len(data.songs))
     state |= {
+        "walk": scale_rows(played.T.tocsr(), 1 / data.listeners),
         "replays": (replays + 2 * replays.sum() / played.nnz) / (data.listeners + 2),
         "crowd": played.T @ np.log1p(data.history_lengths) / data.listeners,
         "norm": np.linalg.norm(state["als.songs"], axis=1),

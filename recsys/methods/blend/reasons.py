@@ -16,6 +16,7 @@ from recsys.words import count, listing
 
 TOLD_WITH = {
     "history": "popularity",
+    "walks": "item-item",
     "play counts": "item-item",
     "collaborations": "artist",
     "titles": "artist",

@@ -15,6 +15,7 @@ from recsys.data.history import Histories
 from recsys.methods.blend.parts import Parts
 from recsys.methods.blend.reading import Products, Signals, read
 from recsys.methods.blend.timed import time_facts, time_products
+from recsys.methods.inside import nearest_users
 from recsys.methods.model import ranker_for
 from recsys.methods.weighting import weigh
 from recsys.ranking import Lists, Ranker, Scores, SparseProduct
@@ -25,6 +26,7 @@ GROUPS = (
     "item-item",
     "user-user",
     "als",
+    "walks",
     "play counts",
     "artist",
     "collaborations",
@@ -91,10 +93,16 @@ def gather(parts: Parts, histories: Histories, count: int) -> tuple[Lists, Signa
 
 
 def _play_products(parts: Parts, histories: Histories) -> Products:
-    plays = histories.plays
+    data, plays = parts.data, histories.plays
     items, users, als = (parts.model(name).scores(histories) for name in ("items", "users", "als"))
     logs = weigh(plays, "log")
     by_count = scale_rows(logs, np.diff(plays.indptr) / np.maximum(row_sums(logs), 1e-9))
+    one_step = ranker_for(data).top(items, plays, 30, fill=False).matrix(len(data.songs))
+    # Where a random step from a played song to one of its listeners most often lands.
+    landed = nearest_users(SparseProduct(items.left, parts.state["walk"]), histories, 100)
+    walkers = landed.matrix(
+        len(data.users), landed.scores / np.sqrt(data.history_lengths[landed.songs])
+    )
     return {
         ("item-item", "sum"): items,
         ("item-item", "strongest"): replace(items, combine="max"),
@@ -102,6 +110,8 @@ def _play_products(parts: Parts, histories: Histories) -> Products:
         ("user-user", "vote"): users,
         ("user-user", "sharp"): replace(users, left=with_values(users.left, users.left.data**3)),
         ("als", "score"): als,
+        ("walks", "songs"): SparseProduct(one_step, items.right),
+        ("walks", "listeners"): SparseProduct(walkers, users.right),
     }
 
 

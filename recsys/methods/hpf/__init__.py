@@ -30,8 +30,10 @@ EARLY_CHECKS = (1, 3)
 FEWEST_SWEEPS = 21
 ROUNDING = 1e-7
 """A relative gain that float32 cannot tell from none."""
-WORK = 10**8
+WORK = 15 * 10**7
 """Played pairs times the factors of all restarts, to which the automatic sizes try to keep."""
+LARGE_PAIRS = 700_000
+"""Beyond so many, the automatic size is one fit of FEWEST_FACTORS."""
 FEWEST_FACTORS, MOST_FACTORS, PAPER_FACTORS = 48, 96, 30
 MOST_RESTARTS = 10
 USUAL_SHAPES = {"leave-one-out": (0.05, 0.012), "paper": (0.5, 0.5)}
@@ -181,14 +183,14 @@ class HPF(FactorMethod):
     def _factors(self, data: Dataset) -> int:
         if self.inference == "paper":
             return self.factors or PAPER_FACTORS
-        fits = MOST_FACTORS * data.plays.nnz <= WORK
-        return self.factors or (MOST_FACTORS if fits else FEWEST_FACTORS)
+        return self.factors or (FEWEST_FACTORS if data.plays.nnz > LARGE_PAIRS else MOST_FACTORS)
 
     def _restarts(self, data: Dataset) -> int:
         if self.inference == "paper":
             return 1
         affordable = WORK // (self._factors(data) * data.plays.nnz)
-        return self.restarts or int(np.clip(affordable, 1, MOST_RESTARTS))
+        most = 1 if data.plays.nnz > LARGE_PAIRS else MOST_RESTARTS
+        return self.restarts or int(np.clip(affordable, 1, most))
 
     def _fit(self, data: Dataset, pool: Executor) -> Fit:
         common = (self.weights(data), self._factors(data), self._priors, pool)
