@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+from pandas.api.extensions import ExtensionArray
 
 from recsys.data.arrays import arrow, group_codes, index
 
@@ -68,14 +69,21 @@ class Catalogue:
         """Whether any two songs share an artist."""
         return bool(self.artist_codes.max(initial=-1) + 1 < len(self.songs))
 
+    def knows(self, detail: str) -> bool:
+        """Whether any song has one of DETAILS."""
+        return bool((getattr(self, detail) != "").any())
+
     def table(self) -> pd.DataFrame:
         """A row per song: song, artist, title, album, year and genre."""
         return pd.DataFrame({name.removesuffix("s"): own for name, own in self.columns.items()})
 
     def describe(self, songs: np.ndarray) -> pd.DataFrame:
         """Song, artist and title for the given song indices."""
+        return pd.DataFrame(self.names_of(songs))
+
+    def names_of(self, songs: np.ndarray) -> dict[str, ExtensionArray]:
         columns = {"song": self.songs, "artist": self.artists, "title": self.titles}
-        return pd.DataFrame({name: texts.array.take(songs) for name, texts in columns.items()})
+        return {name: texts.array.take(songs) for name, texts in columns.items()}
 
     def label(self, song: int) -> str:
         names = [name for name in (self.titles[song], self.artists[song]) if name]

@@ -300,6 +300,15 @@ class Dataset:
             passed=passed if passed and passed.plays.nnz else None,
         )
 
+    def in_order(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Every timed play's user, song and time, by user and then by time."""
+        if self.events is None:
+            raise SonglabError("This data has no times.")
+        pairs, times, _ = map(np.concatenate, zip(*self.events.blocks(), strict=True))
+        users = row_of_entries(self.plays)[pairs].astype(np.int64)
+        order = np.argsort((users << 32) + times, kind="stable")
+        return users[order], self.plays.indices[pairs[order]], times[order].astype(np.int64)
+
     def for_target(self, target: str) -> Self:
         """With "all", methods that are fitted on it also offer songs that a listener has played.
 

@@ -46,6 +46,8 @@ class Histories:
     now: int = 0
     """The end of the training data, from which ages count back."""
     target: str = "new"
+    is_radio: bool = False
+    """Whether the plays are songs to start from, which are never offered back."""
 
     def __repr__(self) -> str:
         return f"<Histories of {count(len(self.users), 'user')}>"
@@ -53,7 +55,7 @@ class Histories:
     @property
     def masked(self) -> csr_matrix:
         """The songs that are not to be offered."""
-        if self.target == "all":
+        if self.target == "all" and not self.is_radio:
             return csr_matrix(self.plays.shape, dtype=np.int32)
         return self.plays if self.passed is None else self.plays.maximum(self.passed)
 
@@ -84,6 +86,14 @@ class Histories:
             passed=passed if own.passed is None else passed.maximum(own.passed),
             events=own.events and _edited_events(own, own.events, row),
         )
+
+    @classmethod
+    def radio(cls, data: Dataset, seeds: csr_matrix) -> Histories:
+        """Newcomers who have just played each of their row's songs once."""
+        nobody, places = cls.of(data, np.full(seeds.shape[0], -1)), np.arange(seeds.nnz)
+        times = np.full(seeds.nnz, data.now, dtype=np.uint32)
+        events = data.events and Events(times, places, places + 1, None, data.events.are_dates)
+        return replace(nobody, plays=seeds.astype(np.int32), events=events, is_radio=True)
 
 
 def _edited_events(own: Histories, events: Events, row: csr_matrix) -> Events:
@@ -180,3 +190,11 @@ def histories_of(data: Dataset, user: Id | None, history: History | None) -> His
         message = f"Skipped {skipped} of the history that this data lacks, such as '{unknown[0]}'."
         warnings.warn(message, stacklevel=3)
     return Histories.edited(data, plays, row)
+
+
+def radio_of(data: Dataset, songs: Id | Iterable[Id]) -> Histories:
+    """One listener who starts from these songs."""
+    given = songs if isinstance(songs, Iterable) and not isinstance(songs, str) else [songs]
+    if not (seeds := {data.song_index(song): 1 for song in given}):
+        raise SonglabError("Give at least one song to start from.")
+    return Histories.radio(data, _one_row(seeds, data))

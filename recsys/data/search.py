@@ -8,7 +8,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from recsys.data.arrays import Texts, arrow, find, joined, positions
+from recsys.data.arrays import Texts, arrow, find, group_codes, joined, positions
+from recsys.data.catalogue import DOUBTFUL, Catalogue
 from recsys.data.dataset import Dataset
 from recsys.errors import expect, whole_number
 
@@ -42,6 +43,23 @@ def lead_artists(artists: Texts) -> pa.Array:
 def without_version(titles: Texts) -> pa.Array:
     bare = pc.replace_substring_regex(arrow(titles), VERSION, "")
     return pc.if_else(pc.equal(bare, ""), arrow(titles), bare)
+
+
+_versions: WeakKeyDictionary[Catalogue, np.ndarray] = WeakKeyDictionary()
+
+
+def version_codes(catalogue: Catalogue) -> np.ndarray:
+    """Per song, a number that its other versions share: same lead artist, same bare title."""
+    if catalogue not in _versions:
+        titles = _bare(pc.replace_substring(arrow(catalogue.titles), DOUBTFUL, ""))
+        _versions[catalogue] = codes_within(lead_artists(catalogue.artists), titles)
+    return _versions[catalogue]
+
+
+def codes_within(artists: pa.Array, texts: pa.Array) -> np.ndarray:
+    """Number the distinct pairs of artist and text. A song that lacks either stands alone."""
+    unknown = pc.or_(pc.equal(artists, ""), pc.equal(texts, ""))
+    return group_codes(pc.if_else(unknown, "", joined(artists, "\t", texts)))
 
 
 _folded_names: WeakKeyDictionary[Dataset, pa.Array] = WeakKeyDictionary()

@@ -7,11 +7,13 @@ from typing import Self, TypeAlias
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import csr_matrix
 
 from recsys.data.arrays import contains, membership, take_rows
 from recsys.data.split import Split
 from recsys.errors import SonglabError, expect_among, whole_number, wrong_kind
 from recsys.evaluation.result import Difference, Result, paired
+from recsys.evaluation.variety import variety
 from recsys.methods.favourites import Favourites
 from recsys.methods.method import Method, expect_method
 from recsys.methods.popularity import Popularity
@@ -178,7 +180,7 @@ class Comparison:
                 | self._reach(result)
                 | {"fit_seconds": result.fit_seconds, "evaluate_seconds": result.evaluate_seconds}
             )
-        return self.maps().join(pd.DataFrame(rows))
+        return self.maps().join(pd.DataFrame(rows)).merge(self.variety(), on="method", how="left")
 
     def per_user(self) -> pd.DataFrame:
         """A row per method and user. With several depths, per depth too, in a column `k`."""
@@ -239,11 +241,24 @@ class Comparison:
         novelty = (shown * bits).sum() / max(shown.sum(), 1)
         return {"coverage": float(np.mean(shown > 0)), "novelty": float(novelty)}
 
+    def _fans(self) -> csr_matrix:
+        train = self.split.train
+        plays = take_rows(train.plays, self.split.train_users[self.users]).sign()
+        return (plays @ membership(train.catalogue.artist_codes)).sorted_indices()
+
+    def variety(self) -> pd.DataFrame:
+        """Of each method's top 20s: their artists, and how evenly they show the songs.
+
+        >>> recsys.evaluate(split, [recsys.ItemItem()]).variety().shape
+        (1, 6)
+        """
+        train, fans = self.split.train, self._fans()
+        rows = [{"method": n, **variety(train, r.tops, fans)} for n, r in self.results.items()]
+        return pd.DataFrame(rows)
+
     def list_contents(self) -> pd.DataFrame:
         """The shares of each method's top 20s that are hits, fill, or by a played artist."""
-        train, rows = self.split.train, []
-        fans = take_rows(train.plays, self.split.train_users[self.users]).sign()
-        fans = fans @ membership(train.catalogue.artist_codes)
+        train, rows, fans = self.split.train, [], self._fans()
         for name, result in self.results.items():
             users, places = np.nonzero(result.tops >= 0)
             familiar = contains(

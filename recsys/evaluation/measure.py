@@ -9,6 +9,7 @@ from recsys.errors import SonglabError
 from recsys.evaluation.result import Result
 from recsys.methods.model import Model
 from recsys.ranking import warm_up
+from recsys.runtime.memory import size_of
 from recsys.runtime.progress import Progress, silent
 
 TOP = 20
@@ -52,5 +53,14 @@ def measure(
     )
     seconds = time.perf_counter() - started
     return Result(
-        users, starts, ranks, tops, scored, model.fit_seconds, seconds, depth, model.caveat
+        users,
+        starts,
+        ranks,
+        tops,
+        scored,
+        model.fit_seconds,
+        seconds,
+        depth,
+        model.caveat,
+        size_of(model.state),
     )

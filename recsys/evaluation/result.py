@@ -56,6 +56,7 @@ class Result:
     depth: int = 500
     """How far down the lists the held-out songs were looked for."""
     caveat: str = ""
+    model_bytes: int = 0
 
     @cached_property
     def hidden(self) -> np.ndarray:

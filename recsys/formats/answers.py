@@ -12,7 +12,7 @@ from typing import Any, Self
 from recsys.errors import SonglabError, expect_among, wrong_kind
 
 PLAYS = "plays"
-FILE_ROLES = (PLAYS, "test", "songs", "history", "lists")
+FILE_ROLES = (PLAYS, "test", "songs", "history", "lists", "only", "without")
 QUESTIONS = {
     "columns": "--column",
     "header": "--header",

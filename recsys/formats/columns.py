@@ -1,4 +1,4 @@
-"""Which column is which, in files of plays, of names and of lists."""
+"""Which column is which, in files of plays, names, lists and sets of songs."""
 
 import re
 from collections.abc import Sequence
@@ -16,6 +16,7 @@ from recsys.formats.roles import (
     OF_LISTS,
     OF_NAMES,
     OF_PLAYS,
+    OF_SETS,
     ROLES,
     called,
     candidates,
@@ -287,4 +288,21 @@ def lists_layout(table: Table, answers: Answers) -> Layout:
     layout = _settled(table, layout, options, answers, OF_LISTS)
     if len(layout.roles) < len(OF_LISTS):
         raise _unclear(table, "it needs the columns user, rank and song", layout, answers)
+    return layout
+
+
+def set_layout(table: Table, answers: Answers) -> Layout:
+    """A lone column has a header only if that is a usual heading. Any other cell is an ID."""
+    layout = find_table(table, answers, KNOWN)
+    if len(layout.names) == 1 and plain(layout.names[0]) not in KNOWN and not answers.header:
+        layout = find_table(table, replace(answers, header="no"), KNOWN)
+    options = _by_header(layout.names)
+    options["song"] = (
+        called(layout.names, "songid") or options["song"] or called(layout.names, "id")
+    )
+    if len(layout.names) == 1 and not layout.has_header:
+        options = {"song": [0]}
+    layout = _settled(table, layout, options, answers, OF_SETS)
+    if not layout.roles.keys() & {"song", "artist"}:
+        raise _unclear(table, "it needs a column of song IDs, or one of artists", layout, answers)
     return layout

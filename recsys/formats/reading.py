@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from recsys.errors import SonglabError
 from recsys.formats.answers import Answers, Guidance, target_for
-from recsys.formats.columns import lists_layout, names_layout, plays_layout
+from recsys.formats.columns import lists_layout, names_layout, plays_layout, set_layout
 from recsys.formats.feedback import EventsError
 from recsys.formats.header import Layout, QuestionError, find_table
 from recsys.formats.roles import KNOWN, ROLES
@@ -30,8 +30,9 @@ _PLAYS = (
     *_JSON_EXPORTS,
 )
 _NAMES = (r"/unique_tracks(\.txt)?$", r"/artists\.dat$", r"/song_data(\.csv)?$", r"\.item$")
-USUAL_FILES = {"songs": _NAMES, "lists": ()}
+USUAL_FILES = {"songs": _NAMES, "lists": (), "only": (), "without": ()}
 """By role, where they are not those of plays: the files to take from a folder or an archive."""
+LAYOUTS = {"songs": names_layout, "lists": lists_layout, "only": set_layout, "without": set_layout}
 IGNORED = "ignored"
 
 
@@ -162,8 +163,8 @@ def _reading(
         answers = answers.over(replace(inherited, sheet="", encoding=""))
     preview = replace(preview, answers=answers, encoding=table.encoding, sheets=table.sheets)
     with asking(preview):
-        if role in ("songs", "lists"):
-            layout = (names_layout if role == "songs" else lists_layout)(table, answers)
+        if role in LAYOUTS:
+            layout = LAYOUTS[role](table, answers)
         else:
             layout = plays_layout(table, answers, one_person=role == "history")
         clock = clock_of(table, layout, answers) if "time" in layout.roles else None

@@ -82,6 +82,7 @@ LENGTHS = ("seconds", "milliseconds", "minutes", "percent")
 OF_PLAYS = [role for role in ROLES if role not in ("track", "rank")]
 OF_NAMES = ["song", *DETAILS, "track"]
 OF_LISTS = ["user", "rank", "song"]
+OF_SETS = ["song", "artist", "title"]
 ID_OR_TITLE = ("song", "songs", "track", "item")
 
 KNOWN = {name for role in ROLES.values() for tier in role.tiers for name in tier.split()}

@@ -26,6 +26,7 @@ class ALS(FactorMethod):
     name = "als"
     label = "ALS"
     colour = "#8d6fe0"
+    intricacy = 5
     idea = (
         "Alternating least squares gives every listener and song a short vector, so that their "
         "product is near 1 for played songs and near 0 for the rest. Played songs weigh more."

@@ -24,6 +24,7 @@ class BPR(FactorMethod):
     name = "bpr"
     label = "BPR"
     colour = "#5bbfe0"
+    intricacy = 5
     idea = (
         "Bayesian Personalized Ranking draws a played and an unplayed song again and again, "
         "and nudges the listener's and the songs' vectors until the played one scores higher. "

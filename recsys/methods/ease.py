@@ -26,6 +26,7 @@ class EASE(Method):
     name = "ease"
     label = "EASE"
     colour = "#c2569b"
+    intricacy = 4
     idea = (
         "Learn one weight for every pair of songs, so that the rest of a history predicts each "
         "song in it. Songs that always come together share the credit, and do not count twice."

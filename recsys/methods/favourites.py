@@ -26,6 +26,7 @@ class Favourites(Method):
     name = "favourites"
     label = "Favourites"
     colour = "#b08a2e"
+    intricacy = 1
     gist = "replaying each listener's own songs"
     idea = (
         "Each listener gets the songs that they have played most, and most lately. People repeat "

@@ -3,15 +3,15 @@
 import numpy as np
 from scipy.sparse import csr_matrix, diags, vstack
 
-from recsys.data.arrays import row_of_entries, with_values
+from recsys.data.arrays import with_values
 from recsys.data.dataset import Dataset
-from recsys.data.events import Events
 from recsys.data.history import Histories
 from recsys.methods.method import Method, State, Terms, product_terms
-from recsys.methods.model import Model, ranker_for
+from recsys.methods.model import Model
 from recsys.methods.weighting import faded_plays, half_life
 from recsys.params import slider
 from recsys.ranking import SparseProduct
+from recsys.ranking.stage import ranker_for
 from recsys.runtime.progress import Progress
 from recsys.runtime.threads import blocks, in_parallel
 
@@ -32,6 +32,7 @@ class Follows(Method):
     name = "follows"
     label = "Follows"
     colour = "#1aa3b8"
+    intricacy = 3
     idea = (
         "Count which songs people play soon after which, in one sitting. Each song that the "
         "listener has played lately then votes for the songs that tend to follow it."
@@ -95,7 +96,8 @@ class Follows(Method):
         count = len(data.songs)
         if data.events is None:
             return {"follows": csr_matrix((count, count), dtype=np.float32), "caveat": NO_TIMES}
-        clock, songs = _in_order(data, data.events)
+        users, songs, times = data.in_order()
+        clock = (users << 34) + times  # It leaps between two listeners.
 
         def pairs(lag: int) -> csr_matrix:
             first = np.flatnonzero(clock[lag:] - clock[:-lag] <= min(60 * self.minutes, 2**32))
@@ -127,11 +129,3 @@ class Follows(Method):
     def memory(self, data: Dataset) -> int:
         plays = int((data.events.ends - data.events.starts).sum()) if data.events else 0
         return plays * (60 + 30 * self.window)
-
-
-def _in_order(data: Dataset, events: Events) -> tuple[np.ndarray, np.ndarray]:
-    """Every play's song, by listener and time, and a clock that leaps between two listeners."""
-    pairs, times, _ = map(np.concatenate, zip(*events.blocks(), strict=True))
-    clock = (row_of_entries(data.plays)[pairs].astype(np.int64) << 34) + times
-    order = np.argsort(clock, kind="stable")
-    return clock[order], data.plays.indices[pairs[order]]

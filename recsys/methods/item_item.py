@@ -27,6 +27,7 @@ class ItemItem(Method):
     name = "item-item"
     label = "Item-item"
     colour = "#2f86d6"
+    intricacy = 2
     idea = (
         "Two songs are similar when the same people play both. "
         "Each song in a history votes for the songs most similar to it."

@@ -85,6 +85,8 @@ class Method(Configurable):
     presets: ClassVar[Mapping[str, Mapping[str, Value]]] = {}
     needs: ClassVar[str] = ""
     """The app offers a method that needs "times" or "repeats" only where there are some."""
+    intricacy: ClassVar[int] = 7
+    """How much there is to run, tune and explain, from 0. Among equals, a report picks the least."""
     block_users: ClassVar[int] = 0
     """Users per call of `score`. With 0, few enough that a dense array of scores is small."""
     fits_at_once: ClassVar[int] = 3
@@ -183,7 +185,7 @@ class Method(Configurable):
         state = self.learn(data, seed, progress)
         if not isinstance(state, dict):
             raise SonglabError(f"The learn of {self.name} must return a dict.")
-        return Model(self, data, state, time.perf_counter() - started)
+        return Model(self, data, state, time.perf_counter() - started, seed=seed)
 
 
 class _SameObject:

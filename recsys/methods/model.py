@@ -5,18 +5,19 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, TypeVar
-from weakref import WeakKeyDictionary
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 import numpy as np
 import pandas as pd
 
-from recsys.data.arrays import TEXT, id_text, positions
+from recsys.data.arrays import TEXT, id_text, index, positions
 from recsys.data.dataset import Dataset, Id
-from recsys.data.history import Histories, History, histories_of
-from recsys.errors import NotANumberError, SonglabError, whole_number
+from recsys.data.history import Histories, History, histories_of, radio_of
+from recsys.errors import NotANumberError, SonglabError, expect, whole_number
 from recsys.methods import inside, taste
 from recsys.ranking import DenseProduct, Lists, Ranker, Scores, pair_scores
+from recsys.ranking.rules import NO_RULES, Rules
+from recsys.ranking.stage import ranker_for, stage_for
 from recsys.ranking.tiles import TileIndex
 from recsys.runtime.progress import Progress, silent
 from recsys.runtime.threads import blocks, in_parallel
@@ -28,6 +29,7 @@ R = TypeVar("R")
 
 BLOCK_CELLS = 2**23
 """The most scores or list places that one block of users may hold."""
+SOURCES = pd.array(["model", "fill"], dtype=TEXT)
 BLOCK_USERS = 1024
 ROW_CELLS = 64
 """How many scores take as much room as a table's row of text."""
@@ -48,10 +50,21 @@ class Model:
     """What `learn` returned."""
     fit_seconds: float = 0.0
     index: TileIndex = field(default_factory=TileIndex)
+    rules: Rules = NO_RULES
+    seed: int = 0
 
     def __repr__(self) -> str:
         users, songs = self.data.plays.shape
         return f"<Model: {self.method!r} on {users:,} users and {songs:,} songs>"
+
+    def with_rules(self, rules: Rules) -> Self:
+        """The same fit, whose lists keep to these rules.
+
+        >>> recsys.Popularity().fit(data).with_rules(recsys.Rules(per_artist=2)).rules
+        Rules(per_artist=2)
+        """
+        expect(rules, Rules, "rules", "a recsys.Rules")
+        return replace(self, rules=rules)
 
     def recommend(
         self, user: Id | Iterable[Id] | None = None, n: int = 20, history: History | None = None
@@ -66,8 +79,7 @@ class Model:
         ['demo-007', 'demo-007', 'demo-001', 'demo-001']
         """
         if user is None or isinstance(user, str) or not isinstance(user, Iterable):
-            lists = self.top(histories_of(self.data, user, history), n)
-            return self.table(lists).drop(columns="row")
+            return self.list_of(self._one(user, history), n)
         if history is not None:
             raise SonglabError("A history is one person's plays, so it goes with one user at most.")
         ids = list(dict.fromkeys(id_text(one, "user") for one in user))
@@ -75,8 +87,25 @@ class Model:
         if not ids:
             raise SonglabError("Give at least one user.")
         if rows.min() < 0:
-            raise self.data.no_such_user(ids[rows.argmin()])
-        return pd.concat(self._lists_of(rows, n, silent), ignore_index=True)
+            self._meet_stranger(ids[rows.argmin()])
+        return pd.concat(self._lists_of(rows, n, silent, index(ids)), ignore_index=True)
+
+    def _one(self, user: Id | None, history: History | None) -> Histories:
+        return histories_of(self.data, user, history)
+
+    def _meet_stranger(self, user: Id) -> None:
+        raise self.data.no_such_user(user)
+
+    def list_of(self, listener: Histories, n: int) -> pd.DataFrame:
+        return self.table(self.top(listener, n), with_rows=False)
+
+    def radio(self, songs: Id | Iterable[Id], n: int = 20) -> pd.DataFrame:
+        """A list that starts from a song, or from a few, with the columns of `recommend`.
+
+        >>> len(recsys.ItemItem().fit(data).radio(data.songs[:2], n=5))
+        5
+        """
+        return self.list_of(radio_of(self.data, songs), n)
 
     def recommend_all(self, n: int = 20, progress: Progress = silent) -> Iterator[pd.DataFrame]:
         """Every user's list, as a stream of tables with a `user` column.
@@ -86,14 +115,18 @@ class Model:
         """
         return self._lists_of(np.arange(len(self.data.users)), n, progress)
 
-    def _lists_of(self, users: np.ndarray, n: int, progress: Progress) -> Iterator[pd.DataFrame]:
-        def tabulate(_: slice, histories: Histories) -> pd.DataFrame:
+    def _lists_of(
+        self, users: np.ndarray, n: int, progress: Progress, ids: pd.Index | None = None
+    ) -> Iterator[pd.DataFrame]:
+        names = self.data.users[users] if ids is None or users.min() >= 0 else ids
+
+        def tabulate(block: slice, histories: Histories) -> pd.DataFrame:
             table = self.table(self.top(histories, n))
             rows = table.pop("row").to_numpy()
-            table.insert(0, "user", self.data.users.array.take(histories.users[rows]))
+            table.insert(0, "user", names.array.take(block.start + rows))
             return table
 
-        return self.each_block(users, tabulate, ROW_CELLS * whole_number(n, "n"), progress)
+        return self.each_block(users, tabulate, ROW_CELLS * whole_number(n, "n"), progress, ids)
 
     def explain(
         self, song: Id, user: Id | None = None, history: History | None = None
@@ -103,7 +136,7 @@ class Model:
         >>> list(recsys.ItemItem().fit(data).explain(data.songs[0], "demo-007"))
         ['reason', 'value']
         """
-        return self.reasons(histories_of(self.data, user, history), self.data.song_index(song))
+        return self.reasons(self._one(user, history), self.data.song_index(song))
 
     def similar_songs(self, song: Id, n: int = 20) -> pd.DataFrame:
         """Up to `n` songs like this one, as rank, song, artist, title and score.
@@ -113,7 +146,7 @@ class Model:
         """
         with self._named_faults():
             lists = inside.similar_songs(self, self.data.song_index(song), whole_number(n, "n"))
-        return self.table(lists).drop(columns=["source", "row"])
+        return self.table(lists, with_rows=False).drop(columns="source")
 
     def similar_listeners(
         self, user: Id | None = None, n: int = 20, history: History | None = None
@@ -177,14 +210,18 @@ class Model:
 
     def top(self, histories: Histories, n: int) -> Lists:
         with self._named_faults():
-            return self.ranker.top(self.scores(histories), histories.masked, whole_number(n, "n"))
+            return stage_for(self.data, self.rules).top(
+                self.scores(histories), histories, whole_number(n, "n")
+            )
 
     def ranks(
         self, histories: Histories, starts: np.ndarray, songs: np.ndarray, depth: int, head: int
     ) -> tuple[np.ndarray, Lists]:
         with self._named_faults():
             scores = self.scores(histories)
-            return self.ranker.ranks(scores, histories.masked, starts, songs, depth, head)
+            return stage_for(self.data, self.rules).ranks(
+                scores, histories, starts, songs, depth, head
+            )
 
     def held_out_ranks(
         self,
@@ -246,19 +283,14 @@ class Model:
 
         return in_parallel(on_block, blocks(len(users), size), progress)
 
-    def table(self, lists: Lists) -> pd.DataFrame:
+    def table(self, lists: Lists, with_rows: bool = True) -> pd.DataFrame:
+        """With rows, a last column says which of the lists each song is in."""
         present = lists.present
         rows, places = np.nonzero(present)
-        table = self.data.catalogue.describe(lists.songs[present])
-        table.insert(0, "rank", places + 1)
-        sources = pd.array(["model", "fill"], dtype=TEXT).take(lists.is_fill[present].astype(int))
-        return table.assign(score=lists.scores[present], source=sources, row=rows)
-
-
-_rankers: WeakKeyDictionary[Dataset, Ranker] = WeakKeyDictionary()
-
-
-def ranker_for(data: Dataset) -> Ranker:
-    if data not in _rankers:
-        _rankers[data] = Ranker(data.by_popularity)
-    return _rankers[data]
+        columns = {
+            "rank": places + 1,
+            **self.data.catalogue.names_of(lists.songs[present]),
+            "score": lists.scores[present],
+            "source": SOURCES.take(lists.is_fill[present].astype(int)),
+        }
+        return pd.DataFrame(columns | ({"row": rows} if with_rows else {}), copy=False)

@@ -21,6 +21,7 @@ class Popularity(Method):
     name = "popularity"
     label = "Popularity"
     colour = "#8a8f98"
+    intricacy = 0
     idea = (
         "Everybody gets the most popular songs. "
         "It knows nothing about taste, so it is the bar that any other method has to clear."

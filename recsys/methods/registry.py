@@ -23,6 +23,7 @@ from recsys.methods.rp3beta import RP3beta
 from recsys.methods.same_artist import SameArtist
 from recsys.methods.trending import Trending
 from recsys.methods.user_user import UserUser
+from recsys.ranking import rules
 
 BUILT_IN: tuple[type[Method], ...] = (
     Popularity,
@@ -84,7 +85,7 @@ def load_plugin(path: str | os.PathLike[str]) -> list[str]:
     if not found:
         raise SonglabError(f"{path.name} defines no subclass of recsys.Method with a `name`.")
     for method in found:
-        is_taken = method.name in METHODS or method.name == RESERVED
+        is_taken = method.name in METHODS or method.name in (RESERVED, rules.NAME)
         if is_taken or not re.fullmatch(r"[a-z][a-z0-9_-]*", method.name):
             raise SonglabError(
                 f"{path.name}: the name '{method.name}' is taken, or has characters other than "

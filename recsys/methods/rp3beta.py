@@ -25,6 +25,7 @@ class RP3beta(Method):
     name = "rp3beta"
     label = "RP3beta"
     colour = "#7a9a2e"
+    intricacy = 3
     idea = (
         "Walk at random from the listener to one of their songs, on to someone else who plays it, "
         "and on to one of that person's songs. Recommend where the walk most often ends, "

@@ -27,6 +27,7 @@ class SameArtist(Method):
     name = "same-artist"
     label = "Same artist"
     colour = "#d277ad"
+    intricacy = 1
     idea = (
         "Recommend the best-known songs of the artists that the listener already plays. "
         "The more of an artist's songs they play, the more that artist counts."

@@ -24,6 +24,7 @@ class Trending(Method):
     name = "trending"
     label = "Trending"
     colour = "#5f7186"
+    intricacy = 1
     gist = "what many have played lately"
     idea = (
         "Everybody gets what many people have played lately. It knows nothing about taste, "

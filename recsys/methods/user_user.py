@@ -34,6 +34,7 @@ class UserUser(Method):
     name = "user-user"
     label = "User-user"
     colour = "#e08a00"
+    intricacy = 3
     idea = (
         "Find the listeners whose histories overlap most with this one, and recommend what "
         "they played. The closer a neighbour is, the more their songs count."

@@ -1,4 +1,4 @@
-"""Scores to lists and ranks. Masking, ties and fill live here only."""
+"""Scores to lists and ranks. Masking, ties, fill and the rules live here only."""
 
 from recsys.ranking.ranker import Lists, Ranker, pair_scores, warm_up
 from recsys.ranking.scores import DenseProduct, Scores, SparseProduct

@@ -7,6 +7,8 @@ has the key of a zero score, which puts it after every positive score, in order 
 Each `best_of_*` kernel writes a user's best keys, unsorted, into that user's row of `out`. It
 gathers keys above a rising floor in a small buffer, and cuts the buffer back when it is full.
 
+A song that the rules forbid has priority -1, and is never ranked.
+
 The kernels release the GIL, and callers run blocks of users on threads: numba's own `parallel`
 can abort the process when two threads enter it.
 """
@@ -137,7 +139,7 @@ def best_of_array(scores: Array, played: Csr, priority: Array, out: Array) -> No
         count, floor = 0, EMPTY
         for song in range(len(priority)):
             key = (_sortable(int(bits[user, song])) << 32) | priority[song]
-            if key > floor and played_by[song] != user:
+            if key > floor and played_by[song] != user and priority[song] >= 0:
                 keys[count] = key
                 count += 1
                 if count == len(keys):
@@ -210,6 +212,8 @@ def best_of_factors(
     for tile in range(len(tiles)):
         if tile % 4 == 0:
             _mix(boxes, every_tile, tile, signed, 0, bounds)
+        if priority[tile].max() < 0:
+            continue
         anyone_left, hopes = False, 0
         for user in range(count):
             reach = lengths[user] * norms[tile]
@@ -245,10 +249,23 @@ def best_of_factors(
 
 
 @kernel
-def fill(keys: Array, played: Csr, priority: Array) -> Array:
+def best_of_pairs(pairs: Csr, priority: Array, out: Array) -> None:
+    starts, songs, scores = pairs
+    bits = scores.view(np.int32)
+    keys = np.empty(len(priority), np.int64)
+    for user in range(len(out)):
+        count = 0
+        for at in range(starts[user], starts[user + 1]):
+            keys[count] = (_sortable(int(bits[at])) << 32) | priority[songs[at]]
+            count += priority[songs[at]] >= 0
+        _emit(keys, count, out[user])
+
+
+@kernel
+def fill(keys: Array, played: Csr, priority: Array, allowed: int) -> Array:
     """Top up short rows with popular songs. Returns how many keys each row had before."""
     scored = np.full(len(keys), keys.shape[1], np.int32)
-    taken_by = np.full(len(priority), -1, np.int32)
+    taken_by = np.full(allowed + 1, -1, np.int32)  # The last place is for a priority of -1.
     for user in range(len(keys)):
         row = keys[user]
         if row[-1] != EMPTY:
@@ -260,7 +277,7 @@ def fill(keys: Array, played: Csr, priority: Array) -> Array:
         scored[user] = end
         for at in range(played[0][user], played[0][user + 1]):
             taken_by[priority[played[1][at]]] = user
-        candidate = len(priority) - 1
+        candidate = allowed - 1
         while end < len(row) and candidate >= 0:
             if taken_by[candidate] != user:
                 row[end] = candidate

@@ -35,6 +35,11 @@ class Lists:
     def is_fill(self) -> np.ndarray:
         return self.present & (np.arange(self.songs.shape[1]) >= self.scored[:, None])
 
+    def head(self, n: int) -> "Lists":
+        return Lists(
+            self.songs[:, :n].copy(), self.scores[:, :n].copy(), np.minimum(self.scored, n)
+        )
+
     def matrix(self, width: int, values: np.ndarray | None = None) -> csr_matrix:
         """The lists as sparse rows, still best first, holding the scores or other values."""
         present = self.present
@@ -47,9 +52,11 @@ class Lists:
 class Ranker:
     """Ranks songs by score. Ties, and the fill of short lists, follow `preference`."""
 
-    def __init__(self, preference: np.ndarray) -> None:
+    def __init__(self, preference: np.ndarray, songs: int | None = None) -> None:
+        """Of so many `songs`, those that are not in `preference` are never ranked."""
+        self.size = len(preference)
         self._by_priority = np.ascontiguousarray(preference[::-1], dtype=np.int32)
-        self._priority = np.empty(len(preference), dtype=np.int32)
+        self._priority = np.full(songs or self.size, -1, dtype=np.int32)
         self._priority[self._by_priority] = np.arange(len(preference))
 
     @staticmethod
@@ -62,8 +69,26 @@ class Ranker:
         """Each user's best `n` songs among those not in `played`."""
         keys = self._best(scores, played, n)
         if fill:
-            return self._lists(keys, kernels.fill(keys, _pattern(played), self._priority))
+            return self._lists(keys, self._fill(keys, played))
         return self._lists(keys, np.count_nonzero(keys != kernels.EMPTY, axis=1))
+
+    def top_among(self, scores: Scores, candidates: csr_matrix, n: int) -> Lists:
+        """As `top`, but each user's list, and its fill, comes from their own candidates."""
+        starts, songs, _ = _pattern(candidates)
+        scores, values = _canonical(scores), pair_scores(scores, starts, songs) + np.float32(0)
+        if isinstance(scores, SparseProduct):
+            values = np.maximum(values, 0)
+        keys = np.empty((candidates.shape[0], min(n, self.size)), dtype=np.int64)
+        kernels.best_of_pairs((starts, songs, values), self._priority, keys)
+        is_scored = keys > (
+            kernels.PRIORITY if isinstance(scores, SparseProduct) else kernels.EMPTY
+        )
+        if isinstance(scores, DenseProduct):
+            is_scored &= scores.users.any(axis=1, keepdims=True)
+        return self._lists(keys, is_scored.sum(axis=1, dtype=np.int32))
+
+    def _fill(self, keys: np.ndarray, played: csr_matrix) -> np.ndarray:
+        return kernels.fill(keys, _pattern(played), self._priority, self.size)
 
     def ranks(
         self,
@@ -80,7 +105,7 @@ class Ranker:
         along, since they cost almost nothing more.
         """
         keys = self._best(scores, played, depth)
-        scored = kernels.fill(keys, _pattern(played), self._priority)
+        scored = self._fill(keys, played)
         ranks = kernels.ranks_of(keys, _unsigned(starts), songs.astype(np.int32), self._priority)
         head = min(head, keys.shape[1])
         keys.partition(-head, axis=1)
@@ -92,11 +117,11 @@ class Ranker:
         return Lists(songs, scores, scored)
 
     def _best(self, scores: Scores, played: csr_matrix, n: int) -> np.ndarray:
-        keys = np.empty((played.shape[0], min(n, len(self._priority))), dtype=np.int64)
+        keys = np.empty((played.shape[0], min(n, self.size)), dtype=np.int64)
         scores, mask = _canonical(scores), _pattern(played)
         if isinstance(scores, DenseProduct):
             tiles, users = scores.index.tiles(scores.songs), padded(scores.users)
-            priority = np.append(self._priority, np.int32(-1))[tiles.songs]
+            priority = np.append(self._priority, np.int32(-1)).take(tiles.songs)
             index = (tiles.factors, tiles.boxes, tiles.norms, tiles.slots, priority)
             for rows in blocks(len(users), kernels.TILE):
                 kernels.best_of_factors(users[rows], *index, _rows(mask, rows), keys[rows])

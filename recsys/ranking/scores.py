@@ -1,6 +1,6 @@
 """The forms in which a method hands over the scores of a block of users."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -83,6 +83,17 @@ class DenseProduct:
 
 Scores: TypeAlias = SparseProduct | DenseProduct | spmatrix | sparray | np.ndarray
 """A plain sparse matrix ranks its entries above zero; a plain array ranks every song."""
+
+
+def rows_of(scores: Scores, users: np.ndarray) -> Scores:
+    """The scores of some of the users, given in order."""
+    if len(users) == np.shape(scores)[0]:
+        return scores
+    if isinstance(scores, SparseProduct):
+        return replace(scores, left=scores.left.tocsr()[users])
+    if isinstance(scores, DenseProduct):
+        return replace(scores, users=scores.users[users])
+    return csr_matrix(scores)[users] if issparse(scores) else np.asarray(scores)[users]
 
 
 def _check_fit(left: tuple[int, ...], right: tuple[int, ...]) -> None:

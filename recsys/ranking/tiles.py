@@ -66,7 +66,9 @@ def _build(song_factors: np.ndarray) -> Tiles:
 class TileIndex:
     """The tiles of the factors that it saw last. It knows them by content, which may change."""
 
-    def __init__(self) -> None:
+    def __init__(self, is_fixed: bool = False) -> None:
+        """`is_fixed` promises that no array is changed in place, which spares reading them."""
+        self._is_fixed, self._source = is_fixed, np.empty(0)
         self._lock = threading.Lock()
         self._content: object = None
         self._tiles: Tiles | None = None
@@ -76,9 +78,13 @@ class TileIndex:
         return size_of(self._tiles)
 
     def tiles(self, song_factors: np.ndarray) -> Tiles:
+        with self._lock:
+            if self._is_fixed and self._tiles and song_factors is self._source:
+                return self._tiles
         layout = (song_factors.shape, song_factors.strides, song_factors.dtype)
         content = (layout, xxh3_128_digest(song_factors.ravel(order="K").data))
         with self._lock:
             if self._tiles is None or content != self._content:
                 self._tiles, self._content = _build(song_factors), content
+            self._source = song_factors
             return self._tiles

@@ -13,6 +13,7 @@ from recsys.evaluation.result import Estimate, estimate
 from recsys.evaluation.tuning import Trials
 from recsys.methods.method import Method, expect_method
 from recsys.params import Value
+from recsys.ranking.rules import NO_RULES, Rules
 from recsys.runtime.tasks import run_all
 from recsys.study.evaluation import Evaluation
 from recsys.study.experiment import Experiment
@@ -25,6 +26,7 @@ def evaluate(
     k: int | Iterable[int] = 500,
     seed: int = 0,
     sample: int | None = None,
+    rules: Rules = NO_RULES,
 ) -> Evaluation:
     """Fit each method on the training part, and score it on the held-out songs.
 
@@ -32,6 +34,7 @@ def evaluate(
     k: The depth scored, or several. What needs a single depth takes the largest.
     seed: Of the fits and the sample.
     sample: Score only so many random users.
+    rules: For every method's lists.
 
     >>> variants = {"few": recsys.UserUser(neighbours=2), "many": recsys.UserUser(neighbours=50)}
     >>> recsys.evaluate(split, variants, k=[10, 100]).ranking()
@@ -41,7 +44,10 @@ def evaluate(
     depths = sorted({whole_number(depth, "k") for depth in given})
     if not depths:
         raise SonglabError("Give at least one k.")
-    experiment, contenders = _experiment(split, depths[-1], seed, sample), _contenders(methods)
+    experiment, contenders = (
+        _experiment(split, depths[-1], seed, sample, rules),
+        _contenders(methods),
+    )
     evaluation = Evaluation.of(experiment, contenders, experiment.results(contenders))
     return replace(evaluation, lesser_ks=tuple(depths[:-1]))
 
@@ -53,6 +59,7 @@ def repeat(
     k: int = 500,
     seed: int | None = None,
     sample: int | None = None,
+    rules: Rules = NO_RULES,
 ) -> pd.DataFrame:
     """Each method's MAP under so many `seeds`: a row per seed and method.
 
@@ -64,7 +71,7 @@ def repeat(
     """
     expect(split, Split, "split", "a Split, from data.split()")
     first = split.train.splitter.seed if seed is None else seed
-    experiment, contenders = _experiment(split, k, first, sample), _contenders(methods)
+    experiment, contenders = _experiment(split, k, first, sample, rules), _contenders(methods)
     _require_of_all(contenders, experiment.can_repeat)
     tasks = experiment.repeats(contenders, whole_number(seeds, "seeds"))
     return pd.concat(run_all(tasks), ignore_index=True)
@@ -77,6 +84,7 @@ def backtest(
     k: int = 500,
     seed: int = 0,
     sample: int | None = None,
+    rules: Rules = NO_RULES,
 ) -> pd.DataFrame:
     """Each method's MAP at so many cuts: a row per window and method, with `cut` and `until`.
 
@@ -86,7 +94,7 @@ def backtest(
     >>> recsys.backtest(log.split(), [recsys.Trending()], windows=3)["cut"].nunique()
     3
     """
-    experiment, contenders = _experiment(split, k, seed, sample), _contenders(methods)
+    experiment, contenders = _experiment(split, k, seed, sample, rules), _contenders(methods)
     _require_of_all(contenders, experiment.can_backtest)
     cuts = experiment.windows(whole_number(windows, "windows")).run()
     tasks = [experiment.backtest(contenders, window) for window in cuts]
@@ -94,18 +102,25 @@ def backtest(
 
 
 def compare_presets(
-    split: Split, methods: Methods, k: int = 500, seed: int = 0, sample: int | None = None
+    split: Split,
+    methods: Methods,
+    k: int = 500,
+    seed: int = 0,
+    sample: int | None = None,
+    rules: Rules = NO_RULES,
 ) -> pd.DataFrame:
     """Each method's MAP under each preset: a row per preset and method.
 
     >>> recsys.compare_presets(split, [recsys.ItemItem()])["preset"].tolist()
     ['recommended', 'textbook', 'textbook-dot']
     """
-    tasks = _experiment(split, k, seed, sample).presets(_contenders(methods))
+    tasks = _experiment(split, k, seed, sample, rules).presets(_contenders(methods))
     return pd.concat(run_all(tasks), ignore_index=True)
 
 
-def validate(train: Dataset | Split, method: Method, k: int = 500, seed: int = 0) -> Estimate:
+def validate(
+    train: Dataset | Split, method: Method, k: int = 500, seed: int = 0, rules: Rules = NO_RULES
+) -> Estimate:
     """A method's MAP on splits of the training data alone, with its 95% interval.
 
     Songs are hidden by the rule that made `train`. Of a Split, only the training part is used.
@@ -113,7 +128,7 @@ def validate(train: Dataset | Split, method: Method, k: int = 500, seed: int = 0
     >>> recsys.validate(split.train, recsys.ItemItem()).mean > 0
     True
     """
-    return estimate(_validation(train, method, k, seed).ap(method).run())
+    return estimate(_validation(train, method, k, seed, rules).ap(method).run())
 
 
 def sweep(
@@ -123,6 +138,7 @@ def sweep(
     values: Iterable[Value] | None = None,
     k: int = 500,
     seed: int = 0,
+    rules: Rules = NO_RULES,
 ) -> pd.DataFrame:
     """`validate` for several values of one parameter. By default they span its slider.
 
@@ -131,14 +147,19 @@ def sweep(
     """
     expect(parameter, str, "parameter", 'a name, such as "neighbours"')
     expect(values, Iterable | None, "values", "a list")
-    tasks = _validation(train, method, k, seed).sweep(method, parameter, values)
+    tasks = _validation(train, method, k, seed, rules).sweep(method, parameter, values)
     if not tasks:
         raise SonglabError("Give at least one value to sweep.")
     return pd.concat(run_all(tasks), ignore_index=True)
 
 
 def tune_trials(
-    train: Dataset | Split, start: Method, seconds: float = 60, k: int = 500, seed: int = 0
+    train: Dataset | Split,
+    start: Method,
+    seconds: float = 60,
+    k: int = 500,
+    seed: int = 0,
+    rules: Rules = NO_RULES,
 ) -> Trials:
     """Search the sliders' ranges for so many seconds, judging as `validate` does.
 
@@ -146,24 +167,32 @@ def tune_trials(
     >>> trials[0].method, trials.best.map.mean >= trials[0].map.mean
     (UserUser(), True)
     """
-    return Trials(_validation(train, start, k, seed).search(start, seconds))
+    return Trials(_validation(train, start, k, seed, rules).search(start, seconds))
 
 
 def tune(
-    train: Dataset | Split, start: Method, seconds: float = 60, k: int = 500, seed: int = 0
+    train: Dataset | Split,
+    start: Method,
+    seconds: float = 60,
+    k: int = 500,
+    seed: int = 0,
+    rules: Rules = NO_RULES,
 ) -> Method:
     """The best settings that `tune_trials` finds.
 
     >>> recsys.tune(split.train, recsys.Popularity(by="plays"))
     Popularity()
     """
-    return tune_trials(train, start, seconds, k, seed).best.method
+    return tune_trials(train, start, seconds, k, seed, rules).best.method
 
 
-def _experiment(split: Split, k: int, seed: int, sample: int | None) -> Experiment:
+def _experiment(split: Split, k: int, seed: int, sample: int | None, rules: Rules) -> Experiment:
+    expect(rules, Rules, "rules", "a recsys.Rules")
     expect(split, Split, "split", "a Split, from data.split()")
     size = None if sample is None else whole_number(sample, "sample")
-    return Experiment(split, whole_number(seed, "seed", least=0), whole_number(k, "k"), size)
+    return Experiment(
+        split, whole_number(seed, "seed", least=0), whole_number(k, "k"), size, rules=rules
+    )
 
 
 def _contenders(methods: Methods) -> list[Contender]:
@@ -178,8 +207,11 @@ def _require_of_all(contenders: list[Contender], can_split_anew: Callable[[Metho
             raise SonglabError(f"The lists {contender.label} hold for one split alone.")
 
 
-def _validation(train: Dataset | Split, method: Method, k: int, seed: int) -> Validation:
+def _validation(
+    train: Dataset | Split, method: Method, k: int, seed: int, rules: Rules
+) -> Validation:
+    expect(rules, Rules, "rules", "a recsys.Rules")
     expect(train, Dataset | Split, "train", "training data, such as split.train")
     expect_method(method)
     data = train.train if isinstance(train, Split) else train
-    return Validation(data, whole_number(seed, "seed", least=0), whole_number(k, "k"))
+    return Validation(data, whole_number(seed, "seed", least=0), whole_number(k, "k"), rules=rules)

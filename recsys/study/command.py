@@ -18,11 +18,12 @@ from recsys.study.options import FILE, Group, registered
 from recsys.study.study import Study, expect_study
 
 _READING = (Group.DATA, Group.FILTERS, Group.SEED)
-_SCORING = (*_READING, Group.SPLIT, Group.TARGET, Group.SCORING, Group.METHODS)
+_SCORING = (*_READING, Group.SPLIT, Group.TARGET, Group.SCORING, Group.METHODS, Group.RULES)
 GROUPS = {
     "app": (*_SCORING, Group.BACKTEST, Group.RIVALS),
     "inspect": _READING,
-    "recommend": (*_READING, Group.TARGET, Group.METHODS, Group.RIVALS),
+    "recommend": (*_READING, Group.TARGET, Group.METHODS, Group.RULES, Group.RIVALS),
+    "fit": (*_READING, Group.TARGET, Group.METHODS, Group.RULES),
     "evaluate": (*_SCORING, Group.BACKTEST, Group.SAMPLE, Group.RIVALS),
     "check": (*_SCORING, Group.SAMPLE, Group.RIVALS),
     "tune": _SCORING,
@@ -164,9 +165,9 @@ def to_command(study: Study, command: str = "report", folders: bool = True) -> s
             pairs += [(_flag(name), word) for word in words]
     if Group.METHODS in GROUPS[command]:
         pairs += [("--plugin", path) for path in sorted(paths(plugins))]
-        for method in methods:
-            changes = method.changes_from(type(method)())
-            pairs += [("--set", f"{method.path(key)}={value}") for key, value in changes.items()]
+        for own in (*methods, study.rules):
+            changes = own.changes_from(type(own)())
+            pairs += [("--set", f"{own.path(key)}={value}") for key, value in changes.items()]
     flags = []
     for flag, word in pairs:
         flags += [f"{flag}={word}"] if word.startswith("-") else [flag, word]

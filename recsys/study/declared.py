@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
+from dataclasses import field
 from typing import TYPE_CHECKING, Any
 
 from recsys.formats.answers import MIN_SECONDS
@@ -29,14 +30,15 @@ from recsys.study.options import (
 
 if TYPE_CHECKING:
     from recsys.methods.method import Method
+    from recsys.ranking.rules import Rules
 
 CORE = ("popularity", "item-item", "user-user", "hpf")
 """Compared when no method is asked for."""
 SECTIONS = {
     "accuracy": "Which method wins",
-    "scores": "Score distributions",
-    "segments": "Better for whom",
     "listeners": "Example listeners",
+    "segments": "Better for whom",
+    "scores": "Score checks",
 }
 RANDOM = ("user", "row")
 TITLE = "Which recommender wins?"
@@ -48,6 +50,12 @@ FileName = str | os.PathLike[str] | File
 def _minimum(label: str, help: str) -> Any:
     offers = (1, 2, 3, 4, 5, 7, 10, 15, 20, 30, 50, 100)
     return control(slider(1, 1, 10**9, offers=offers, label=label, help=help), Group.FILTERS)
+
+
+def _no_rules() -> Rules:
+    from recsys.ranking.rules import NO_RULES
+
+    return NO_RULES
 
 
 class Declared(Configurable):
@@ -250,6 +258,24 @@ class Declared(Configurable):
         many=True,
         of_data=True,
     )
+
+    rules: Rules = field(default_factory=_no_rules)
+    """Its sliders, which are spelled like a method's: `rules.per_artist`. The next four join them."""
+    genres: Sequence[str] = option(
+        (), TEXT, Group.RULES, "Recommend only this genre", flag="genre", many=True, of_data=True
+    )
+    without_genres: Sequence[str] = option(
+        (), TEXT, Group.RULES, "Never this genre", flag="without-genre", many=True, of_data=True
+    )
+    only: FileName | None = option(
+        None,
+        FILE,
+        Group.RULES,
+        "The songs that may be recommended: an ID per line, or columns of song, artist or title. "
+        "For further rules, use --set with rules.per_artist, rules.versions, rules.mainstream, "
+        "rules.artists, rules.from_year or rules.to_year",
+    )
+    without: FileName | None = option(None, FILE, Group.RULES, "The songs that may not, likewise")
 
     tuned: Sequence[Method] = option(
         (),

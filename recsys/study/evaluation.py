@@ -1,7 +1,7 @@
 """A comparison that still has its models: what `evaluate` returns, and what the pages ask."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Self, TypeVar
 
 import pandas as pd
@@ -14,8 +14,11 @@ from recsys.evaluation.checks import Checks
 from recsys.evaluation.comparison import Comparison, Contender, yardsticks_for
 from recsys.evaluation.examples import WorkedExample
 from recsys.evaluation.listener import Listener, require_known
+from recsys.evaluation.radio import radio_table
 from recsys.evaluation.result import Result
 from recsys.methods.model import Model
+from recsys.ranking.rules import Rules
+from recsys.runtime.tasks import run_all
 from recsys.study.experiment import Experiment, key_of
 from recsys.study.study import Study
 
@@ -85,6 +88,36 @@ class Evaluation(Comparison):
     def yardsticks(self) -> dict[Contender, Result]:
         return {c: self.experiment.result(c.method).run() for c in yardsticks_for(self.split)}
 
+    @property
+    def rules(self) -> Rules:
+        return self.experiment.rules
+
+    def with_rules(self, rules: Rules) -> Self:
+        """The same fits and listeners, scored under other rules.
+
+        >>> free = recsys.evaluate(split, [recsys.ItemItem()])
+        >>> capped = free.with_rules(recsys.Rules(per_artist=1))
+        >>> capped.variety()["artists_per_list"].tolist()
+        [20.0]
+        """
+        expect(rules, Rules, "rules", "a recsys.Rules")
+        experiment = replace(self.experiment, rules=rules)
+        results = experiment.results(self.contenders)
+        return replace(self, experiment=experiment, results=results, study=None)
+
+    def tighten(self, rule: str = "per_artist") -> pd.DataFrame:
+        """MAP and variety at some steps of `per_artist` or `mainstream`: a row per step and method."""
+        steps = self.experiment.tightening(self.contenders, rule)
+        return pd.concat(run_all(steps), ignore_index=True)
+
+    def radio(self) -> pd.DataFrame:
+        """Per method, how often the song that came next is among a radio's first 20.
+
+        >>> list(recsys.evaluate(log.split(), [recsys.Follows()]).radio())
+        ['method', 'value', 'low', 'high', 'users']
+        """
+        return radio_table({c.name: self.experiment.radio(c.method).run() for c in self.contenders})
+
     def groups(self) -> list[str]:
         """The groups of listeners among whom `examples` can look."""
         return list(self.remembered(segments.user_groups))
@@ -122,7 +155,7 @@ class Evaluation(Comparison):
         for name in self.results:
             model = self.model(name)
             served = listener.served_by(model, whole_number(n, "n"), self.k)
-            table = model.table(served.lists).drop(columns="row").assign(hit=served.is_hit)
+            table = model.table(served.lists, with_rows=False).assign(hit=served.is_hit)
             table.insert(0, "method", name)
             tables.append(table)
         return pd.concat(tables, ignore_index=True)

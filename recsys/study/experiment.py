@@ -9,10 +9,12 @@ import pandas as pd
 
 from recsys.data.split import Split
 from recsys.data.splitter import Splitter
+from recsys.errors import expect_among
 from recsys.evaluation.checks import Checks, check_scores
 from recsys.evaluation.comparison import Comparison, Contender
 from recsys.evaluation.examples import worth_a_look
 from recsys.evaluation.measure import measure
+from recsys.evaluation.radio import radio_hits, steps_of
 from recsys.evaluation.result import Result
 from recsys.methods.given_lists import GivenLists
 from recsys.methods.method import PRESETS, Method
@@ -21,6 +23,7 @@ from recsys.methods.popularity import Popularity
 from recsys.methods.taste import TasteGroups, taste_groups
 from recsys.methods.user_user import UserUser
 from recsys.moments import day, stamp
+from recsys.ranking.rules import NO_RULES, Rules
 from recsys.runtime.memory import Key
 from recsys.runtime.progress import Progress, silent, stage
 from recsys.runtime.store import Store
@@ -38,6 +41,7 @@ LARGE_ROWS = 5_000_000
 ESTIMATE_USERS, ESTIMATE_USERS_IF_LARGE = 4000, 1000
 OPENING_USERS, OPENING_USERS_IF_LARGE = 1000, 200
 SEEDS = 2**32
+RULE_STEPS = {"per_artist": (1, 2, 3, 5, 0), "mainstream": (-2.0, -1.0, -0.5, 0.0, 0.5, 1.0)}
 
 
 def key_of(contenders: Sequence[Contender]) -> Key:
@@ -52,6 +56,7 @@ class Experiment:
     sample: int | None = None
     """How many random users to score, or None for all."""
     store: Store = field(default_factory=Store)
+    rules: Rules = NO_RULES
 
     @property
     def users(self) -> np.ndarray:
@@ -61,7 +66,7 @@ class Experiment:
     def key(self) -> Key:
         train, test = self.split.train, self.split.test
         scored = min(self.sample or len(test.users), len(test.users))
-        return (train.fingerprint, test.fingerprint, self.seed, scored)
+        return (train.fingerprint, test.fingerprint, self.seed, scored, self.rules.key)
 
     @property
     def is_large(self) -> bool:
@@ -75,6 +80,10 @@ class Experiment:
         return replace(self, sample=self._estimate_users)
 
     @property
+    def unruled(self) -> Self:
+        return replace(self, rules=NO_RULES)
+
+    @property
     def _estimate_users(self) -> int:
         return ESTIMATE_USERS_IF_LARGE if self.is_large else ESTIMATE_USERS
 
@@ -82,7 +91,7 @@ class Experiment:
         return fitting(method, self.split.train, self.seed, self.store)
 
     def model(self, method: Method, progress: Progress = silent) -> Model:
-        return self.fit(method).run(progress).model(method, self.split.train)
+        return self.fit(method).run(progress).model(method, self.split.train, self.rules)
 
     def _with_model(
         self, verb: str, method: Method, key: Key, work: Callable[[Model, Progress], T]
@@ -110,10 +119,20 @@ class Experiment:
             users = self.split.sample(min(self.sample or CHECKED_USERS, CHECKED_USERS), self.seed)
             return check_scores(model, self.split, users, matched, self.seed, progress)
 
-        return self._with_model("Checking", method, (matched,), check)
+        return self.unruled._with_model("Checking", method, (matched,), check)
 
     def taste_groups(self, method: Method) -> Task[TasteGroups]:
-        return self._with_model("Looking into", method, (), lambda model, _: taste_groups(model))
+        return self.unruled._with_model(
+            "Looking into", method, (), lambda model, _: taste_groups(model)
+        )
+
+    def radio(self, method: Method) -> Task[np.ndarray]:
+        def play(model: Model, progress: Progress) -> np.ndarray:
+            key = ("steps", self.split.whole.fingerprint, self.unruled.key)
+            steps = self.store.task("", key, lambda _: steps_of(self.split, self.seed))
+            return radio_hits(model, steps.run(), progress)
+
+        return self._with_model("Trying the radio of", method, (), play)
 
     def results(
         self, contenders: Sequence[Contender], progress: Progress = silent
@@ -138,6 +157,23 @@ class Experiment:
             variants = [replace(c, method=c.method.preset(preset)) for c in contenders]
             tasks.append(self._maps(f"Scoring the preset {title}", variants, preset=preset))
         return tasks
+
+    def tightening(self, contenders: Sequence[Contender], rule: str) -> list[Task[pd.DataFrame]]:
+        """Per step of one rule, the methods' MAPs and the variety of their lists."""
+        expect_among(rule, RULE_STEPS, "rule")
+        values = dict.fromkeys([*RULE_STEPS[rule], getattr(self.rules, rule)])
+        steps = [replace(self, rules=self.rules.with_values({rule: value})) for value in values]
+        return [step._variety(contenders, rule) for step in steps]
+
+    def _variety(self, contenders: Sequence[Contender], rule: str) -> Task[pd.DataFrame]:
+        def make(progress: Progress) -> pd.DataFrame:
+            results = self.results(contenders, progress)
+            comparison = Comparison(self.split, list(contenders), results, self.k)
+            table = comparison.maps().merge(comparison.variety(), on="method")
+            return table.assign(**{rule: getattr(self.rules, rule)})
+
+        key = ("variety", self.key, self.k, key_of(contenders), rule)
+        return self.store.task("Tightening the rule", key, make)
 
     def can_repeat(self, method: Method) -> bool:
         """Lists made elsewhere hold for one split alone."""
@@ -194,7 +230,9 @@ class Experiment:
     def opening_user(self) -> Task[str]:
         """Judged on a few users by a method that needs no fit, so that no list has to wait."""
         train = self.split.train
-        few = replace(self, sample=OPENING_USERS_IF_LARGE if self.is_large else OPENING_USERS, k=1)
+        few = replace(
+            self.unruled, sample=OPENING_USERS_IF_LARGE if self.is_large else OPENING_USERS, k=1
+        )
         key = ("opening", few.key)
 
         def choose(progress: Progress) -> str:

@@ -1,6 +1,7 @@
 """A Study as a settings file.
 
-Version 1 has a table of parameters per method. Version 2 adds the table `study`, with every option.
+Version 1 has a table of parameters per method. Version 2 adds the tables `study`, with every option,
+and `rules`.
 """
 
 import os
@@ -15,6 +16,7 @@ from recsys.errors import SonglabError, expect
 from recsys.formats.text import text_of
 from recsys.formats.unpack import File, read_file
 from recsys.methods.registry import RESERVED, method_named
+from recsys.ranking import rules
 from recsys.runtime.atomic import replacing
 from recsys.study import version_one
 from recsys.study.declared import FileName
@@ -32,7 +34,9 @@ def to_toml(study: Study, leaving_out: Collection[str] = ()) -> str:
         if name not in leaving_out
     }
     methods = {m.name: registered(m).values() for m in (*study.methods, *study.resting)}
-    return tomli_w.dumps({"version": VERSION, RESERVED: options, **methods})
+    return tomli_w.dumps(
+        {"version": VERSION, RESERVED: options, rules.NAME: study.rules.values(), **methods}
+    )
 
 
 def values_of(file: File) -> dict[str, Any]:
@@ -52,6 +56,8 @@ def values_of(file: File) -> dict[str, Any]:
                 raise SonglabError(f"{name} should be a table, headed [{name}].")
             if name == RESERVED and version > 1:
                 values |= table
+            elif name == rules.NAME and version > 1:
+                values |= {f"{name}.{key}": value for key, value in table.items()}
             else:
                 method = method_named(name)
                 if version == 1:

@@ -10,6 +10,7 @@ from recsys.data.history import Histories
 from recsys.methods.method import Method, State
 from recsys.methods.model import Model
 from recsys.methods.registry import BUILT_IN
+from recsys.ranking.rules import NO_RULES, Rules
 from recsys.ranking.tiles import TileIndex
 from recsys.runtime.disk import Record
 from recsys.runtime.progress import Progress, turn
@@ -26,9 +27,10 @@ class Fit:
     state: State
     seconds: float
     index: TileIndex
+    seed: int
 
-    def model(self, method: Method, data: Dataset) -> Model:
-        return Model(method, data, self.state, self.seconds, self.index)
+    def model(self, method: Method, data: Dataset, rules: Rules = NO_RULES) -> Model:
+        return Model(method, data, self.state, self.seconds, self.index, rules, self.seed)
 
 
 def fitting(method: Method, data: Dataset, seed: int, store: Store) -> Task[Fit]:
@@ -45,7 +47,7 @@ def fitting(method: Method, data: Dataset, seed: int, store: Store) -> Task[Fit]
         # A plug-in's code is not part of the cache's version, nor need its state be arrays.
         state = store.kept(key, learn) if type(method) in BUILT_IN else learn()
         seconds = state.pop("#seconds")
-        fit = Fit(state, seconds, TileIndex())
+        fit = Fit(state, seconds, TileIndex(is_fixed=type(method) in BUILT_IN), seed)
         # One list builds the ranker's index, which then counts towards the cache's budget.
         fit.model(method, data).top(Histories.of(data, np.array([0])), 1)
         return fit

@@ -18,7 +18,7 @@ from recsys.methods.method import Method
 from recsys.params import Configurable, slider
 from recsys.study import version_one, visitor
 from recsys.study.options import ANSWER, FILE, registered
-from recsys.study.sources import DATA_FILES, files_in_role, origin_of
+from recsys.study.sources import DATA_FILES, SONG_SETS, files_in_role, origin_of
 from recsys.study.study import Study, expect_study
 
 VERSION = "2"
@@ -75,6 +75,12 @@ def to_query(study: Study, view: View, start: Study) -> Query:
     for name, method in study.settings.items():
         changes = method.changes_from(at_start[name]) | method.changes_from(type(method)())
         query |= {registered(method).path(key): [str(value)] for key, value in changes.items()}
+    changes = study.rules.changes_from(start.rules) | study.rules.changes_from(usual.rules)
+    query |= {study.rules.path(key): [str(value)] for key, value in changes.items()}
+    for name in SONG_SETS:
+        file = getattr(study, name)
+        if not isinstance(file, File) and file != getattr(start, name):
+            query[name] = Study.options()[name].words(file)
     lists = tuple(file for file in study.lists if not isinstance(file, File))
     others = {name: getattr(study, name) for name in Study.options() if name != "lists"}
     if origin != "upload" and lists != start.with_values(others).lists:

@@ -36,6 +36,7 @@ class Group(Enum):
     SAMPLE = "sample"
     METHODS = "methods"
     RIVALS = "further contenders"
+    RULES = "rules"
     REPORT = "report"
 
 

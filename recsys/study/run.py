@@ -18,6 +18,7 @@ from recsys.formats.reading import Preview
 from recsys.methods.given_lists import GivenLists, lists_from
 from recsys.methods.method import Method, expect_method
 from recsys.methods.model import Model
+from recsys.ranking.rules import Rules
 from recsys.runtime.progress import Progress
 from recsys.runtime.store import Store
 from recsys.runtime.tasks import Task
@@ -104,13 +105,30 @@ class Run:
         return self._wait(self.store.task("Splitting", key, make))
 
     @cached_property
+    def rules(self) -> Rules:
+        """The Study's, with the songs that its files name."""
+        study = self.study
+        if not (study.only or study.without):
+            return sources.rules_of(study, self.data)
+        files = [sources.stamp(file) if file else None for file in (study.only, study.without)]
+        answers = repr(study.guidance.texts)
+        key = ("rules", self.data.fingerprint, study.rules, study.genres, study.without_genres)
+        data = self.data  # A job must not ask for it.
+        task = self.store.task(
+            "Reading the rules", (*key, *files, answers), lambda _: sources.rules_of(study, data)
+        )
+        return self._wait(task)
+
+    @cached_property
     def experiment(self) -> Experiment:
         study = self.study
-        return Experiment(self.split, study.seed, study.k, study.sample or None, self.store)
+        return Experiment(
+            self.split, study.seed, study.k, study.sample or None, self.store, self.rules
+        )
 
     @cached_property
     def validation(self) -> Validation:
-        return Validation(self.split.train, self.study.seed, self.study.k, self.store)
+        return Validation(self.split.train, self.study.seed, self.study.k, self.store, self.rules)
 
     @cached_property
     def contenders(self) -> list[Contender]:
@@ -156,7 +174,7 @@ class Run:
         """A method fitted on all the data, with nothing held out."""
         expect_method(method)
         fit: Fit = self._wait(self.fitting(method))
-        return fit.model(method, self.unsplit)
+        return fit.model(method, self.unsplit, self.rules)
 
     def fitting(self, method: Method) -> Task[Fit]:
         return fitting(method, self.unsplit, self.study.seed, self.store)
@@ -201,5 +219,13 @@ class Run:
 
         others = [name for name in Study.options() if name not in ("methods", "pins")]
         words = tuple(tuple(Study.options()[name].words(getattr(study, name))) for name in others)
-        key = ("report", lay_out, self._opening.key, words, key_of(contenders), repr(study.methods))
+        key = (
+            "report",
+            lay_out,
+            self._opening.key,
+            words,
+            experiment.key,
+            key_of(contenders),
+            repr(study.methods),
+        )
         return self.store.task("Making the report", key, make)

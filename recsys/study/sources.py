@@ -3,7 +3,7 @@
 import hashlib
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass, fields, is_dataclass
+from dataclasses import dataclass, fields, is_dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -18,18 +18,20 @@ from recsys.formats.answers import split_answer, target_for
 from recsys.formats.demo import demo
 from recsys.formats.load import Loader, mismatches_beside
 from recsys.formats.size import rough_size
+from recsys.formats.song_sets import songs_named_in
 from recsys.formats.unpack import File, check_readable, plain_files
+from recsys.ranking.rules import Rules
 from recsys.runtime.disk import Record
 from recsys.runtime.memory import Key
 from recsys.runtime.progress import Progress
 from recsys.runtime.store import SHARED, Store
 from recsys.runtime.tasks import Task
 from recsys.study.declared import FileName
-from recsys.study.options import FILE
 from recsys.study.study import Study
 from recsys.words import count
 
-DATA_FILES = [name for name, o in Study.options().items() if o.kind is FILE and name != "lists"]
+DATA_FILES = ("plays", "songs", "mismatches", "test")
+SONG_SETS = ("only", "without")
 MOST_EVENTS, MOST_ROWS = 20_000_000, 100_000_000
 """Of a log with times, and of any data, that the app opens whole unasked."""
 SAMPLE_ROWS = 5_000_000
@@ -77,7 +79,7 @@ def _data_files(study: Study) -> list[Any]:
 
 
 def files_of(study: Study) -> list[Any]:
-    return [*_data_files(study), *study.lists]
+    return [*_data_files(study), *study.lists, *filter(None, [study.only, study.without])]
 
 
 def paths_of(files: Iterable[Any], songs: FileName | None = None) -> list[Path]:
@@ -135,7 +137,7 @@ def loader_of(study: Study) -> Loader:
 
 def how_read(study: Study) -> Key:
     """Apart from its files, all that decides what is read. Lists and histories have no part."""
-    others = ("lists", "history", *(target_for(name_of(file)) for file in study.lists))
+    others = ("lists", "history", *SONG_SETS, *(target_for(name_of(file)) for file in study.lists))
     answers = [
         (question, text)
         for question, texts in study.guidance.texts.items()
@@ -235,3 +237,18 @@ def _under(record: Record, prefix: str) -> Record:
 def training_key(study: Study) -> Key:
     """Equal for Studies whose training plays are the same, without reading them."""
     return (*map(stamp, study.plays), study.division)
+
+
+def rules_of(study: Study, data: Dataset) -> Rules:
+    """Its sliders, its genres, and those songs of the data that its files name."""
+    named = {}
+    for role in SONG_SETS:
+        if file := getattr(study, role):
+            flags = songs_named_in(file, role, study.guidance, data.catalogue)
+            if not flags.any():
+                raise SonglabError(
+                    f"{name_of(file)} names no song of this data, whose IDs are such as "
+                    f"'{data.songs[0]}'. To name artists, give the file the header artist."
+                )
+            named[role] = data.songs[flags].tolist()
+    return replace(study.rules, genres=study.genres, without_genres=study.without_genres, **named)

@@ -49,6 +49,19 @@ class Study(Declared):
                 "Names, a test file and a sample of listeners go with a PLAYS file. Give one."
             )
         self._settle_methods()
+        self._settle_rules()
+
+    def _settle_rules(self) -> None:
+        from recsys.ranking.rules import Rules
+
+        expect(self.rules, Rules, "rules", "a recsys.Rules")
+        if self.rules.only is not None or self.rules.without:
+            raise SonglabError("A Study names songs by a file, as in Study(without=path).")
+        for name in ("genres", "without_genres"):
+            self._set(
+                name, tuple(dict.fromkeys([*getattr(self, name), *getattr(self.rules, name)]))
+            )
+        self._set("rules", replace(self.rules, genres=(), without_genres=()))
 
     def _set(self, name: str, value: object) -> None:
         object.__setattr__(self, name, value)
@@ -86,7 +99,7 @@ class Study(Declared):
     def changes(self) -> dict[str, Any]:
         """The options that are not at their defaults."""
         usual = type(self)()
-        values = {name: getattr(self, name) for name in self.options()}
+        values = {name: getattr(self, name) for name in (*self.options(), "rules")}
         return {name: value for name, value in values.items() if value != getattr(usual, name)}
 
     @property
@@ -154,11 +167,14 @@ class Study(Declared):
         """With further answers about its files, by question."""
         return self.with_values({q: [*getattr(self, q), *own] for q, own in answers.items()})
 
+    def with_rules_of(self, other: Study) -> Self:
+        return replace(self, rules=other.rules, **other.values_in(Group.RULES))
+
     def with_preset(self, preset: str) -> Self:
         return self.with_settings(*(method.preset(preset) for method in self.settings.values()))
 
     def with_values(self, values: Mapping[str, object]) -> Self:
-        """With other options, and other parameters under names such as "hpf.factors".
+        """With other options, and other parameters under names such as "hpf.factors" or "rules.artists".
 
         Other plays leave behind all that went with the old ones, and another split leaves behind
         the lists that were made for the old one, unless `values` gives them anew. Likewise a
@@ -186,6 +202,7 @@ class Study(Declared):
         study = replace(self, resting=tuple(self.settings.values()), **options)
         if study.division != self.division and "lists" not in options:
             study = replace(study, lists=())
+        study = replace(study, rules=study.rules.with_values(parameters.pop("rules", {})))
         settings = study.settings
         changed = [
             _settings_of(name, settings).with_values(own) for name, own in parameters.items()

@@ -14,6 +14,7 @@ from recsys.evaluation import tuning
 from recsys.evaluation.result import estimate
 from recsys.methods.method import Method
 from recsys.params import Value
+from recsys.ranking.rules import NO_RULES, Rules
 from recsys.runtime.memory import Key
 from recsys.runtime.progress import Progress, silent, stage
 from recsys.runtime.store import Store
@@ -34,20 +35,23 @@ class Validation:
     seed: int = 0
     k: int = 500
     store: Store = field(default_factory=Store)
+    rules: Rules = NO_RULES
 
     def _splitter(self, number: int) -> Splitter:
         return self.train.splitter.practice(self.train, SHARE, number, self.seed + 1 + number)
 
     @property
     def key(self) -> Key:
-        return (self.train.fingerprint, self._splitter(0), self.k)
+        return (self.train.fingerprint, self._splitter(0), self.k, self.rules.key)
 
     def split(self, number: int = 0) -> Task[Split]:
         key = ("validation", self.train.fingerprint, self._splitter(0), number)
         return self.store.task("Splitting", key, lambda _: self._splitter(number).split(self.train))
 
     def experiment(self, split: Split) -> Experiment:
-        return Experiment(split, self.seed, self.k, USERS, replace(self.store, disk=None))
+        return Experiment(
+            split, self.seed, self.k, USERS, replace(self.store, disk=None), self.rules
+        )
 
     def ap(self, method: Method) -> Task[np.ndarray]:
         """Each validation user's AP, averaged over the splits in which they have a hidden song."""

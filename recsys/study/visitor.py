@@ -62,6 +62,7 @@ def _located(named: Any, offered: Mapping[str, str | File]) -> Any:
 def _check_ranges(study: Study, start: Study) -> None:
     at_start = start.settings
     check_sliders(study, start)
+    check_sliders(study.rules, start.rules)
     for method in (*study.methods, *study.resting, *study.pins):
         if method not in start.pins:
             check_sliders(method, at_start[method.name])

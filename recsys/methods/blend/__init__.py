@@ -45,6 +45,7 @@ class Blend(Method):
     name = "blend"
     label = "Blend"
     colour = "#d9532c"
+    intricacy = 9
     idea = (
         "Collect candidates from several methods, then let a small neural network weigh all the "
         "evidence for each: similar songs and listeners, taste factors, artists, albums, genres, "

@@ -7,10 +7,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy.sparse import csr_matrix
 
-from recsys.data.arrays import arrow, group_codes, joined, membership, scale_rows
+from recsys.data.arrays import arrow, group_codes, membership, scale_rows
 from recsys.data.catalogue import DOUBTFUL
 from recsys.data.dataset import Dataset
-from recsys.data.search import folded, lead_artists, without_version
+from recsys.data.search import codes_within, folded, lead_artists, without_version
 from recsys.methods.als import ALS
 from recsys.methods.favourites import Favourites
 from recsys.methods.follows import Follows
@@ -79,7 +79,7 @@ def learn_parts(data: Dataset, factors: int, seed: int, progress: Progress) -> P
     }
     if data.catalogue.has_artists:
         state |= _learn_artists(data, played, state["artist.artists"]) | _learn_names(data)
-    if (data.catalogue.genres != "").any():
+    if data.catalogue.knows("genres"):
         state["genre"] = membership(group_codes(folded(data.catalogue.genres)))
     if parts.knows_time:
         state |= {f"trend.{name}": values for name, values in _learn_trends(data).items()}
@@ -114,8 +114,7 @@ def _learn_names(data: Dataset) -> State:
     edition = folded(pc.struct_field(edition, "edition").fill_null(""))
 
     def within_lead(texts: pa.Array) -> csr_matrix:
-        unknown = pc.or_(pc.equal(lead, ""), pc.equal(texts, ""))
-        return membership(group_codes(pc.if_else(unknown, "", joined(lead, "\t", texts))))
+        return membership(codes_within(lead, texts))
 
     leads = group_codes(lead)
     return {

@@ -7,10 +7,10 @@ from recsys.data.arrays import row_sums, with_values
 from recsys.data.history import Histories
 from recsys.methods.blend.parts import LONG, MEDIUM, SHORT, TRENDS, Parts
 from recsys.methods.blend.reading import Products, Signals, read
-from recsys.methods.model import ranker_for
 from recsys.methods.weighting import faded_plays, weigh, weigh_faded
 from recsys.moments import DAY
 from recsys.ranking import SparseProduct
+from recsys.ranking.stage import ranker_for
 
 
 def time_products(parts: Parts, histories: Histories) -> Products:

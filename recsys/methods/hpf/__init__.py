@@ -64,6 +64,7 @@ class HPF(FactorMethod):
     name = "hpf"
     label = "HPF"
     colour = "#12a37f"
+    intricacy = 6
     idea = (
         "Hierarchical Poisson Factorization explains the play counts by a few taste groups. "
         "Each listener is a mix of groups, each song belongs to groups, and a song scores high "

@@ -1,0 +1,200 @@
+"""The one list stage: what is shown, measured and exported has all come through here.
+
+A list under rules is the method's whole ranking, fill included, without the songs that break a
+rule. So a shorter list is the start of a longer one.
+"""
+
+from functools import cached_property
+from weakref import WeakKeyDictionary
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import csr_matrix
+
+from recsys.data.arrays import membership, positions
+from recsys.data.catalogue import Catalogue
+from recsys.data.dataset import Dataset
+from recsys.data.history import Histories
+from recsys.data.search import folded, version_codes
+from recsys.errors import SonglabError
+from recsys.ranking import rule_kernels
+from recsys.ranking.ranker import Lists, Ranker
+from recsys.ranking.rules import NO_RULES, Rules
+from recsys.ranking.scores import Scores, rows_of
+from recsys.runtime.threads import blocks
+
+REORDERED = 500
+"""How many of a listener's best songs the mainstream rule reorders."""
+RANK_DAMPING = 10
+"""Added to a rank, so that the very first places are not beyond that rule's reach."""
+FIRST_DEPTH, DEEPER = 1.6, 4
+"""How far a cap first looks, in list lengths, and how much further for lists that fall short."""
+DEEP_CELLS = 2**22
+KEPT_STAGES = 8
+
+
+class ListStage:
+    def __init__(self, data: Dataset, rules: Rules) -> None:
+        """It keeps no reference to the data, since it is cached for as long as that lives."""
+        self.rules, self.catalogue, self.listeners = rules, data.catalogue, data.listeners
+        allowed = _allowed(data.catalogue, rules)
+        if not allowed.any():
+            raise SonglabError("The rules permit no song of this data. Loosen one of them.")
+        self.ranker = Ranker(data.by_popularity[allowed[data.by_popularity]], len(allowed))
+
+    def top(self, scores: Scores, histories: Histories, n: int) -> Lists:
+        rules, masked = self.rules, self._masked(histories)
+        among = self._by_played_artists(histories) if self._wants_artists("known") else None
+        if not (rules.per_artist or rules.versions == "one" or rules.mainstream):
+            return self._ranked(scores, masked, among, n)
+        n = min(n, self.ranker.size)
+        shape = (masked.shape[0], n)
+        lists = Lists(np.empty(shape, "i4"), np.empty(shape, "f4"), np.empty(shape[0], "i4"))
+        depth = max(int(FIRST_DEPTH * n) + 8, REORDERED if rules.mainstream else 0)
+        short = np.arange(masked.shape[0])
+        while len(short):
+            unfinished = []
+            for part in blocks(len(short), max(DEEP_CELLS // depth, 1)):
+                rows = short[part]
+                own = None if among is None else among[rows]
+                deep = self._ranked(rows_of(scores, rows), masked[rows], own, depth)
+                self._thin(deep, lists, rows)
+                has_more = (deep.songs[:, -1] >= 0) & (depth < self.ranker.size)
+                unfinished.append(rows[has_more & (lists.songs[rows, -1] < 0)])
+            short, depth = np.concatenate(unfinished), DEEPER * depth
+        return lists
+
+    def ranks(
+        self,
+        scores: Scores,
+        histories: Histories,
+        starts: np.ndarray,
+        songs: np.ndarray,
+        depth: int,
+        head: int,
+    ) -> tuple[np.ndarray, Lists]:
+        """As `Ranker.ranks`."""
+        if not self.rules:  # The lists need not even be sorted.
+            return self.ranker.ranks(scores, histories.masked, starts, songs, depth, head)
+        lists = self.top(scores, histories, depth)
+        wanted = (starts.astype(np.int64), songs.astype(np.int32))
+        ranks = rule_kernels.ranks_in(lists.songs, *wanted, len(self.listeners))
+        return ranks, lists.head(head)
+
+    def _wants_artists(self, which: str) -> bool:
+        return self.rules.artists == which and self.catalogue.has_artists
+
+    def _ranked(
+        self, scores: Scores, masked: csr_matrix, among: csr_matrix | None, n: int
+    ) -> Lists:
+        if among is None:
+            return self.ranker.top(scores, masked, n)
+        return self.ranker.top_among(scores, among > masked.astype(bool), n)
+
+    def _thin(self, deep: Lists, lists: Lists, rows: np.ndarray) -> None:
+        """Write into `rows` of `lists` what the mainstream rule and the caps make of `deep`."""
+        if self.rules.mainstream:
+            self._reorder(deep)
+        caps = (self.catalogue.artist_codes, self.rules.per_artist or len(self.listeners))
+        out = (rows, lists.songs, lists.scores, lists.scored)
+        rule_kernels.thin(deep.songs, deep.scores, deep.scored, *caps, self._versions, *out)
+
+    def _reorder(self, lists: Lists) -> None:
+        """By rank and not by score, so that it means the same for every method. Fill stays last."""
+        songs, scores = lists.songs[:, :REORDERED], lists.scores[:, :REORDERED]
+        places = np.arange(songs.shape[1], dtype=np.float32)
+        demerit = np.log(places + RANK_DAMPING) - self._leanings[songs]
+        demerit[places >= lists.scored[:, None]] += 1000
+        demerit[songs < 0] = np.inf
+        # Sorting whole numbers that end in the place is several times quicker than a stable sort.
+        keys = (np.minimum(demerit, 2000) * 2**20).astype(np.int64) << 16 | places.astype(np.int64)
+        order = np.sort(keys, axis=1) & 0xFFFF
+        songs[:], scores[:] = (np.take_along_axis(own, order, axis=1) for own in (songs, scores))
+
+    @cached_property
+    def _leanings(self) -> np.ndarray:
+        return (self.rules.mainstream * np.log(self.listeners)).astype(np.float32)
+
+    @cached_property
+    def _versions(self) -> np.ndarray:
+        if self.rules.versions == "one":
+            return version_codes(self.catalogue)
+        return np.arange(len(self.listeners), dtype=np.int32)
+
+    @cached_property
+    def _artist_groups(self) -> tuple[csr_matrix, csr_matrix]:
+        return _both_ways(self.catalogue.artist_codes)
+
+    @cached_property
+    def _version_groups(self) -> tuple[csr_matrix, csr_matrix]:
+        return _both_ways(self._versions)
+
+    def _by_played_artists(self, histories: Histories) -> csr_matrix:
+        return _in_same_groups(histories.plays, *self._artist_groups)
+
+    def _masked(self, histories: Histories) -> csr_matrix:
+        masked = histories.masked
+        if self._wants_artists("new"):
+            masked = masked.astype(bool) + self._by_played_artists(histories)
+        if self.rules.versions == "one":
+            versions = _in_same_groups(histories.plays, *self._version_groups)
+            masked = masked.astype(bool) + (versions > histories.plays.astype(bool))
+        return masked
+
+
+def _both_ways(codes: np.ndarray) -> tuple[csr_matrix, csr_matrix]:
+    groups = membership(codes).astype(bool)
+    return groups, groups.T.tocsr()
+
+
+def _in_same_groups(plays: csr_matrix, groups: csr_matrix, members: csr_matrix) -> csr_matrix:
+    return plays.astype(bool) @ groups @ members
+
+
+def _allowed(catalogue: Catalogue, rules: Rules) -> np.ndarray:
+    """A rule about genres or years does nothing where none is known. `idle_rules` says so."""
+    allowed = np.ones(len(catalogue.songs), dtype=bool)
+    if rules.only is not None:
+        allowed &= positions(catalogue.songs, rules.only) >= 0
+    if rules.without:
+        allowed &= positions(catalogue.songs, rules.without) < 0
+    if (rules.genres or rules.without_genres) and catalogue.knows("genres"):
+        genres = folded(catalogue.genres)
+        allowed &= positions(genres, folded(rules.without_genres)) < 0
+        if rules.genres:
+            allowed &= positions(genres, folded(rules.genres)) >= 0
+    if (rules.from_year or rules.to_year) and catalogue.knows("years"):
+        years = pd.to_numeric(catalogue.years, errors="coerce").to_numpy(float, na_value=np.nan)
+        allowed &= (years >= rules.from_year) & (years <= (rules.to_year or np.inf))
+    return allowed
+
+
+def idle_rules(catalogue: Catalogue, rules: Rules) -> list[str]:
+    """Sentences on the rules that this data knows too little for."""
+    is_of_artists = rules.per_artist or rules.artists != "any"
+    idle = {
+        "artists": is_of_artists and not catalogue.has_artists,
+        "versions": rules.versions == "one" and not catalogue.knows("titles"),
+        "genres": (rules.genres or rules.without_genres) and not catalogue.knows("genres"),
+        "years": (rules.from_year or rules.to_year) and not catalogue.knows("years"),
+    }
+    return [
+        f"The rule about {about} has no effect, as this data does not tell them."
+        for about, is_idle in idle.items()
+        if is_idle
+    ]
+
+
+_stages: WeakKeyDictionary[Dataset, dict[str, ListStage]] = WeakKeyDictionary()
+
+
+def stage_for(data: Dataset, rules: Rules = NO_RULES) -> ListStage:
+    known = _stages.get(data, {})
+    if (stage := known.get(rules.key)) is None:
+        stage = ListStage(data, rules)
+        _stages[data] = dict([*known.items(), (rules.key, stage)][-KEPT_STAGES:])
+    return stage
+
+
+def ranker_for(data: Dataset) -> Ranker:
+    return stage_for(data).ranker
