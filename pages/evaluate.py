@@ -1,7 +1,7 @@
 """Which method wins, by how much, how surely, and for which listeners and songs?"""
 
 from recsys.ui import cut, shell
-from recsys.ui.evaluate import overview, trust
+from recsys.ui.evaluate import overview, rules, trust
 
 SECTIONS = {
     "metrics": "Result",
@@ -9,6 +9,7 @@ SECTIONS = {
     "time": "Over time",
     "whom": "Better for whom?",
     "beyond": "Beyond accuracy",
+    "rules": "What rules cost",
     "textbook": "Textbook settings",
     "example": "A worked example",
 }
@@ -39,6 +40,10 @@ match section:
     case "beyond":
         trust.beyond_accuracy(evaluation)
         trust.examples(page, evaluation)
+    case "rules":
+        rules.cost(page, evaluation)
+        rules.curves(page, evaluation)
+        rules.variety(evaluation)
     case "textbook":
         overview.textbook(page)
     case "example":

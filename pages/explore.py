@@ -1,10 +1,15 @@
-"""Which songs are like this song? Which listeners are like this listener?"""
+"""Which songs are like this song, or would follow it? Which listeners are like this listener?"""
 
 import streamlit as st
 
-from recsys.ui import explore, shell
+from recsys.ui import explore, radio, shell
 
-SECTIONS = {"songs": "Similar songs", "neighbours": "Similar listeners", "groups": "Taste groups"}
+SECTIONS = {
+    "songs": "Similar songs",
+    "radio": "Radio",
+    "neighbours": "Similar listeners",
+    "groups": "Taste groups",
+}
 
 page = shell.page(__file__)
 answer = st.container()
@@ -12,6 +17,8 @@ answer = st.container()
 match shell.sections(page, SECTIONS):
     case "songs":
         explore.similar_songs(page, answer)
+    case "radio":
+        radio.radio(page, answer)
     case "neighbours":
         explore.neighbours(page, answer)
     case "groups":

@@ -1,17 +1,22 @@
-"""Can I have this as one file to send?"""
+"""What do we ship, and can I have that as a file? Has it changed since last time?"""
 
-from recsys.ui import report, shell
+from recsys.ui import shell
+from recsys.ui.report import document, runs, takeaway
 from recsys.ui.widgets import errors_shown
 
-SECTIONS = {"report": "The report", "lists": "Lists for all listeners"}
+SECTIONS = {"report": "The report", "lists": "The model and its lists", "runs": "Saved runs"}
 
 page = shell.page(__file__)
-report.answer(page)
+document.answer(page)
 
 match shell.sections(page, SECTIONS):
     case "report":
-        report.brief(page)
+        document.brief(page)
         with errors_shown():
-            report.preview(page)
+            document.preview(page)
     case "lists":
-        report.all_lists(page)
+        takeaway.downloads(page)
+    case "runs":
+        runs.saving(page)
+        with errors_shown():
+            runs.side_by_side(page)

@@ -30,6 +30,7 @@ from .methods.trending import Trending as Trending
 from .methods.user_user import UserUser as UserUser
 from .params import choice as choice
 from .params import slider as slider
+from .present.decision import advice as advice
 from .present.findings import verdict as verdict
 from .present.report import Report as Report
 from .present.report import report as report
@@ -44,6 +45,7 @@ from .study.calls import sweep as sweep
 from .study.calls import tune as tune
 from .study.calls import tune_trials as tune_trials
 from .study.calls import validate as validate
+from .study.changes import compare_runs as compare_runs
 from .study.command import from_command as from_command
 from .study.command import to_command as to_command
 from .study.evaluation import Evaluation as Evaluation
@@ -51,7 +53,12 @@ from .study.file import read_study as read_study
 from .study.file import write_study as write_study
 from .study.link import from_link as from_link
 from .study.link import to_link as to_link
+from .study.model_file import load_model as load_model
+from .study.model_file import save_model as save_model
 from .study.run import Run as Run
+from .study.saved import load_run as load_run
+from .study.saved import save_run as save_run
+from .study.saved import saved_runs as saved_runs
 from .study.study import Study as Study
 
 __version__: str

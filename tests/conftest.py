@@ -27,6 +27,7 @@ def isolated(tmp_path, monkeypatch):
     """No test sees the user's cache or data folder, or another test's plug-ins."""
     monkeypatch.setenv("SONGLAB_CACHE_DIR", str(tmp_path / "cache"))
     monkeypatch.setenv("SONGLAB_DATA_DIR", str(tmp_path / "data"))
+    monkeypatch.setenv("SONGLAB_RUNS_DIR", str(tmp_path / "runs"))
     methods = dict(registry.METHODS)
     yield
     registry.METHODS.clear()

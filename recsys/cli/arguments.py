@@ -12,10 +12,12 @@ COMMANDS = {
     "app": "open the web app (the default)",
     "inspect": "say what was read",
     "recommend": "list songs, from methods fitted on all of PLAYS",
+    "fit": "write one method, fitted on all of PLAYS, as a model file",
     "evaluate": "measure methods on held-out songs",
     "check": "test whether held-out songs score above random ones",
     "tune": "search for a method's best settings, without the test data",
     "report": "write a report as one HTML file",
+    "runs": "list the saved runs, or put two side by side",
     "split": "write training and test files",
     "download": "fetch a public data set into the data folder",
 }
@@ -72,6 +74,9 @@ def build() -> ArgumentParser:
     who = made["recommend"].add_mutually_exclusive_group()
     who.add_argument("--user", metavar="ID", help="one user's lists")
     who.add_argument("--all", action="store_true", help="every user's lists, streamed")
+    who.add_argument(
+        "--song", action="append", metavar="ID", help="a radio that starts from it (repeatable)"
+    )
     add = made["recommend"].add_argument
     add(
         "--history",
@@ -81,12 +86,23 @@ def build() -> ArgumentParser:
         help="one person's plays (a file or a folder; repeatable); with --user, in place of theirs",
     )
     add("--unmatched", type=Path, metavar="FILE", help="a CSV of the history's unmatched songs")
-    add("-n", type=_positive(int), default=20, help="songs per list (default: 20)")
-    _output(made["recommend"], "table", "csv", "json", "parquet")
+    add("-n", type=_positive(int), help="songs per list (default: 20, or 500 for kaggle)")
+    add("--model", type=Path, metavar="FILE", help="a file from songlab fit, in place of PLAYS")
+    _output(made["recommend"], "table", "csv", "json", "parquet", "kaggle")
 
-    made["evaluate"].add_argument(
-        "--per-user", action="store_true", help="a row per user and method"
-    )
+    add = made["fit"].add_argument
+    add("-o", "--output", type=Path, required=True, metavar="FILE", help="the model file")
+    add("--similar", type=Path, metavar="FILE", help="also every song's similar songs, as Parquet")
+    add("-n", type=_positive(int), default=20, help="similar songs per song (default: 20)")
+    add("--vectors", type=Path, metavar="FILE", help="also a factor model's vectors, as Parquet")
+
+    made["runs"].add_argument("names", nargs="*", metavar="NAME", help="an earlier and a later run")
+    _output(made["runs"], "table", "csv", "json")
+
+    made["evaluate"].add_argument("--save", metavar="NAME", help="keep this run, under a new name")
+    add = made["evaluate"].add_mutually_exclusive_group().add_argument
+    add("--per-user", action="store_true", help="a row per user and method")
+    add("--radio", action="store_true", help="how often a radio has the song that came next")
     _output(made["evaluate"], "table", "csv", "json", "parquet")
 
     made["check"].add_argument(

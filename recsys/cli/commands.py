@@ -2,52 +2,55 @@
 
 import json
 from argparse import Namespace
-from collections.abc import Iterator
-from contextlib import ExitStack, nullcontext
+from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
-import numpy as np
 import pandas as pd
 
 from recsys.cli.console import say, working
+from recsys.cli.lists import fit, recommend
+from recsys.cli.notes import say_notes
 from recsys.cli.output import Output, check_target
-from recsys.data.history import Histories, match, unmatched
 from recsys.errors import SonglabError
 from recsys.evaluation.measure import require_held_out
+from recsys.evaluation.radio import radio_table
 from recsys.evaluation.tuning import Trials
 from recsys.formats import export
 from recsys.formats.downloads import DOWNLOADS
 from recsys.formats.downloads import download as fetch
 from recsys.formats.folder import data_folder
-from recsys.formats.log import ONLY_USER
-from recsys.methods.model import Model
 from recsys.methods.registry import lines_in, plugin_fault
-from recsys.present import findings, tables
+from recsys.present import findings, rules, tables
+from recsys.ranking.rules import NO_RULES
 from recsys.runtime.atomic import replacing
 from recsys.runtime.disk import Disk
-from recsys.runtime.progress import silent
 from recsys.runtime.store import Store
 from recsys.runtime.tasks import Task
-from recsys.study import file, sources
+from recsys.study import file, saved, sources
 from recsys.study.command import GROUPS, joined, study_of
+from recsys.study.evaluation import Evaluation
 from recsys.study.run import Run
 from recsys.words import count
 
 T = TypeVar("T")
-
-MOST_UNMATCHED = 20
 
 
 def dispatch(args: Namespace) -> None:
     if args.command == "download":
         download(args.name, args.output or data_folder())
         return
+    if args.command == "runs":
+        from recsys.cli.runs import runs
+
+        runs(args)
+        return
     study = study_of(args, GROUPS[args.command], say)
     for source in sources.files_of(study):
         sources.stamp(source)  # A missing file is refused before any slow work.
     commands = {
-        c.__name__: c for c in (app, inspect, recommend, evaluate, check, tune, report, split)
+        c.__name__: c for c in (app, inspect, recommend, fit, evaluate, check, tune, report, split)
     }
     try:
         commands[args.command](Run(study, Store(disk=Disk()), _with_progress), args)
@@ -61,13 +64,6 @@ def dispatch(args: Namespace) -> None:
 def _with_progress(task: Task[T]) -> T:
     with working(task.label) as progress:
         return task.run(progress)
-
-
-def _say_notes(run: Run, of_split: bool = True) -> None:
-    for note in run.loaded.notes:
-        say(note)
-    for note in run.split.notes if of_split else ():
-        say(note)
 
 
 def app(run: Run, args: Namespace) -> None:
@@ -109,66 +105,14 @@ def inspect(run: Run, args: Namespace) -> None:
         )
 
 
-def recommend(run: Run, args: Namespace) -> None:
-    output = Output(run.study, args)
-    if args.unmatched:
-        check_target(args.unmatched, run.study, args)
-    if args.all and args.history:
-        raise SonglabError("--history is one person's plays, so it does not go with --all.")
-    if not (args.all or args.history or args.user is not None):
-        raise SonglabError("Say whose lists: --user ID, --all or --history FILE.")
-    if not run.contenders:
-        raise SonglabError("Give at least one method.")
-    _say_notes(run, of_split=False)
-    listener = None if args.all else _listener(run, args)
-
-    def lists_of(model: Model, label: str) -> Iterator[pd.DataFrame]:
-        if listener:
-            table = model.table(model.top(listener, args.n)).drop(columns="row")
-            table.insert(0, "user", args.user or ONLY_USER)
-            yield table
-            return
-        # A progress line would be mixed into lists that go to the same terminal.
-        with working(f"Listing {label}") if output.path else nullcontext(silent) as progress:
-            yield from model.recommend_all(args.n, progress)
-
-    def every_list() -> Iterator[pd.DataFrame]:
-        for contender in run.contenders:
-            model = run.model(contender.method)
-            if model.caveat:
-                say(f"{contender.label}: {model.caveat}")
-            for part in lists_of(model, contender.label):
-                part.insert(1, "method", contender.name)
-                yield part.drop(columns="user") if listener and output.format == "table" else part
-
-    output.table(every_list())
-
-
-def _listener(run: Run, args: Namespace) -> Histories:
-    row = -1 if args.user is None else run.data.user_index(args.user)
-    if not args.history:
-        return Histories.of(run.unsplit, np.array([row]))
-    history, _ = run.history(args.history)
-    found = match(run.data, history)
-    for note in history.notes:
-        say(f"History: {note}")
-    say(f"Matched {found.found:,} of the history's {len(history.songs):,} songs.")
-    if len(missing := unmatched(history, found)):
-        say("Not matched:")
-        for song in missing[:MOST_UNMATCHED].itertuples():
-            name = history.catalogue.label(history.song_index(song.song))
-            say(f"  {name} ({count(song.plays, 'play')})")
-        if len(missing) > MOST_UNMATCHED:
-            say(f"  and {len(missing) - MOST_UNMATCHED:,} more; --unmatched FILE writes them all.")
-    if args.unmatched:
-        with replacing(args.unmatched) as stream:
-            export.write_csv([missing], stream)
-    return Histories.edited(run.unsplit, found.plays, row)
-
-
 def evaluate(run: Run, args: Namespace) -> None:
     output = Output(run.study, args)
-    _say_notes(run)
+    if args.save is not None:
+        saved.check_name(args.save)
+    say_notes(run)
+    if args.radio:
+        _radio(run, args, output)
+        return
     evaluation = run.evaluate()
     for label, caveat in evaluation.caveats().items():
         say(f"{label}: {caveat}")
@@ -179,6 +123,10 @@ def evaluate(run: Run, args: Namespace) -> None:
         say(findings.by_novelty(novelty, evaluation))
     if run.split.cut is not None:
         say(findings.by_loyalty(evaluation.by_loyalty(), evaluation))
+    if evaluation.rules:
+        say(_cost_of_rules(evaluation))
+    if args.save is not None:
+        say(f"Saved in {saved.save_run(evaluation, args.save).folder}.")
     summary, windows = evaluation.summary(), None
     if args.windows or run.study.windows > 1:
         windows = run.backtest()
@@ -194,9 +142,28 @@ def evaluate(run: Run, args: Namespace) -> None:
         output.table([tables.with_windows(summary, windows, flat=output.format == "csv")])
 
 
+def _cost_of_rules(evaluation: Evaluation) -> str:
+    """On a sample where the listeners are many, since it takes a second pass."""
+    quick = replace(evaluation, experiment=evaluation.experiment.estimate)
+    ruled, free = quick.with_rules(evaluation.rules), quick.with_rules(NO_RULES)
+    sentence = rules.cost(evaluation.rules, ruled, free, free.ranking()[0])
+    if len(ruled.users) < len(evaluation.users):
+        sentence += f" That is on a sample of {count(len(ruled.users), 'listener')}."
+    return sentence
+
+
+def _radio(run: Run, args: Namespace, output: Output) -> None:
+    if args.save is not None or not run.contenders:
+        raise SonglabError("--radio needs at least one method, and does not go with --save.")
+    tasks = {c.name: run.experiment.radio(c.method) for c in run.contenders}
+    table = radio_table({name: _with_progress(task) for name, task in tasks.items()})
+    say(findings.radio(table, run.contenders))
+    output.table([table])
+
+
 def check(run: Run, args: Namespace) -> None:
     output = Output(run.study, args)
-    _say_notes(run)
+    say_notes(run)
     require_held_out(run.split)
     if not run.contenders:
         raise SonglabError("Give at least one method.")
@@ -219,7 +186,7 @@ def tune(run: Run, args: Namespace) -> None:
     output, study = Output(run.study, args), run.study
     if len(study.methods) != 1:
         raise SonglabError("Name one --method to tune.")
-    _say_notes(run)
+    say_notes(run)
     with working(f"Tuning {study.methods[0].label}") as progress:
         trials = Trials(run.validation.search(study.methods[0], args.seconds, progress))
     say(
@@ -234,7 +201,7 @@ def report(run: Run, args: Namespace) -> None:
     from recsys.present.report import render
 
     output = Output(run.study, args)
-    _say_notes(run)
+    say_notes(run)
     output.text(_with_progress(run.reporting(render)))
 
 
@@ -243,7 +210,7 @@ def split(run: Run, args: Namespace) -> None:
     train, test, names = (folder / name for name in ("train.txt", "test.txt", "songs.txt"))
     for path in (train, test, names):
         check_target(path, run.study, args)
-    _say_notes(run)
+    say_notes(run)
     require_held_out(run.split)
     folder.mkdir(parents=True, exist_ok=True)
     with ExitStack() as files:  # No file is replaced until all are written.

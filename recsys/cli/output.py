@@ -16,12 +16,17 @@ from recsys.runtime.atomic import is_stream, replacing
 from recsys.study import sources
 from recsys.study.study import Study
 
+ABOUT = ".about.json"
+
 
 def check_target(path: Path, study: Study, args: Namespace) -> None:
     """Refuse now what could only fail, or do harm, after the work."""
+    flags = vars(args)
     inputs = sources.paths_of(sources.files_of(study), study.songs)
-    inputs += filter(None, [*(args.plugin or []), args.settings])
-    inputs += vars(args).get("history") or []
+    inputs += filter(
+        None, [*(flags.get("plugin") or []), flags.get("settings"), flags.get("model")]
+    )
+    inputs += flags.get("history") or []
     for source in inputs:
         if path.is_file() and source.exists() and path.samefile(source):
             raise SonglabError(f"{path} is an input of this command. Write to another file.")
@@ -51,7 +56,7 @@ class Output:
         self.format: str = getattr(args, "format", None) or usual
 
     @contextmanager
-    def _opened(self) -> Iterator[IO[bytes]]:
+    def opened(self) -> Iterator[IO[bytes]]:
         if self.path:
             with replacing(self.path) as stream:
                 yield stream
@@ -60,9 +65,16 @@ class Output:
             sys.stdout.buffer.flush()
 
     def text(self, text: str) -> None:
-        with self._opened() as stream:
+        with self.opened() as stream:
             stream.write(text.encode(errors="replace"))
 
-    def table(self, parts: Iterable[pd.DataFrame]) -> None:
-        with self._opened() as stream:
-            export.WRITERS[self.format](parts, stream)
+    def table(self, parts: Iterable[pd.DataFrame], about: str = "") -> None:
+        with self.opened() as stream:
+            export.write(parts, stream, self.format, about)
+        self.describe(about)
+
+    def describe(self, about: str) -> None:
+        """Say where a file came from, in another beside it. Parquet has room for that itself."""
+        if about and self.path and not is_stream(self.path) and self.format != "parquet":
+            with replacing(self.path.with_name(self.path.name + ABOUT)) as stream:
+                stream.write(about.encode())

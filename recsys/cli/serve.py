@@ -57,7 +57,9 @@ def serve(run: Run, args: Namespace) -> None:
         raise SonglabError(f"Cannot listen on {place}: {error.strerror}.") from error
     if not _is_loopback(args.host):
         say("Songlab has no login: anyone who can reach this address can see the data.")
-    launch.configure(launch.Launch(run.study, bool(args.demo or args.settings), run.store))
+    launch.configure(
+        launch.Launch(run.study, bool(args.demo or args.settings or args.rerun), run.store)
+    )
     threading.Thread(target=launch.current().prepare, daemon=True).start()
 
     from streamlit import net_util

@@ -43,6 +43,17 @@ class Events:
     def take(self, entries: np.ndarray) -> Self:
         return replace(self, starts=self.starts[entries], ends=self.ends[entries])
 
+    def compacted(self) -> Self:
+        """Without the times that only other parts of the data use."""
+        lengths = self.ends - self.starts
+        if lengths.sum() == len(self.times):
+            return self
+        places, ends = stretches(self.starts, lengths), np.cumsum(lengths)
+        counts = None if self.counts is None else self.counts[places]
+        return replace(
+            self, times=self.times[places], starts=ends - lengths, ends=ends, counts=counts
+        )
+
     @property
     def firsts(self) -> np.ndarray:
         """Per pair, its first time."""

@@ -38,7 +38,7 @@ class Decision:
         return not (self.level or self.unsteady)
 
     def weak_groups(self) -> dict[str, tuple[int, bool]]:
-        """Where the choice does not clearly beat the baseline: how many, and if it clearly loses."""
+        """Groups with no clear gain over the baseline: their size, and if it is a clear loss."""
         if self.baseline in (None, self.choice):
             return {}
         comparison, found = self.comparison, {}

@@ -18,6 +18,7 @@ from pyarrow import csv as arrow_csv
 from recsys.data.arrays import arrow
 from recsys.errors import SonglabError
 from recsys.formats import limits
+from recsys.formats.roles import candidates
 from recsys.formats.table import HEAD_ROWS, Batches, Table
 from recsys.formats.text import Text
 from recsys.formats.unpack import BLOCK_BYTES, Part
@@ -74,7 +75,8 @@ def _reader_for(text: Text, lines: list[str]) -> "_Reader":
     filled = [line.strip(" \r\n") + "\n" for line in lines if line.strip()]
     cover = {mark: sum(mark in line for line in filled) for mark in SEPARATORS}
     likely = [mark for mark in SEPARATORS if cover[mark] == max(cover.values()) >= len(filled) / 2]
-    separator = likely[0] if likely else " "
+    are_names = bool(candidates("artist", filled[:1]))  # A lone column, whose cells have spaces.
+    separator = likely[0] if likely else "\t" if are_names else " "
     if len(likely) > 1:
         import clevercsv
 

@@ -1,8 +1,8 @@
 """Tables out: CSV, JSON, Parquet and aligned text. Each writer streams a table in parts."""
 
 import io
-from collections.abc import Iterable
-from typing import IO
+from collections.abc import Callable, Iterable
+from typing import IO, Any
 
 import numpy as np
 import pandas as pd
@@ -64,12 +64,19 @@ def write_json(parts: Iterable[pd.DataFrame], stream: IO[bytes]) -> None:
     stream.write(b"\n]\n" if opening == b",\n" else b"[]\n")
 
 
-def write_parquet(parts: Iterable[pd.DataFrame], stream: IO[bytes]) -> None:
+def records(table: pd.DataFrame) -> list[dict[str, Any]]:
+    """A small table's rows, with None for what is missing."""
+    return list(table.astype(object).where(table.notna(), None).to_dict("records"))
+
+
+def write_parquet(parts: Iterable[pd.DataFrame], stream: IO[bytes], about: str = "") -> None:
+    """`about` goes into the file's metadata, under the key songlab."""
     from pyarrow import parquet
 
     tables = map(_arrow_table, parts)
     first = next(tables)
-    with parquet.ParquetWriter(stream, first.schema) as writer:
+    schema = first.schema.with_metadata({"songlab": about}) if about else first.schema
+    with parquet.ParquetWriter(stream, schema) as writer:
         writer.write_table(first)
         for table in tables:
             writer.write_table(table)
@@ -96,14 +103,27 @@ def _shown(column: pa.ChunkedArray) -> list[str]:
     return pc.replace_substring_regex(arrow(column), CONTROLS, "\ufffd").fill_null("").to_pylist()
 
 
-WRITERS = {"table": write_text, "csv": write_csv, "json": write_json, "parquet": write_parquet}
+WRITERS: dict[str, Callable[[Iterable[pd.DataFrame], IO[bytes]], None]] = {
+    "table": write_text,
+    "csv": write_csv,
+    "json": write_json,
+    "parquet": write_parquet,
+}
 
 
-def to_bytes(parts: Iterable[pd.DataFrame], format: str) -> bytes:
+def write(parts: Iterable[pd.DataFrame], stream: IO[bytes], format: str, about: str = "") -> None:
+    """Only Parquet has room for `about`."""
+    if format == "parquet":
+        write_parquet(parts, stream, about)
+    else:
+        WRITERS[format](parts, stream)
+
+
+def to_bytes(parts: Iterable[pd.DataFrame], format: str, about: str = "") -> bytes:
     """For a download. Excel reads a CSV as UTF-8 only if it starts with a byte order mark."""
     stream = io.BytesIO()
     stream.write(b"\xef\xbb\xbf" if format == "csv" else b"")
-    WRITERS[format](parts, stream)
+    write(parts, stream, format, about)
     return stream.getvalue()
 
 

@@ -14,10 +14,12 @@ def data_folder() -> Path:
     return Path(os.environ.get("SONGLAB_DATA_DIR") or "data").expanduser()
 
 
-def find(name: str) -> Path | None:
-    """A file in the data folder, as it is or still packed."""
+def find(name: str, folder: Path | None = None) -> Path | None:
+    """A file in the data folder, or in another, as it is or still packed."""
     spellings = (name, f"{name}.gz", f"{name}.zip", f"{Path(name).stem}.zip")
-    return next((path for s in spellings if (path := data_folder() / s).is_file()), None)
+    return next(
+        (path for s in spellings if (path := (folder or data_folder()) / s).is_file()), None
+    )
 
 
 def name_of(file: object) -> str:

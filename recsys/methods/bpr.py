@@ -6,7 +6,7 @@ from scipy.sparse import csr_matrix
 
 from recsys.data.dataset import Dataset
 from recsys.data.history import Histories
-from recsys.methods.factors import FactorMethod, cosines
+from recsys.methods.factors import FactorMethod
 from recsys.methods.method import State
 from recsys.methods.model import Model
 from recsys.methods.weighting import weigh
@@ -97,8 +97,8 @@ class BPR(FactorMethod):
         users[:, -1] = np.diff(weights.indptr) > 0
         return users
 
-    def similar_songs(self, model: Model, song: int) -> np.ndarray:
-        return cosines(model.state["songs"][:, :-1], song)
+    def tastes(self, model: Model) -> np.ndarray:
+        return model.state["songs"][:, :-1]
 
     def shares(self, model: Model, history: Histories, song: int) -> np.ndarray:
         """As for a listener who is folded in."""

@@ -10,6 +10,7 @@ from recsys.data.history import Histories
 from recsys.methods.method import Method, Terms
 from recsys.methods.model import Model
 from recsys.ranking import DenseProduct
+from recsys.ranking.tiles import TileIndex
 
 
 class FactorMethod(Method):
@@ -46,12 +47,24 @@ class FactorMethod(Method):
         rest = model.pair_score(history, song) - shares.sum()
         return [*terms, (self.rest, float(rest))] if rest else terms
 
+    def vectors(self, model: Model) -> tuple[np.ndarray, np.ndarray]:
+        return model.state["users"], model.state["songs"]
+
+    def tastes(self, model: Model) -> np.ndarray:
+        """Those of the songs' factors by which two songs are alike."""
+        return model.state["songs"]
+
     def similar_songs(self, model: Model, song: int) -> np.ndarray:
-        return cosines(model.state["songs"], song)
+        factors = self.tastes(model)
+        lengths = _lengths(factors)
+        return (np.einsum("ik,k->i", factors, factors[song]) / (lengths * lengths[song]))[None]
+
+    def all_similar_songs(self, model: Model) -> DenseProduct:
+        units = self.tastes(model) / _lengths(self.tastes(model))[:, None]
+        return DenseProduct(units, units, TileIndex(is_fixed=True))
 
 
-def cosines(factors: np.ndarray, song: int) -> np.ndarray:
-    """One row: the cosine of a song's factors with each song's."""
+def _lengths(factors: np.ndarray) -> np.ndarray:
     lengths = np.sqrt(np.einsum("ik,ik->i", factors, factors))
     lengths[lengths == 0] = 1
-    return (np.einsum("ik,k->i", factors, factors[song]) / (lengths * lengths[song]))[None]
+    return lengths

@@ -125,6 +125,9 @@ class ItemItem(Method):
     def similar_songs(self, model: Model, song: int) -> csr_matrix:
         return model.state["similar"][song]
 
+    def all_similar_songs(self, model: Model) -> csr_matrix:
+        return model.state["similar"]
+
     def for_similar_songs(self) -> Self:
         """The same both ways, and as many as the app lists."""
         return self.with_values({"neighbours": 500, "similarity": "cosine", "asymmetry": 0.5})

@@ -86,7 +86,7 @@ class Method(Configurable):
     needs: ClassVar[str] = ""
     """The app offers a method that needs "times" or "repeats" only where there are some."""
     intricacy: ClassVar[int] = 7
-    """How much there is to run, tune and explain, from 0. Among equals, a report picks the least."""
+    """How much there is to run, tune and explain, from 0. Among equals, the least is chosen."""
     block_users: ClassVar[int] = 0
     """Users per call of `score`. With 0, few enough that a dense array of scores is small."""
     fits_at_once: ClassVar[int] = 3
@@ -107,6 +107,14 @@ class Method(Configurable):
     def similar_songs(self, model: Model, song: int) -> Scores:
         """One row of scores: how like the given song each song is."""
         raise self._lacks("similar songs")
+
+    def all_similar_songs(self, model: Model) -> Scores:
+        """Songs by songs. With it, a table of all songs need not ask about each by itself."""
+        raise self._lacks("similar songs")
+
+    def vectors(self, model: Model) -> tuple[np.ndarray, np.ndarray]:
+        """A row per user and a row per song, whose dot products are the scores."""
+        raise self._lacks("vectors")
 
     def for_similar_songs(self) -> Self:
         """The settings under which the app looks for similar songs."""

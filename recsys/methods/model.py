@@ -52,6 +52,8 @@ class Model:
     index: TileIndex = field(default_factory=TileIndex)
     rules: Rules = NO_RULES
     seed: int = 0
+    about: dict[str, Any] = field(default_factory=dict)
+    """Of one from a file: when that was made, the data's fingerprint, and the Study's text."""
 
     def __repr__(self) -> str:
         users, songs = self.data.plays.shape
@@ -147,6 +149,22 @@ class Model:
         with self._named_faults():
             lists = inside.similar_songs(self, self.data.song_index(song), whole_number(n, "n"))
         return self.table(lists, with_rows=False).drop(columns="source")
+
+    def similar_table(self, n: int = 20, progress: Progress = silent) -> Iterator[pd.DataFrame]:
+        """Every song's `n` most similar, as a stream of tables with `song`, `rank` and `similar`.
+
+        >>> len(pd.concat(recsys.ALS(factors=4).fit(data).similar_table(n=1))) == len(data.songs)
+        True
+        """
+        return inside.similar_table(self, whole_number(n, "n"), progress)
+
+    def vectors(self) -> Iterator[pd.DataFrame]:
+        """A factor model's vectors, as a stream of tables: kind ("user" or "song"), id and vector.
+
+        >>> next(recsys.ALS(factors=4).fit(data).vectors())["vector"][0].shape
+        (4,)
+        """
+        return inside.vector_table(self)
 
     def similar_listeners(
         self, user: Id | None = None, n: int = 20, history: History | None = None

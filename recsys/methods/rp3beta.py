@@ -80,5 +80,8 @@ class RP3beta(Method):
     def similar_songs(self, model: Model, song: int) -> csr_matrix:
         return model.state["ends"][song]
 
+    def all_similar_songs(self, model: Model) -> csr_matrix:
+        return model.state["ends"]
+
     def memory(self, data: Dataset) -> int:
         return memory_for(data, self.neighbours)

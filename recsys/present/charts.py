@@ -8,6 +8,7 @@ import altair as alt
 import pandas as pd
 
 from recsys.evaluation.comparison import Contender
+from recsys.formats.export import records
 from recsys.methods.method import PRESETS
 
 Chart = alt.Chart | alt.LayerChart | alt.FacetChart
@@ -15,13 +16,14 @@ Lineup = Sequence[Contender]
 
 INK = "currentColor"
 """Follows the page's text colour, light or dark."""
+PICK = "pick"
+"""The selection that a click on a chart makes."""
 NEUTRAL, ACCENT = "#8a8f98", "#5b63d3"
 LEGEND = alt.Legend(title=None, orient="top", labelLimit=260, symbolOpacity=1, columns=4)
 
 
 def base(table: pd.DataFrame, height: int) -> alt.Chart:
-    rows = table.astype(object).where(table.notna(), None).to_dict("records")
-    return alt.Chart({"values": rows}, height=height)
+    return alt.Chart({"values": records(table)}, height=height)
 
 
 def labelled(table: pd.DataFrame, lineup: Lineup) -> pd.DataFrame:
@@ -160,6 +162,23 @@ def trade_off(
             tooltip=[*tips("map", "MAP", ".4f", "method"), *tips(measure, title, format)],
         )
     )
+
+
+def tightening(table: pd.DataFrame, lineup: Lineup, measure: str, title: str, k: int) -> Chart:
+    """Columns: method, map, the measure, and the rule's step as `value`, `rule` and `is_set`."""
+    layer = base(labelled(table, lineup), 340).encode(
+        x=alt.X(
+            f"{measure}:Q", title=title, scale=alt.Scale(zero=False), axis=alt.Axis(tickCount=6)
+        ),
+        y=alt.Y("map:Q", title=f"MAP@{k}", axis=alt.Axis(tickCount=5)),
+        color=colours(lineup),
+    )
+    points = layer.mark_circle(opacity=1, cursor="pointer").encode(
+        size=alt.condition("datum.is_set", alt.value(260), alt.value(90)),
+        tooltip=[*tips("map", "MAP", ".4f", "method", "rule"), *tips(measure, title, ".3~r")],
+    )
+    click = alt.selection_point(name=PICK, fields=["value"], toggle=False)
+    return alt.layer(layer.mark_line().encode(order="order:Q"), points.add_params(click))
 
 
 def overlap(table: pd.DataFrame, lineup: Lineup, length: int) -> Chart:

@@ -41,6 +41,13 @@ GLOSSARY = {
     "NDCG": "Hits, discounted by the logarithm of their rank, relative to a perfect list.",
     "Coverage": "The share of all songs that are in somebody's top 20.",
     "Novelty": "How obscure the top 20s are, in bits: each bit halves the share of listeners.",
+    "Artists per list": "How many different artists a top 20 has, on average.",
+    "Largest artist": "The share of a top 20 that its most frequent artist takes, on average.",
+    "Crowded lists": "The share of top 20s with more than two songs by one artist.",
+    "New artists": "The share of the top 20s' songs whose artist the listener had not played.",
+    "Evenness": "How evenly the top 20s spread over all songs: near 0 if a few songs fill them "
+    "all, and 1 if every song is shown as often. It is one minus Gini's coefficient.",
+    "Same listeners": "The change among the listeners who are in both runs.",
     "Held-out wins": "The chance that a held-out song scores above a random one; 50% is guessing.",
     "Pearson": "The correlation of a held-out song's score with its play count: 0 is none, and 1 "
     "is perfect.",
@@ -198,6 +205,19 @@ def over_windows(windows: pd.DataFrame, comparison: Comparison) -> str:
     return (
         f"{label} does not win every time: it has the highest MAP at "
         f"{listing([f'{wins} of {cuts}', *rest])}."
+    )
+
+
+def radio(table: pd.DataFrame, lineup: Sequence[Contender]) -> str:
+    """`table` is the evaluation's of that name."""
+    best = table.loc[table["value"].idxmax()]
+    if not best["value"]:
+        return "Started from one song, no method has the song that came next in its first 20."
+    label = next(contender.label for contender in lineup if contender.name == best["method"])
+    return (
+        f"Started from one song, {label} has the song that really came next in its first 20 "
+        f"{best['value']:.1%} of the time (95% interval {best['low']:.1%} to {best['high']:.1%}), "
+        f"on average over {count(int(best['users']), 'listener')}."
     )
 
 

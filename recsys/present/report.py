@@ -12,7 +12,8 @@ from recsys import __version__
 from recsys.data.splitter import FLATTERS
 from recsys.errors import expect
 from recsys.formats.demo import NOTE
-from recsys.present import charts, findings, listener, markup, tables, time_charts
+from recsys.present import charts, decision, findings, listener, markup, rules, tables, time_charts
+from recsys.ranking.stage import idle_rules
 from recsys.runtime.atomic import replacing
 from recsys.study import sources
 from recsys.study.dossier import LIST_LENGTH, Dossier, Example, compile_dossier
@@ -20,9 +21,14 @@ from recsys.study.evaluation import Evaluation
 from recsys.study.study import Study
 from recsys.words import count
 
+LIMITS = (
+    "This measures how well lists foresee what people played anyway. Only a live test shows "
+    "whether they would play more."
+)
 PLAYED_SHOWN = 12
 COLUMNS = ["Method", "MAP", "95% interval", "Hit in top 10", "Recall", "Coverage", "Novelty"]
 TERMS = ("Held-out", "AP", "MAP", "95% interval", "Recall", "Coverage", "Novelty", "Fill")
+CHECK_TERMS = ("Held-out wins", "Pearson", "Kendall")
 
 
 @dataclass(frozen=True, repr=False)
@@ -61,7 +67,7 @@ def report(
 ) -> Report:
     """The report on an evaluation. What is not given comes from its Study, if it has one.
 
-    sections: Some of accuracy, scores, segments and listeners.
+    sections: Some of accuracy, listeners, segments and scores.
     examples: The ids of the listeners to show. By default, it chooses three.
     identify: Whether to show their ids, and the folders of the files. By default, it does not.
 
@@ -92,12 +98,18 @@ def render(dossier: Dossier) -> str:
     )
     if evaluation.study:
         subtitle += f" of {sources.title_of(evaluation.study)}"
+    terms = [*TERMS, *(CHECK_TERMS if "scores" in dossier.brief.sections else ())]
+    if "listeners" in dossier.brief.sections:
+        terms += [title for title, _ in tables.VARIETY.values()]
     return markup.document(
         "report.html",
         brief=dossier.brief,
         style=markup.source("parts.css") + markup.source("report.css"),
         made_up=NOTE if evaluation.split.train.made_up else "",
         subtitle=subtitle,
+        advice=decision.what_to_ship(dossier.decision),
+        why=decision.why(dossier.decision),
+        grounds=_grounds(dossier),
         headline=findings.headline(evaluation),
         verdict=findings.verdict(evaluation),
         how_split=" ".join([findings.how_split(split), *(n for n in split.notes if n == FLATTERS)]),
@@ -107,8 +119,38 @@ def render(dossier: Dossier) -> str:
         facts=_facts(evaluation),
         command=dossier.command,
         is_private=dossier.brief.identify == "no",
-        terms=TERMS,
+        terms=terms,
         **{name: sections[name](dossier) for name in dossier.brief.sections},
+    )
+
+
+def _grounds(dossier: Dossier) -> list[tuple[str, str]]:
+    chosen = dossier.decision
+    result = chosen.comparison.results[chosen.choice]
+    if not chosen.comparison.ap(chosen.best).any():
+        return []
+    return [
+        ("The gain", decision.gain(chosen)),
+        ("For whom it fails", decision.failures(chosen)),
+        ("What rules cost", _rules(dossier)),
+        ("The cost to run", decision.running_cost(result)),
+        ("The limits", LIMITS),
+    ]
+
+
+def _rules(dossier: Dossier) -> str:
+    ruled, free, name = dossier.ruled, dossier.free, dossier.decision.choice
+    catalogue = free.split.train.catalogue
+    if dossier.evaluation.rules:
+        cost = rules.cost(ruled.rules, ruled, free, name)
+        return " ".join(
+            [cost, "All figures here are with the rules.", *idle_rules(catalogue, ruled.rules)]
+        )
+    if idle_rules(catalogue, ruled.rules):
+        return "No rules were set."
+    return (
+        f"No rules were set, and {free.variety()['crowded_share'][0]:.0%} of its top 20s have more "
+        f"than two songs by one artist. {rules.cost(ruled.rules, ruled, free, name, would=True)}"
     )
 
 
@@ -143,7 +185,7 @@ def _accuracy(dossier: Dossier) -> dict[str, Any]:
 
 def _scores(dossier: Dossier) -> dict[str, Any]:
     if isinstance(dossier.checks, str):
-        return {"about": dossier.checks, "charts": []}
+        return {"about": dossier.checks, "charts": [], "table": None}
     pictures, chances = [], {}
     for contender, checks in zip(dossier.evaluation.contenders, dossier.checks, strict=True):
         chart = charts.score_histogram(*checks.histogram, contender.colour)
@@ -152,7 +194,12 @@ def _scores(dossier: Dossier) -> dict[str, Any]:
         )
         chances[contender.label] = checks.summary["win_chance"]
     about = " Random songs are mostly obscure, so even popularity can pass this check."
-    return {"about": findings.separation(chances, matched=False) + about, "charts": pictures}
+    table = tables.score_checks(dict(zip(chances, dossier.checks, strict=True)))
+    return {
+        "about": findings.separation(chances, matched=False) + about,
+        "charts": pictures,
+        "table": table,
+    }
 
 
 def _segments(dossier: Dossier) -> list[dict[str, str]]:
@@ -194,7 +241,8 @@ def _listeners(dossier: Dossier) -> dict[str, Any]:
     about = (
         f"Each method's top {LIST_LENGTH}. A hit is a hidden song that the listener really played."
     )
-    return {"about": about, "examples": examples}
+    variety = tables.variety(evaluation, evaluation.variety())
+    return {"about": about, "examples": examples, "variety": variety}
 
 
 def _why(example: Example, evaluation: Evaluation) -> str:

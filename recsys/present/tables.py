@@ -22,6 +22,20 @@ METRICS = {
     "fit_seconds": ("Fit", "{:.2f} s"),
     "evaluate_seconds": ("Scoring", "{:.2f} s"),
 }
+VARIETY = {
+    "artists_per_list": ("Artists per list", "{:.1f}"),
+    "largest_artist_share": ("Largest artist", "{:.0%}"),
+    "crowded_share": ("Crowded lists", "{:.0%}"),
+    "new_artist_share": ("New artists", "{:.0%}"),
+    "evenness": ("Evenness", "{:.3f}"),
+}
+
+
+def variety(comparison: Comparison, figures: pd.DataFrame) -> pd.DataFrame:
+    """Without the figures that need artists, where there are none."""
+    known = {name: look for name, look in VARIETY.items() if figures[name].notna().any()}
+    columns = {title: figures[name].map(form.format) for name, (title, form) in known.items()}
+    return pd.DataFrame({"Method": figures["method"].map(comparison.label), **columns})
 
 
 def number(value: float) -> str:

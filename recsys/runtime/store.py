@@ -4,9 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TypeVar
 
-from recsys.runtime.disk import Disk, Record
+from recsys.runtime.disk import Disk
 from recsys.runtime.memory import Key, Memory
 from recsys.runtime.progress import Progress
+from recsys.runtime.records import Record
 from recsys.runtime.tasks import Task
 
 T = TypeVar("T")

@@ -96,9 +96,7 @@ def backtest(
     """
     experiment, contenders = _experiment(split, k, seed, sample, rules), _contenders(methods)
     _require_of_all(contenders, experiment.can_backtest)
-    cuts = experiment.windows(whole_number(windows, "windows")).run()
-    tasks = [experiment.backtest(contenders, window) for window in cuts]
-    return pd.concat(run_all(tasks), ignore_index=True)
+    return experiment.backtests(contenders, whole_number(windows, "windows"))
 
 
 def compare_presets(

@@ -65,7 +65,9 @@ def add_flags(parser: ArgumentParser, groups: Collection[Group]) -> None:
             metavar=option.metavar or option.kind.metavar,
             help=about,
         )
-    adders[Group.DATA]("--settings", type=Path, metavar="FILE", help="A settings file. Flags win")
+    add = parser.add_mutually_exclusive_group().add_argument
+    add("--settings", type=Path, metavar="FILE", help="A settings file. Flags win")
+    add("--rerun", metavar="NAME", help="The settings of a saved run, on its data or on PLAYS")
     add = adders[Group.METHODS if Group.METHODS in groups else Group.DATA]
     add("--plugin", action="append", type=Path, metavar="FILE", help="Add a file's methods")
     if Group.METHODS in groups:
@@ -77,16 +79,15 @@ def add_flags(parser: ArgumentParser, groups: Collection[Group]) -> None:
 
 def study_of(args: Namespace, groups: Collection[Group], say: Callable[[str], None]) -> Study:
     """The preset, then the settings file, then the flags. Plug-ins are run on the way."""
-    from recsys.formats.unpack import read_file
     from recsys.methods.registry import load_plugin
-    from recsys.study import file, sources
+    from recsys.study import sources
 
     added = [name for path in args.plugin or [] for name in load_plugin(path)]
     study = Study().with_values({"methods": [*CORE, *added]})
     if preset := getattr(args, "preset", None):
         study = study.with_preset(preset)
-    stored = file.values_of(read_file(args.settings)) if args.settings else {}
-    flags = _values(args, groups)
+    flags = flag_values(args, groups)
+    stored = _stored(args, has_plays="plays" in flags)
     if "plays" not in stored and "plays" not in flags:
         study = study.with_values(sources.usual_files())
     if "plays" not in stored and "plays" in flags:  # The file's other options go with those plays.
@@ -101,11 +102,26 @@ def study_of(args: Namespace, groups: Collection[Group], say: Callable[[str], No
         title = sources.title_of(from_file)
         say(f"{args.settings} was made on {title}. Its other files are not used.")
     elif from_file.lists and not study.lists and "lists" not in flags:
-        say(f"The lists in {args.settings} were made for another split, so they are left out.")
+        source = args.settings or args.rerun
+        say(f"The lists in {source} were made for another split, so they are left out.")
     return study
 
 
-def _values(args: Namespace, groups: Collection[Group]) -> dict[str, Any]:
+def _stored(args: Namespace, has_plays: bool) -> dict[str, Any]:
+    from recsys.formats.unpack import read_file
+    from recsys.study import file
+
+    if args.rerun:
+        from recsys.study import saved
+
+        run = saved.load_run(args.rerun)
+        if has_plays or args.demo:
+            return run.lasting_values()
+        return file.values_of(read_file(run.folder / saved.STUDY))
+    return file.values_of(read_file(args.settings)) if args.settings else {}
+
+
+def flag_values(args: Namespace, groups: Collection[Group]) -> dict[str, Any]:
     given = {name: getattr(args, name) for name in Study.names_in(*groups)}
     given["plays"] = given["plays"] or None
     values = {name: _with_dashes(value) for name, value in given.items() if value is not None}

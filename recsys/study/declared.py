@@ -260,12 +260,12 @@ class Declared(Configurable):
     )
 
     rules: Rules = field(default_factory=_no_rules)
-    """Its sliders, which are spelled like a method's: `rules.per_artist`. The next four join them."""
+    """Its sliders, spelled like a method's: `rules.per_artist`. The next four join them."""
     genres: Sequence[str] = option(
-        (), TEXT, Group.RULES, "Recommend only this genre", flag="genre", many=True, of_data=True
+        (), TEXT, Group.RULES, "Recommend only this genre", flag="genre", many=True
     )
     without_genres: Sequence[str] = option(
-        (), TEXT, Group.RULES, "Never this genre", flag="without-genre", many=True, of_data=True
+        (), TEXT, Group.RULES, "Never this genre", flag="without-genre", many=True
     )
     only: FileName | None = option(
         None,

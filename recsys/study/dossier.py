@@ -9,7 +9,9 @@ from recsys.errors import SonglabError
 from recsys.evaluation import examples
 from recsys.evaluation.checks import Checks
 from recsys.evaluation.comparison import with_baseline
+from recsys.evaluation.decision import Decision, decide
 from recsys.evaluation.listener import Listener, Served, require_known
+from recsys.ranking.rules import NO_RULES
 from recsys.runtime.progress import Progress, silent, stage
 from recsys.runtime.tasks import run_all
 from recsys.study.command import to_command
@@ -41,6 +43,10 @@ class Dossier:
     examples: list[Example]
     windows: pd.DataFrame | None
     """The backtest, if the Study asks for one."""
+    decision: Decision
+    ruled: Evaluation
+    free: Evaluation
+    """The chosen method with rules and without. If there are none, `ruled` tries some."""
     command: str
     """That writes this report, if there is one."""
 
@@ -65,11 +71,13 @@ def compile_dossier(evaluation: Evaluation, brief: Study, progress: Progress = s
             command = f"{_command(replace(brief, k=evaluation.k, resting=()))} -o report.html"
     chosen = _examples(evaluation, brief) if "listeners" in brief.sections else []
     windows = None
-    if brief.windows > 1 and "accuracy" in brief.sections:
-        lineup = [c for c in contenders if experiment.can_backtest(c.method)]
-        cuts = experiment.windows(brief.windows).run()
-        windows = pd.concat(run_all([experiment.backtest(lineup, cut) for cut in cuts]))
-    return Dossier(evaluation, brief, checks, chosen, windows, command)
+    if brief.windows > 1:
+        windows = experiment.backtests(contenders, brief.windows)
+    decision = decide(evaluation, windows)
+    alone = replace(evaluation, contenders=[decision.comparison.contender(decision.choice)])
+    ruled = alone.with_rules(experiment.rules or NO_RULES.for_shipping())
+    free = alone.with_rules(NO_RULES)
+    return Dossier(evaluation, brief, checks, chosen, windows, decision, ruled, free, command)
 
 
 def _command(study: Study) -> str:

@@ -106,7 +106,7 @@ class Evaluation(Comparison):
         return replace(self, experiment=experiment, results=results, study=None)
 
     def tighten(self, rule: str = "per_artist") -> pd.DataFrame:
-        """MAP and variety at some steps of `per_artist` or `mainstream`: a row per step and method."""
+        """MAP and variety per method, at some steps of `per_artist` or `mainstream`."""
         steps = self.experiment.tightening(self.contenders, rule)
         return pd.concat(run_all(steps), ignore_index=True)
 

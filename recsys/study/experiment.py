@@ -2,14 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Self, TypeVar
+from typing import Any, Self, TypeVar
 
 import numpy as np
 import pandas as pd
 
 from recsys.data.split import Split
 from recsys.data.splitter import Splitter
-from recsys.errors import expect_among
+from recsys.errors import SonglabError, expect_among
 from recsys.evaluation.checks import Checks, check_scores
 from recsys.evaluation.comparison import Comparison, Contender
 from recsys.evaluation.examples import worth_a_look
@@ -217,6 +217,18 @@ class Experiment:
 
         key = ("backtest", self.key, whole.fingerprint, window, self.k, key_of(contenders))
         return self.store.task(label, key, make)
+
+    def backtests(
+        self,
+        contenders: Sequence[Contender],
+        number: int,
+        wait: Callable[[Task[Any]], Any] = Task.run,
+    ) -> pd.DataFrame:
+        """At so many cuts. Lists made elsewhere are left out."""
+        if not (lineup := [c for c in contenders if self.can_backtest(c.method)]):
+            raise SonglabError("Give at least one method to backtest.")
+        maps = [wait(self.backtest(lineup, window)) for window in wait(self.windows(number))]
+        return pd.concat(maps, ignore_index=True)
 
     def user_to_show(self, method: Method) -> Task[str]:
         """A scored user for whom this method does visibly better than the baseline."""

@@ -1,7 +1,7 @@
 """A Study as a settings file.
 
-Version 1 has a table of parameters per method. Version 2 adds the tables `study`, with every option,
-and `rules`.
+Version 1 has a table of parameters per method. Version 2 adds the tables `study`, with every
+option, and `rules`.
 """
 
 import os

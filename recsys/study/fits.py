@@ -12,8 +12,8 @@ from recsys.methods.model import Model
 from recsys.methods.registry import BUILT_IN
 from recsys.ranking.rules import NO_RULES, Rules
 from recsys.ranking.tiles import TileIndex
-from recsys.runtime.disk import Record
 from recsys.runtime.progress import Progress, turn
+from recsys.runtime.records import Record
 from recsys.runtime.store import Store
 from recsys.runtime.tasks import Task
 

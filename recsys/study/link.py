@@ -24,7 +24,7 @@ from recsys.study.study import Study, expect_study
 VERSION = "2"
 IDS = ("user", "song", "neighbour")
 """The fields of a View that come from the data."""
-MOST_RUNS = 20
+MOST_RUNS, MOST_SEEDS = 20, 20
 
 Query = dict[str, list[str]]
 
@@ -49,6 +49,8 @@ class View(Configurable):
     song: str | None = None
     neighbour: str | None = None
     """On Explore."""
+    seeds: Sequence[str] = ()
+    """The songs that Explore's radio starts from."""
     runs: Sequence[Method] = ()
     """Pinned on Tune, whether they stand in the comparison or not."""
 
@@ -87,6 +89,8 @@ def to_query(study: Study, view: View, start: Study) -> Query:
         query["lists"] = Study.options()["lists"].words(lists)
     if resting := [run for run in view.runs if run not in study.pins]:
         query["runs"] = Study.options()["pins"].words(resting)
+    if view.seeds and origin != "upload":
+        query["radio"] = list(view.seeds)
     return query | _spelled_view(view, shows_ids=origin != "upload")
 
 
@@ -107,6 +111,7 @@ def from_query(query: Query, start: Study) -> tuple[Study, View, list[str]]:
         user=_last(query, "user") or None,
         song=_last(query, "song") or None,
         neighbour=_last(query, "neighbour") or None,
+        seeds=tuple(query.get("radio", [])[:MOST_SEEDS]),
         section=_last(query, "view"),
         score_all=_last(query, "score") == "all",
         read_all=_last(query, "read") == "all",

@@ -162,13 +162,7 @@ class Run:
 
     def backtest(self) -> pd.DataFrame:
         """As `recsys.backtest`, at the Study's windows. Lists made elsewhere are left out."""
-        experiment = self.experiment
-        lineup = [c for c in self.contenders if experiment.can_backtest(c.method)]
-        if not lineup:
-            raise SonglabError("Give at least one method to backtest.")
-        windows = self._wait(experiment.windows(self.study.windows))
-        maps = [self._wait(experiment.backtest(lineup, window)) for window in windows]
-        return pd.concat(maps, ignore_index=True)
+        return self.experiment.backtests(self.contenders, self.study.windows, self._wait)
 
     def model(self, method: Method) -> Model:
         """A method fitted on all the data, with nothing held out."""

@@ -3,14 +3,12 @@
 import hashlib
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass, fields, is_dataclass, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from recsys.data.catalogue import Catalogue
 from recsys.data.dataset import Dataset
-from recsys.data.events import Events
 from recsys.data.splitter import without_those_filtered_out
 from recsys.errors import SonglabError
 from recsys.formats import folder
@@ -21,12 +19,12 @@ from recsys.formats.size import rough_size
 from recsys.formats.song_sets import songs_named_in
 from recsys.formats.unpack import File, check_readable, plain_files
 from recsys.ranking.rules import Rules
-from recsys.runtime.disk import Record
 from recsys.runtime.memory import Key
 from recsys.runtime.progress import Progress
 from recsys.runtime.store import SHARED, Store
 from recsys.runtime.tasks import Task
 from recsys.study.declared import FileName
+from recsys.study.flat import dataset_in, to_record
 from recsys.study.study import Study
 from recsys.words import count
 
@@ -168,9 +166,9 @@ def opening(study: Study, store: Store) -> Task[Loaded]:
     def make(progress: Progress) -> Loaded:
         if not store.reaches_disk or not _can_be_read_again(study):
             return read(progress)
-        record = store.kept(key, lambda: _to_record(read(progress)))
-        test = _dataset(_under(record, "test.")) if study.test else None
-        return Loaded(_dataset(_under(record, "data.")), test)
+        record = store.kept(key, lambda: to_record(read(progress), ""))
+        test = dataset_in(record, "test.") if study.test else None
+        return Loaded(dataset_in(record, "data."), test)
 
     return store.task("Reading the data", key, make)
 
@@ -197,41 +195,6 @@ def sizing(study: Study, store: Store) -> Task[int]:
         return int(store.kept(key, lambda: {"listeners": choose(progress)})["listeners"])
 
     return store.task("Sizing up the data", key, make)
-
-
-def _to_record(loaded: Loaded) -> Record:
-    return _flat(loaded.data, "data.") | _flat(loaded.test, "test.")
-
-
-def _flat(value: Any, prefix: str) -> Record:
-    """A Dataset's fields, and those of its parts, under dotted names."""
-    record: Record = {}
-    for part in fields(value) if value is not None else ():
-        own = getattr(value, part.name)
-        if is_dataclass(own):
-            record |= _flat(own, f"{prefix}{part.name}.")
-        elif own is not None:
-            record[prefix + part.name] = own
-    return record
-
-
-def _dataset(parts: Record) -> Dataset:
-    events, passed = _under(parts, "events."), _under(parts, "passed.")
-    return Dataset(
-        plays=parts["plays"],
-        users=parts["users"],
-        catalogue=Catalogue(**_under(parts, "catalogue.")),
-        first_seen=parts["first_seen"],
-        notes=tuple(map(str, parts["notes"])),
-        made_up=parts["made_up"],
-        events=Events(**events) if events else None,
-        passed=_dataset(passed) if passed else None,
-        columns=tuple((str(file), str(name), str(use)) for file, name, use in parts["columns"]),
-    )
-
-
-def _under(record: Record, prefix: str) -> Record:
-    return {name.removeprefix(prefix): v for name, v in record.items() if name.startswith(prefix)}
 
 
 def training_key(study: Study) -> Key:

@@ -174,7 +174,7 @@ class Study(Declared):
         return self.with_settings(*(method.preset(preset) for method in self.settings.values()))
 
     def with_values(self, values: Mapping[str, object]) -> Self:
-        """With other options, and other parameters under names such as "hpf.factors" or "rules.artists".
+        """With other options, and other parameters such as "hpf.factors" and "rules.artists".
 
         Other plays leave behind all that went with the old ones, and another split leaves behind
         the lists that were made for the old one, unless `values` gives them anew. Likewise a

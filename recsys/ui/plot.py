@@ -8,7 +8,6 @@ import pandas as pd
 import streamlit as st
 
 from recsys.present import charts
-from recsys.present.time_charts import PICK
 from recsys.ui.widgets import guarded, saves
 
 
@@ -32,10 +31,10 @@ def chart(
         drawn[name] = (wanted, charts.spec(draw(data, *args)))
     spec = drawn[name][1]
     # A chart that is drawn anew forgets its selection, so that the same point can be picked again.
-    key = f"chart-{name}{args}" if on_pick else f"chart-{name}"
+    key = f"chart-{name}{hash(repr(wanted))}" if on_pick else f"chart-{name}"
 
     def picked() -> None:
-        if on_pick and (points := st.session_state[key].selection.get(PICK)):
+        if on_pick and (points := st.session_state[key].selection.get(charts.PICK)):
             on_pick(points[0])
 
     with st.container(gap=None):

@@ -12,7 +12,7 @@ from recsys.study import sources
 from recsys.study.link import View
 from recsys.study.options import Group
 from recsys.study.study import Study
-from recsys.ui import cut, scripts
+from recsys.ui import cut, rules, scripts
 from recsys.ui.lab import NotReadyError
 from recsys.ui.page import Page
 from recsys.ui.tab import Tab
@@ -57,6 +57,7 @@ def draw(page: Page, with_sliders: bool) -> None:
                 controls(tab.study, tab.change, "split", ["target"])
                 cut.how_to_split(page)
                 controls(tab.study, tab.change, "split", ["score_on", "seed", "k"])
+        rules.panel(page)
     controls(tab.view, lambda values: tab.look(**values), "display")
     st.button(
         "Reset all settings",
@@ -102,6 +103,6 @@ def _reset(tab: Tab) -> None:
     if tab.study.test or not tab.study.has_plays(tab.start.plays):
         values |= {name: getattr(Study, name) for name in tab.start.values_of_time}
     study = tab.study.with_values(values)
-    tab.choose(study.with_settings(*tab.start.settings.values()))
+    tab.choose(study.with_settings(*tab.start.settings.values()).with_rules_of(tab.start))
     tab.look(n=View.n)
     tab.state.compare.seen.clear()

@@ -97,6 +97,7 @@ class EvaluateState:
     group: str | None = None
     seeds: int | None = None
     worked: str | None = None
+    rule: str | None = None
 
 
 @dataclass(slots=True)
@@ -119,6 +120,9 @@ class TuneState:
 class ExploreState:
     query: str = ""
     length: int = 20
+    radio_query: str = ""
+    seen: dict[str, Seen] = field(default_factory=dict)
+    measures_radio: bool = False
     method: str | None = None
 
 
@@ -132,7 +136,12 @@ class ReportState:
     ticket: str = ""
     """Of a download that has been asked for, and is not yet done."""
     exported: str | None = None
-    format: str = "csv"
+    what: str | None = None
+    run_name: str = ""
+    is_saving: bool = False
+    before: str | None = None
+    after: str | None = None
+    every_figure: bool = False
 
 
 @dataclass(slots=True)

@@ -52,12 +52,12 @@ class Tab:
         return sources.origin_of(self.study, self.start)
 
     def change(self, values: Mapping[str, object]) -> None:
-        """Other plays start without filters, and with any answers that they had before."""
+        """Other plays start without filters, genres or files of songs, but with their answers."""
         if "plays" in values and not self.study.has_plays(values["plays"]):
             if self.origin != "upload" or self.study.has_plays(self.uploads.get("plays")):
                 self.answers[self.study.plays] = {q: getattr(self.study, q) for q in QUESTIONS}
             earlier = self.answers.get(Study(plays=values["plays"]).plays, {})
-            values = {**Study().values_in(Group.FILTERS), **earlier, **values}
+            values = {**Study().values_in(Group.FILTERS, Group.RULES), **earlier, **values}
         self.choose(self.study.with_values(values))
 
     def return_to(self, query: link.Query) -> None:
@@ -67,12 +67,15 @@ class Tab:
             own = [name for name, option in Study.options().items() if option.of_data]
             start = start.with_values({name: getattr(self.study, name) for name in own})
             query = query | {"data": [""]}
-        study, earlier, problems = link.from_query(query, start)
+        uploads = {
+            n: own for n in sources.SONG_SETS if isinstance(own := getattr(self.study, n), File)
+        }
+        study, earlier, problems = link.from_query(query, start.with_values(uploads))
         self.errors += _ignored(problems)
         self.choose(study)
         if not is_upload and earlier.user != view.user:
             self.look_at(earlier.user)
-        ids = {name: getattr(view, name) for name in link.IDS if is_upload}
+        ids = {name: getattr(view, name) for name in (*link.IDS, "seeds") if is_upload}
         self.view = replace(earlier, runs=view.runs, **ids)
 
     def choose(self, study: Study) -> None:
@@ -90,7 +93,7 @@ class Tab:
         if self.origin == "upload":
             weakref.finalize(self, memory.forget, sources.scope_of(self.study))
         self.state = State()
-        self.look(**dict.fromkeys(link.IDS), score_all=False)
+        self.look(**dict.fromkeys(link.IDS), score_all=False, seeds=())
         if self.study.plays != before.plays:
             self.look(read_all=False)
         self.cancel(TUNING)
@@ -100,7 +103,9 @@ class Tab:
         self.change(dict.fromkeys(sources.DATA_FILES) | dict(files))
 
     def open_start(self) -> None:
-        values = self.start.values_in(Group.DATA, Group.FILTERS) | {"test": self.start.test}
+        values = self.start.values_in(Group.DATA, Group.FILTERS, Group.RULES) | {
+            "test": self.start.test
+        }
         unanswered = [name for name in QUESTIONS if not values[name]]
         self.change({name: value for name, value in values.items() if name not in unanswered})
 

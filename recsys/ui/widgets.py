@@ -101,7 +101,9 @@ def bound(
     if widget in (st.selectbox, st.radio):
         look["index"] = None if start is None else list(options or ()).index(start)
     else:
-        look["default" if widget in (st.pills, st.segmented_control) else "value"] = start
+        look[
+            "default" if widget in (st.pills, st.segmented_control, st.multiselect) else "value"
+        ] = start
     key = f"{key}#{edition}"
     arguments = (label,) if options is None else (label, options)
     widget(*arguments, key=key, on_change=guarded(lambda: on_change(state[key])), **look)

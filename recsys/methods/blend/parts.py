@@ -23,6 +23,7 @@ from recsys.methods.user_user import UserUser
 from recsys.methods.weighting import weigh
 from recsys.ranking.tiles import TileIndex
 from recsys.runtime.progress import Progress, silent, stage
+from recsys.runtime.records import under
 
 SHORT, MEDIUM, LONG = 2, 14, 60
 """Half-lives, in days."""
@@ -55,8 +56,7 @@ class Parts:
         return methods | ({"favourites": Favourites()} if self.data.target == "all" else {})
 
     def model(self, part: str) -> Model:
-        prefix = f"{part}."
-        own = {k.removeprefix(prefix): v for k, v in self.state.items() if k.startswith(prefix)}
+        own = under(self.state, f"{part}.")
         return Model(
             self.methods[part], self.data, own, index=self.index if part == "als" else TileIndex()
         )

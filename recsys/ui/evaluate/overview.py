@@ -10,6 +10,7 @@ from recsys.evaluation.measure import require_held_out
 from recsys.evaluation.result import Result
 from recsys.formats import export
 from recsys.present import charts, findings, tables
+from recsys.present.rules import in_force
 from recsys.study.evaluation import Evaluation
 from recsys.ui.lab import NotReadyError
 from recsys.ui.page import Page
@@ -100,6 +101,7 @@ def _scope(evaluation: Evaluation) -> str:
         findings.how_split(split),
         "MAP rises as they rank higher.",
         f"Scored on {findings.who_is_scored(evaluation)}",
+        in_force(evaluation.rules),
     ]
     return " ".join([*about, *(note for note in split.notes if note != FLATTERS), *caveats])
 

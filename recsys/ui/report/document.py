@@ -1,4 +1,4 @@
-"""The parts of the Report page."""
+"""What to ship, and the report that says so."""
 
 import secrets
 from dataclasses import replace
@@ -7,30 +7,37 @@ from typing import Any
 import streamlit as st
 
 from recsys.errors import SonglabError
-from recsys.evaluation.comparison import with_baseline
-from recsys.formats import export
-from recsys.methods.given_lists import GivenLists
+from recsys.evaluation.comparison import with_baseline, yardsticks_for
 from recsys.present import findings
+from recsys.present.decision import advice
 from recsys.present.report import render
 from recsys.study.declared import SECTIONS
 from recsys.study.evaluation import Evaluation
 from recsys.study.run import Run
 from recsys.study.sources import name_of
 from recsys.study.study import Study
+from recsys.ui.lab import NotReadyError
 from recsys.ui.page import Page
 from recsys.ui.scripts import download
-from recsys.ui.widgets import bound, controls, remembered, show
+from recsys.ui.widgets import bound, controls, show
 
-MOST_ROWS = 5_000_000
-"""In a download of every user's lists, which has to fit in memory."""
 MOST_EXAMPLES = Study.options()["examples"].most_in_app
 
 
 def answer(page: Page) -> None:
-    lineup = with_baseline(page.contenders)
-    results, failures = page.results(page.experiment, lineup)
-    if results and len(results) + len(failures) == len(lineup):
-        show("lead", findings.headline(Evaluation.of(page.experiment, lineup, results)))
+    lineup, experiment = with_baseline(page.contenders), page.experiment
+    results, failures = page.results(experiment, lineup)
+    bars = yardsticks_for(experiment.split)
+    is_ready = len(page.results(experiment, bars)[0]) == len(bars)
+    if is_ready and results and len(results) + len(failures) == len(lineup):
+        evaluation, windows = Evaluation.of(experiment, lineup, results), None
+        if (cuts := page.tab.study.windows) > 1:
+            try:
+                windows = experiment.backtests(evaluation.contenders, cuts, page.lab.need)
+            except (NotReadyError, SonglabError):
+                show("lead", findings.headline(evaluation))
+                return
+        show("lead", advice(evaluation, windows))
     else:
         show("lead", "The report is one HTML file that opens offline and prints well.")
 
@@ -111,50 +118,3 @@ def _without_unusable_lists(page: Page) -> Run:
         except SonglabError as error:
             show("notice", f"The report leaves out {name_of(file)}. {error.problem}", "caution")
     return Run(replace(study, lists=usable), page.tab.store, page.lab.need)
-
-
-def all_lists(page: Page) -> None:
-    contenders = {c.name: c for c in page.contenders if not isinstance(c.method, GivenLists)}
-    data, n, state = page.run.unsplit, page.tab.view.n, page.tab.state.report
-    show("note", f"The top {n} of each, from a fit on all the data, with nothing held out.")
-    if len(data.users) * min(n, len(data.songs)) > MOST_ROWS:
-        show(
-            "note",
-            f"That is over {MOST_ROWS:,} rows. Shorten the lists, "
-            "or stream them with: songlab recommend --all",
-        )
-        return
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        name = remembered(
-            st.selectbox,
-            "Method",
-            list(contenders),
-            state=state,
-            field="exported",
-            format_func=lambda name: contenders[name].label,
-            placeholder="Choose one",
-        )
-        ending = remembered(
-            st.selectbox,
-            "Format",
-            ["csv", "parquet"],
-            state=state,
-            field="format",
-            format_func={"csv": "CSV", "parquet": "Parquet"}.__getitem__,
-            filter_mode=None,
-        )
-        method = contenders[name].method if name else None
-        fit = page.lab.get(page.run.fitting(method)) if method else None
-
-        def file() -> bytes:
-            parts = fit.model(method, data).recommend_all(n) if fit and method else []
-            return export.to_bytes((part.assign(method=name) for part in parts), ending)
-
-        st.download_button(
-            "Download",
-            file,
-            f"lists.{ending}",
-            icon=":material/download:",
-            disabled=fit is None,
-            on_click="ignore",
-        )

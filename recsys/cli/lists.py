@@ -1,0 +1,180 @@
+"""The commands that hand over lists and models: recommend and fit."""
+
+from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import nullcontext
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from recsys.cli.console import say, working
+from recsys.cli.notes import say_notes
+from recsys.cli.output import Output, check_target
+from recsys.data.arrays import index, positions
+from recsys.data.dataset import Dataset
+from recsys.data.history import Histories, match, radio_of, unmatched
+from recsys.errors import SonglabError
+from recsys.evaluation.comparison import Contender, line_up
+from recsys.formats import export, kaggle
+from recsys.formats.answers import QUESTIONS
+from recsys.formats.log import ONLY_USER
+from recsys.methods.model import Model
+from recsys.ranking.stage import idle_rules
+from recsys.runtime.atomic import replacing
+from recsys.runtime.progress import silent
+from recsys.study import sources
+from recsys.study.command import GROUPS, flag_values
+from recsys.study.model_file import HOLDS_HISTORIES, load_model, save_model
+from recsys.study.options import Group
+from recsys.study.provenance import of_lists
+from recsys.study.run import Run
+from recsys.study.study import Study
+from recsys.words import count
+
+LENGTH = 20
+MOST_UNMATCHED = 20
+
+
+def recommend(run: Run, args: Namespace) -> None:
+    output = Output(run.study, args)
+    _check_request(run, args, output)
+    if args.model:
+        model = _loaded(args)
+        data, models = model.data, {line_up([model.method])[0]: model}
+    else:
+        say_notes(run, of_split=False)
+        data, models = run.unsplit, {}
+    if output.format == "kaggle":
+        _submit(run, args, output)
+        return
+    listener, n = None if args.all else _listener(run, data, args), args.n or LENGTH
+    models = models or {contender: run.model(contender.method) for contender in run.contenders}
+
+    def lists_of(contender: Contender, model: Model) -> Iterator[pd.DataFrame]:
+        if listener:
+            table = model.list_of(listener, n)
+            table.insert(0, "user", args.user or ONLY_USER)
+            yield table
+            return
+        # A progress line would be mixed into lists that go to the same terminal.
+        with working(f"Listing {contender.label}") if output.path else nullcontext(silent) as step:
+            yield from model.recommend_all(n, step)
+
+    def every_list() -> Iterator[pd.DataFrame]:
+        for contender, model in models.items():
+            if model.caveat:
+                say(f"{contender.label}: {model.caveat}")
+            for part in lists_of(contender, model):
+                part.insert(1, "method", contender.name)
+                yield part.drop(columns="user") if listener and output.format == "table" else part
+
+    is_kept = output.path or output.format == "parquet"
+    output.table(every_list(), of_lists(models.values(), run.study) if is_kept else "")
+
+
+def _check_request(run: Run, args: Namespace, output: Output) -> None:
+    if args.unmatched:
+        check_target(args.unmatched, run.study, args)
+    if args.history and (args.all or args.song):
+        other = "--all" if args.all else "--song"
+        raise SonglabError(f"--history is one person's plays, so it does not go with {other}.")
+    is_one = args.history or args.song or args.user is not None
+    if output.format == "kaggle":
+        if is_one or args.model or len(run.contenders) != 1 or not run.study.plays:
+            raise SonglabError("A submission is everybody's lists, from PLAYS and one --method.")
+    elif not (args.all or is_one):
+        raise SonglabError("Say whose lists: --user ID, --all, --history FILE or --song ID.")
+    if not run.contenders:
+        raise SonglabError("Give at least one method.")
+
+
+def _loaded(args: Namespace) -> Model:
+    """With its own rules, as far as the flags do not change them."""
+    flags = flag_values(args, GROUPS["recommend"])
+    allowed = (*Study.names_in(Group.RULES), *QUESTIONS, "min_seconds")
+    is_too_much = any(name not in allowed and not name.startswith("rules.") for name in flags)
+    if is_too_much or args.settings or args.rerun or args.preset:
+        raise SonglabError("A model file has its data and its settings. Only its rules can change.")
+    model = load_model(args.model)
+    own = model.rules
+    study = Study(rules=replace(own, only=None, without=())).with_values(flags)
+    rules = sources.rules_of(study, model.data)
+    rules = replace(
+        rules,
+        only=rules.only if study.only else own.only,
+        without=rules.without if study.without else own.without,
+    )
+    for note in idle_rules(model.data.catalogue, rules):
+        say(note)
+    return model.with_rules(rules)
+
+
+def _listener(run: Run, data: Dataset, args: Namespace) -> Histories:
+    if args.song:
+        return radio_of(data, args.song)
+    row = -1 if args.user is None else data.find_user(args.user)
+    if args.user is not None and row < 0:
+        if not args.model:
+            raise data.no_such_user(args.user)
+        say(f"The model does not know '{args.user}', who is taken for a newcomer.")
+    if not args.history:
+        return Histories.of(data, np.array([row]), index([args.user]))
+    history, _ = sources.loader_of(run.study).history(args.history, data)
+    found = match(data, history)
+    for note in history.notes:
+        say(f"History: {note}")
+    say(f"Matched {found.found:,} of the history's {len(history.songs):,} songs.")
+    if len(missing := unmatched(history, found)):
+        say("Not matched:")
+        for song in missing[:MOST_UNMATCHED].itertuples():
+            name = history.catalogue.label(history.song_index(song.song))
+            say(f"  {name} ({count(song.plays, 'play')})")
+        if len(missing) > MOST_UNMATCHED:
+            say(f"  and {len(missing) - MOST_UNMATCHED:,} more; --unmatched FILE writes them all.")
+    if args.unmatched:
+        with replacing(args.unmatched) as stream:
+            export.write_csv([missing], stream)
+    return Histories.edited(data, found.plays, row)
+
+
+def _submit(run: Run, args: Namespace, output: Output) -> None:
+    submission = kaggle.Submission.beside(Path(run.study.plays[0]).expanduser(), run.data.songs)
+    model, n = run.model(run.contenders[0].method), args.n or kaggle.LENGTH
+    users = positions(submission.users, model.data.users)
+    if strangers := int(np.sum(users < 0)):
+        say(f"Without plays, and so taken for newcomers: {count(strangers, 'user')}.")
+    with output.opened() as stream:
+        lists = model.each_block(
+            users, lambda _, own: model.top(own, n).songs, n, silent, submission.users
+        )
+        submission.write(lists, stream)
+    output.describe(of_lists([model], run.study))
+
+
+def fit(run: Run, args: Namespace) -> None:
+    Output(run.study, args)
+    if len(run.study.methods) != 1:
+        raise SonglabError("Name one --method to fit.")
+    method, extras = run.study.methods[0], {"similar_songs": args.similar, "vectors": args.vectors}
+    paths = [args.output, *filter(None, extras.values())]
+    if len({path.resolve() for path in paths}) < len(paths):
+        raise SonglabError("Give each file to write a name of its own.")
+    for ability, path in extras.items():
+        if path:
+            check_target(path, run.study, args)
+            if not method.can(ability):
+                raise SonglabError(f"The method {method.name} has no {ability.replace('_', ' ')}.")
+    say_notes(run, of_split=False)
+    model = run.model(method)
+    model.list_of(Histories.of(model.data, np.array([0])), 1)  # The rules may permit no song.
+    save_model(model, args.output, run.study)
+    say(f"Wrote {args.output}. {HOLDS_HISTORIES}")
+    about = of_lists([model], run.study)
+    if args.similar:
+        with replacing(args.similar) as stream, working("Finding similar songs") as progress:
+            export.write_parquet(model.similar_table(args.n, progress), stream, about)
+    if args.vectors:
+        with replacing(args.vectors) as stream:
+            export.write_parquet(model.vectors(), stream, about)

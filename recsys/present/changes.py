@@ -1,0 +1,70 @@
+"""Two saved runs, in words and tables."""
+
+import pandas as pd
+
+from recsys.present.tables import METRICS, VARIETY
+from recsys.study.changes import Changes
+from recsys.words import count
+
+
+def summary(changes: Changes) -> str:
+    """About the method that is best in the later run, of those in both."""
+    maps = changes.figures[changes.figures["figure"] == "map"].set_index("method")
+    if maps.empty:
+        return "The two runs have no method in common."
+    name = maps["after"].idxmax()
+    own, lists = maps.loc[name], changes.lists.set_index("method").loc[name]
+    verdict = "no clear change"
+    if own["low"] > 0 or own["high"] < 0:
+        verdict = "clearly higher" if own["change"] > 0 else "clearly lower"
+    if "k" in changes.differences["what"].tolist():
+        verdict = "not comparable, as the lists were scored to different depths"
+    sentence = (
+        f"From “{changes.before.name}” to “{changes.after.name}”, the MAP of "
+        f"{changes.after.figures['label'][name]} went from {own['before']:.4f} to "
+        f"{own['after']:.4f}: {verdict}."
+    )
+    if not lists["users"]:
+        return f"{sentence} No listener is in both runs."
+    return (
+        f"{sentence} For the {count(int(lists['users']), 'listener')} in both runs, "
+        f"{lists['kept']:.0%} of the songs in its top 20 have stayed."
+    )
+
+
+def figures(changes: Changes, only: tuple[str, ...] = ()) -> pd.DataFrame:
+    rows, labels = [], changes.after.figures["label"]
+    for row in changes.figures.dropna(subset="change").itertuples():
+        if not only or row.figure in only:
+            title, form = (METRICS | VARIETY)[row.figure]
+            rows.append(
+                {
+                    "Method": labels[row.method],
+                    "Figure": title,
+                    "Before": form.format(row.before),
+                    "After": form.format(row.after),
+                    "Change": _change(form, row.change, row.low, row.high),
+                    "Same listeners": _change(
+                        form, row.paired_change, row.paired_low, row.paired_high
+                    ),
+                }
+            )
+    return pd.DataFrame(rows)
+
+
+def _change(form: str, change: float, low: float, high: float) -> str:
+    signed = form.replace("{:", "{:+").format
+    if pd.isna(change):
+        return ""
+    return signed(change) if pd.isna(low) else f"{signed(change)} ({signed(low)} to {signed(high)})"
+
+
+def lists(changes: Changes) -> pd.DataFrame:
+    table = changes.lists[changes.lists["users"] > 0]
+    return pd.DataFrame(
+        {
+            "Method": table["method"].map(changes.after.figures["label"]),
+            "Listeners in both": table["users"].map("{:,}".format),
+            "Top 20 that stayed": table["kept"].map("{:.0%}".format),
+        }
+    )

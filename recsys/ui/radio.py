@@ -1,0 +1,107 @@
+"""Explore's radio: every method's list, started from a song or a few."""
+
+from collections.abc import Callable, Mapping
+
+import numpy as np
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from recsys.data.arrays import positions
+from recsys.data.history import radio_of
+from recsys.data.search import search
+from recsys.evaluation.comparison import Contender
+from recsys.evaluation.listener import Listener
+from recsys.evaluation.radio import LENGTH, radio_table
+from recsys.methods.given_lists import GivenLists
+from recsys.present import charts, findings, markup
+from recsys.present.listener import lists_table, no_song, songs_of
+from recsys.study.link import MOST_SEEDS
+from recsys.ui.compare.lists import followed
+from recsys.ui.page import Page
+from recsys.ui.plot import chart
+from recsys.ui.scripts import clickable
+from recsys.ui.widgets import remembered, save_table, show
+from recsys.words import listing
+
+FOUND = 8
+
+
+def radio(page: Page, answer: DeltaGenerator) -> None:
+    tab, split = page.tab, page.run.split
+    train, lineup = (
+        split.train,
+        [c for c in page.contenders if not isinstance(c.method, GivenLists)],
+    )
+    seeds = positions(list(tab.view.seeds or [tab.view.song or ""]), train.songs)
+    seeds = seeds[seeds >= 0] if seeds.max() >= 0 else train.by_popularity[:1]
+    ids = [str(song) for song in train.songs[seeds]]
+
+    def edit(click: Mapping[str, str]) -> None:
+        others = [song for song in ids if song != click["song"]]
+        if click["action"] == "only":
+            others = []
+        tab.look(
+            seeds=tuple(
+                others if click["action"] == "remove" else [*others, click["song"]][-MOST_SEEDS:]
+            )
+        )
+        tab.state.explore.radio_query = ""
+        tab.state.explore.seen.clear()
+
+    _seeds(page, seeds, edit)
+    listener = Listener(split, "", radio_of(train, ids))
+    seen = tab.state.explore.seen
+    columns = [followed(page, listener, c, page.experiment, seen) for c in lineup]
+    names = listing([f"“{train.catalogue.label(song)}”" for song in seeds])
+    with answer:
+        show("lead", f"What each method would play after {names}.")
+    if columns:
+        lists = markup.part("lists", columns, True, "Start from this song")
+        clickable(lists, "radio", lambda click: edit({**click, "action": "only"}))
+        save_table("radio", lambda: lists_table(columns).drop(columns="hit"))
+    if split.cut is not None and lineup:
+        _measured(page, lineup)
+
+
+def _seeds(page: Page, seeds: np.ndarray, edit: Callable[[Mapping[str, str]], None]) -> None:
+    split = page.run.split
+    query = remembered(
+        st.text_input,
+        "Add a song to start from",
+        state=page.tab.state.explore,
+        field="radio_query",
+        placeholder="Artist, title or song ID",
+        type="search",
+        live=True,
+        width=360,
+    )
+    with st.container(gap="xsmall"):
+        if query and query.strip():
+            found = songs_of(split.train, search(split.train, query, FOUND))
+            chips = markup.part("chips", found, 0, "add", "+", "Start from it too")
+            clickable(
+                chips if found else markup.part("note", no_song(split, query)), "more-seeds", edit
+            )
+    action = "remove" if len(seeds) > 1 else ""
+    chips = markup.part("chips", songs_of(split.train, seeds), 0, action, "×", "Leave it out")
+    clickable(chips, "seeds", edit)
+
+
+def _measured(page: Page, lineup: list[Contender]) -> None:
+    about = "For steps from one song to another after the cut, at most half an hour apart."
+    show("heading", "Does it find the song that really came next?", about)
+    if not remembered(
+        st.toggle, "Measure it", state=page.tab.state.explore, field="measures_radio"
+    ):
+        return
+    hits, failures = page.lab.gather({c.name: page.experiment.radio(c.method) for c in lineup})
+    for failure in dict.fromkeys(failures):
+        show("notice", failure, "caution")
+    if hits:
+        table, so_far = (
+            radio_table(hits),
+            "So far: " if len(hits) + len(failures) < len(lineup) else "",
+        )
+        show("paragraph", so_far + findings.radio(table, lineup))
+        title = f"The next song is in the first {LENGTH}, with the 95% interval"
+        chart("radio-hits", charts.interval_bars, table, lineup, title, ".1%")

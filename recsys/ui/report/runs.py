@@ -1,0 +1,125 @@
+"""Saving a run, and two saved runs side by side."""
+
+import streamlit as st
+
+from recsys.errors import SonglabError
+from recsys.present import changes as shown
+from recsys.study import saved, visitor
+from recsys.study.changes import compare_runs
+from recsys.study.evaluation import Evaluation
+from recsys.study.study import Study
+from recsys.ui.page import Page
+from recsys.ui.tab import Tab
+from recsys.ui.widgets import errors_shown, guarded, remembered, show, table
+
+MAIN_FIGURES = ("map", "hit_rate_at_10", "artists_per_list")
+
+
+def saving(page: Page) -> None:
+    tab, state = page.tab, page.tab.state.report
+    about = "It keeps the settings, and each listener's ID, results and top 20, on the server."
+    if tab.origin == "upload":
+        about += " That holds for uploaded data too, and every visitor can then see the run."
+    show("heading", "Save this run", about)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        remembered(st.text_input, "Name", state=state, field="run_name", max_chars=64, width=280)
+        st.button(
+            "Saving…" if state.is_saving else "Save",
+            key="run-save",
+            type="primary",
+            on_click=lambda: setattr(state, "is_saving", True),
+        )
+    with errors_shown():
+        if state.is_saving:
+            _save(page)
+
+
+def _save(page: Page) -> None:
+    """The button only asks, so that it gets the name as typed and the results once they are in."""
+    state, name = page.tab.state.report, page.tab.state.report.run_name.strip()
+    state.is_saving = False
+    saved.check_name(name)
+    results, failures = page.results(page.experiment, page.contenders)
+    if failures or not page.contenders:
+        raise SonglabError(failures[0] if failures else "Choose a method in the sidebar.")
+    if len(results) < len(page.contenders):
+        state.is_saving = True
+        return
+    try:
+        saved.save_run(
+            Evaluation.of(page.experiment, page.contenders, results, page.scored.study), name
+        )
+    except OSError as error:
+        raise SonglabError(f"The run could not be saved: {error.strerror or error}.") from error
+    state.run_name, state.before, state.after = "", None, name
+    st.toast("The run was saved.")
+    st.rerun()
+
+
+def side_by_side(page: Page) -> None:
+    state, names = page.tab.state.report, saved.names()
+    if not names:
+        return
+    show("heading", "Saved runs")
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        after = remembered(st.selectbox, "Run", names, state=state, field="after", default=names[0])
+        others = [name for name in names if name != after]
+        before = remembered(
+            st.selectbox,
+            "Against",
+            others,
+            state=state,
+            field="before",
+            default=next(iter(others), None),
+            placeholder="Save another",
+        )
+        st.button(
+            "Rerun on the open data",
+            help="Take over its methods, split and rules.",
+            on_click=guarded(lambda: _rerun(page.tab, after)),
+        )
+    if before:
+        _changes(page, before, after)
+    runs = saved.saved_runs()
+    listed = runs.assign(
+        saved=runs["saved"].str.replace("T", " ").str[:16],
+        users=runs["users"].map("{:,}".format),
+        best=runs["best"] + runs.pop("problem"),
+        map=runs["map"].map("{:.4f}".format, na_action="ignore").fillna(""),
+    )
+    headings = ["Name", "Saved (UTC)", "Data", "Listeners", "Best", "MAP"]
+    show("heading", "All of them")
+    table("runs", listed[runs.columns].set_axis(headings, axis=1), runs, text_columns=3)
+
+
+def _changes(page: Page, before: str, after: str) -> None:
+    changes = compare_runs(before, after)
+    show("paragraph", shown.summary(changes))
+    if len(changes.differences):
+        show("heading", "What differs")
+        table(
+            "differences",
+            changes.differences.set_axis(["What", "Before", "After"], axis=1),
+            text_columns=3,
+        )
+    else:
+        show("note", "The data and the settings are the same.")
+    if len(changes.figures):
+        show("heading", "The figures", "In brackets are 95% intervals.")
+        every = remembered(
+            st.toggle, "Every figure", state=page.tab.state.report, field="every_figure"
+        )
+        table("changes", shown.figures(changes, () if every else MAIN_FIGURES), changes.figures, 2)
+    if len(lists := shown.lists(changes)):
+        show("heading", "The lists")
+        table("lists-kept", lists, changes.lists)
+
+
+def _rerun(tab: Tab, name: str) -> None:
+    options = Study.options()
+    values = saved.load_run(name).lasting_values()
+    values = {n: v for n, v in values.items() if n not in options or not options[n].of_data}
+    study, problems = visitor.admit(tab.study, values, tab.start)
+    tab.choose(study)
+    tab.errors += [f"Part of the run was not taken over. {problem}" for problem in problems]
+    st.toast("Its settings are in use. Save the run to compare it.")

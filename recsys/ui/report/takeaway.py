@@ -1,0 +1,93 @@
+"""Lists, the model and its tables, as downloads."""
+
+import io
+
+import streamlit as st
+
+from recsys.formats import export
+from recsys.methods.given_lists import GivenLists
+from recsys.methods.model import Model
+from recsys.present.rules import in_force
+from recsys.study.model_file import HOLDS_HISTORIES, write_model
+from recsys.study.provenance import of_lists
+from recsys.study.study import Study
+from recsys.ui.page import Page
+from recsys.ui.widgets import remembered, show
+
+MOST_ROWS = 5_000_000
+"""In a download of lists, which has to fit in memory."""
+FILES = {
+    "model": ("The model", "model.songlab"),
+    "csv": ("Everybody's lists, as CSV", "lists.csv"),
+    "parquet": ("Everybody's lists, as Parquet", "lists.parquet"),
+    "similar_songs": ("Similar songs, as Parquet", "similar-songs.parquet"),
+    "vectors": ("Factor vectors, as Parquet", "vectors.parquet"),
+}
+ABILITIES = ("similar_songs", "vectors")
+
+
+def downloads(page: Page) -> None:
+    contenders = {c.name: c for c in page.contenders if not isinstance(c.method, GivenLists)}
+    run, n, state = page.run, page.tab.view.n, page.tab.state.report
+    show("note", f"From a fit on all the data, with nothing held out. {in_force(run.rules)}")
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        name = remembered(
+            st.selectbox,
+            "Method",
+            list(contenders),
+            state=state,
+            field="exported",
+            format_func=lambda name: contenders[name].label,
+            placeholder="Choose one",
+        )
+        method = contenders[name].method if name else None
+        what = remembered(
+            st.selectbox,
+            "What",
+            [own for own in FILES if own not in ABILITIES or (method and method.can(own))],
+            state=state,
+            field="what",
+            default="model",
+            format_func=lambda own: FILES[own][0],
+            filter_mode=None,
+        )
+        rows = len(run.data.songs if what == "similar_songs" else run.data.users) * n
+        is_too_long = what not in ("model", "vectors") and rows > MOST_ROWS
+        model = None
+        if method and not is_too_long and (fit := page.lab.get(run.fitting(method))):
+            model = fit.model(method, run.unsplit, run.rules)
+        st.download_button(
+            "Download",
+            lambda: _file(model, what, n, str(name), run.study) if model else b"",
+            FILES[what][1],
+            icon=":material/download:",
+            disabled=model is None,
+            on_click="ignore",
+        )
+    if is_too_long:
+        show("note", f"That is over {MOST_ROWS:,} rows. Shorten the lists, or take the model.")
+    elif what == "model":
+        show("notice", HOLDS_HISTORIES, "caution")
+    elif what != "vectors":
+        show("note", f"The top {n} of each.")
+    if model and what == "csv":
+        st.download_button(
+            "Where these lists come from (JSON)",
+            lambda: of_lists([model], run.study),
+            "lists.csv.about.json",
+            type="tertiary",
+            icon=":material/download:",
+            on_click="ignore",
+        )
+
+
+def _file(model: Model, what: str, n: int, name: str, study: Study) -> bytes:
+    if what == "model":
+        stream = io.BytesIO()
+        write_model(model, stream, study)
+        return stream.getvalue()
+    about = of_lists([model], study)
+    if what in ABILITIES:
+        parts = model.vectors() if what == "vectors" else model.similar_table(n)
+        return export.to_bytes(parts, "parquet", about)
+    return export.to_bytes((p.assign(method=name) for p in model.recommend_all(n)), what, about)

@@ -1,0 +1,107 @@
+"""The sidebar's panel of rules."""
+
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+import streamlit as st
+
+from recsys.data.catalogue import Catalogue
+from recsys.errors import SonglabError
+from recsys.formats.unpack import File
+from recsys.present.rules import in_force
+from recsys.ranking.rules import NO_RULES
+from recsys.ranking.stage import idle_rules
+from recsys.study import sources
+from recsys.study.study import Study
+from recsys.ui.lab import NotReadyError
+from recsys.ui.page import Page
+from recsys.ui.tab import Tab
+from recsys.ui.widgets import bound, controls, show, uploader
+
+YEARS = ("from_year", "to_year")
+GENRES = {"genres": "Only these genres", "without_genres": "Never these genres"}
+FILES = {"only": "Only the songs in a file", "without": "Never the songs in a file"}
+MOST_GENRES = 300
+
+
+def panel(page: Page) -> None:
+    tab, study = page.tab, page.tab.study
+    expander = st.expander("Rules for the lists", key="panel-rules", on_change="rerun")
+    if expander.open:
+        with expander:
+            buttons(tab, "panel")
+            names = [name for name in study.rules.params() if name not in YEARS]
+            controls(study.rules, partial(change, tab), "rules", names)
+            with suppress(SonglabError, NotReadyError):
+                _details(tab, page.run.data.catalogue)
+            for role in FILES:
+                _file(page, role)
+    with suppress(SonglabError, NotReadyError):
+        if rules := page.run.rules:
+            show("note", " ".join([in_force(rules), *idle_rules(page.run.data.catalogue, rules)]))
+
+
+def change(tab: Tab, values: dict[str, Any]) -> None:
+    tab.change({NO_RULES.path(name): value for name, value in values.items()})
+
+
+def buttons(tab: Tab, key: str) -> None:
+    study = tab.study
+    shipping, without = study.rules.for_shipping(), study.with_rules_of(Study())
+    with st.container(horizontal=True, gap="xsmall"):
+        st.button(
+            "Set for shipping",
+            key=f"{key}-shipping",
+            help="At most two songs per artist, and one version of a song.",
+            disabled=shipping == study.rules,
+            on_click=change,
+            args=(tab, shipping.changes_from(study.rules)),
+        )
+        st.button(
+            "No rules",
+            key=f"{key}-no-rules",
+            type="tertiary",
+            disabled=without == study,
+            on_click=lambda: tab.choose(tab.study.with_rules_of(Study())),
+        )
+
+
+def _details(tab: Tab, catalogue: Catalogue) -> None:
+    rules = tab.study.rules
+    if catalogue.knows("years") or rules.from_year or rules.to_year:
+        controls(rules, partial(change, tab), "rules", YEARS)
+    known = catalogue.genres[catalogue.genres != ""].value_counts().index[:MOST_GENRES]
+    for name, label in GENRES.items():
+        chosen = list(getattr(tab.study, name))
+        if offered := sorted({*known, *chosen}):
+            bound(
+                st.multiselect,
+                label,
+                offered,
+                key=f"rules.{name}",
+                value=chosen,
+                on_change=partial(_set, tab, name),
+            )
+
+
+def _set(tab: Tab, name: str, value: object) -> None:
+    tab.change({name: value})
+
+
+def _file(page: Page, role: str) -> None:
+    tab = page.tab
+
+    def take(files: list[File]) -> None:
+        study = tab.study.with_values({role: files[0]})
+        sources.rules_of(study, page.run.data)  # A file that is of no use is not taken.
+        tab.choose(study)
+
+    if file := getattr(tab.study, role):
+        show("note", f"{FILES[role]}: {sources.name_of(file)}")
+        st.button(
+            "Remove", key=f"remove-{role}", type="tertiary", on_click=_set, args=(tab, role, None)
+        )
+    else:
+        about = "An ID per line, or a table with columns of song, artist or title."
+        uploader(FILES[role], f"{role}_file", take, help=about, max_upload_size=50)
