@@ -49,7 +49,9 @@ def figures(changes: Changes, only: tuple[str, ...] = ()) -> pd.DataFrame:
                     ),
                 }
             )
-    return pd.DataFrame(rows)
+    table = pd.DataFrame(rows)
+    adds_nothing = all(row["Same listeners"] in ("", row["Change"]) for row in rows)
+    return table.drop(columns="Same listeners") if rows and adds_nothing else table
 
 
 def _change(form: str, change: float, low: float, high: float) -> str:

@@ -149,12 +149,12 @@ def who_is_scored(comparison: Comparison) -> str:
     )
 
 
-def headline(comparison: Comparison) -> str:
-    """The method that serves the most top 10s, against popularity, as a manager could repeat it."""
-    hits = {name: 1.0 * (comparison.results[name].hits(10) > 0) for name in comparison.ranking()}
-    order = sorted(hits, key=lambda name: -hits[name].mean())
+def headline(comparison: Comparison, name: str = "") -> str:
+    """A method's top 10s against popularity's. By default, of the one that serves the most."""
+    hits = {own: 1.0 * (comparison.results[own].hits(10) > 0) for own in comparison.ranking()}
+    order = sorted(hits, key=lambda own: -hits[own].mean())
     baseline = comparison.baseline or order[0]
-    best = next((name for name in order if name != baseline), baseline)
+    best = name or next((other for other in order if other != baseline), baseline)
     song = "a hidden song"
     if comparison.split.cut is not None:
         new = "new " if comparison.split.train.target == "new" else ""

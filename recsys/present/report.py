@@ -98,9 +98,10 @@ def render(dossier: Dossier) -> str:
     )
     if evaluation.study:
         subtitle += f" of {sources.title_of(evaluation.study)}"
+    parts = {name: sections[name](dossier) for name in dossier.brief.sections}
     terms = [*TERMS, *(CHECK_TERMS if "scores" in dossier.brief.sections else ())]
     if "listeners" in dossier.brief.sections:
-        terms += [title for title, _ in tables.VARIETY.values()]
+        terms += list(parts["listeners"]["variety"].columns[1:])
     return markup.document(
         "report.html",
         brief=dossier.brief,
@@ -110,7 +111,7 @@ def render(dossier: Dossier) -> str:
         advice=decision.what_to_ship(dossier.decision),
         why=decision.why(dossier.decision),
         grounds=_grounds(dossier),
-        headline=findings.headline(evaluation),
+        headline=findings.headline(dossier.decision.comparison, dossier.decision.choice),
         verdict=findings.verdict(evaluation),
         how_split=" ".join([findings.how_split(split), *(n for n in split.notes if n == FLATTERS)]),
         exploratory=findings.EXPLORATORY
@@ -120,7 +121,7 @@ def render(dossier: Dossier) -> str:
         command=dossier.command,
         is_private=dossier.brief.identify == "no",
         terms=terms,
-        **{name: sections[name](dossier) for name in dossier.brief.sections},
+        **parts,
     )
 
 

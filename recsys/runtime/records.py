@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 from scipy.sparse import csr_matrix
+from xxhash import xxh3_128_hexdigest
 
 from recsys.data.arrays import arrow, index
 
@@ -47,7 +48,8 @@ def under(record: Record, prefix: str) -> Record:
 
 
 def _contents(archive: zipfile.ZipFile) -> bytes:
-    return f"{len(archive.namelist())} parts".encode()
+    """A zip file has checksums for its parts, but none for their names."""
+    return xxh3_128_hexdigest("\n".join(archive.namelist()).encode()).encode()
 
 
 def _encode(record: Record) -> Iterator[tuple[str, np.ndarray]]:

@@ -193,6 +193,8 @@ def load_run(name: str) -> SavedRun:
             )
         run = SavedRun(folder, facts, tomllib.loads((folder / STUDY).read_text("utf-8")))
         _row(run)
+    except SonglabError:
+        raise
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise _damaged(name) from error
     return run

@@ -234,7 +234,7 @@ def test_a_file_cannot_steer_the_terminal(songlab, write):
         ("inspect gone.txt", "no file gone.txt"),
         ("recommend PLAYS --user nobody", "no user 'nobody'"),
         ("recommend PLAYS --user u", "Ids that start so: u1, u2, u3"),
-        ("recommend PLAYS", "--user ID, --all or --history"),
+        ("recommend PLAYS", "--user ID, --all, --history"),
         ("recommend PLAYS --all -n 0", "above 0"),
         ("evaluate PLAYS --method knn", "Choose from: popularity"),
         ("evaluate PLAYS --set als.factors=0", "als.factors must be a whole number above 0"),

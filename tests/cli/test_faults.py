@@ -12,6 +12,7 @@ from tests.support import ROOT
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="Needs POSIX signals and limits.")
 
 KILL_AT_REPLACE = "os.replace = lambda *_: os.kill(os.getpid(), 9)"
+KILL_AT_RENAME = "os.rename = lambda *_: os.kill(os.getpid(), 9)"
 KILL_IN_FIT = "recsys.HPF._converged = lambda *_: os.kill(os.getpid(), 9)"
 DISK_FULL = "resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000))"
 
@@ -49,3 +50,23 @@ def test_a_full_disk_costs_only_the_cache_and_is_named_for_an_export(files, writ
     assert output.read_text() == "old"
     assert not list(tmp_path.rglob("*.partial"))
     assert run_with(DISK_FULL, "evaluate", *files).stdout.count("\n") == 5
+
+
+@pytest.mark.parametrize("fault", [KILL_AT_RENAME, DISK_FULL])
+def test_a_save_that_fails_loses_no_run_and_leaves_no_half_of_one(songlab, files, fault):
+    arguments = ["evaluate", *files, "--method=popularity", "--save"]
+    songlab(*arguments, "first")
+    outcome = run_with(fault, *arguments, "second")
+    assert outcome.returncode and "Traceback" not in outcome.stderr
+    assert [row["name"] for row in songlab("runs", "--format=json").json] == ["first"]
+    assert songlab(*arguments, "second").code == songlab("runs", "first", "second").code == 0
+
+
+@pytest.mark.parametrize("fault", [KILL_AT_REPLACE, DISK_FULL])
+def test_a_model_file_is_whole_or_as_it_was(songlab, files, write, fault):
+    arguments = ["fit", *files, "--method=item-item", "-o", write("model", "")]
+    songlab(*arguments)
+    before = arguments[-1].read_bytes()
+    outcome = run_with(fault, *arguments, "--set=rules.per_artist=1")
+    assert outcome.returncode and "Traceback" not in outcome.stderr
+    assert arguments[-1].read_bytes() == before

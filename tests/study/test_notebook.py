@@ -3,6 +3,7 @@
 import doctest
 import inspect
 from dataclasses import field
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -228,6 +229,14 @@ def calls(data, split, evaluation):
         (recsys.from_link, {"link": "", "start": None}),
         (recsys.to_command, {"study": study, "command": "report"}),
         (recsys.from_command, {"line": ""}),
+        (recsys.Rules, {"per_artist": 1, "genres": (), "only": None, "without": ()}),
+        (model.with_rules, {"rules": recsys.Rules()}),
+        (model.radio, {"songs": [song], "n": 5}),
+        (partial(recsys.save_model, model), {"path": "model", "study": None}),
+        (recsys.load_model, {"path": "model"}),
+        (recsys.save_run, {"evaluation": evaluation, "name": "x"}),
+        (recsys.compare_runs, {"before": "a", "after": "b"}),
+        (recsys.advice, {"comparison": evaluation}),
         (recsys.load_plugin, {"path": "mine.py"}),
     ]
 
@@ -245,7 +254,7 @@ def test_the_wrong_kind_of_thing_gets_a_songlab_error(data, split, evaluation):
                 except recsys.SonglabError:
                     continue
                 except Exception as error:
-                    survivors.append(f"{call.__name__}({name}={thing!r:.30}): {error!r:.80}")
+                    survivors.append(f"{call!r:.60}({name}={thing!r:.30}): {error!r:.80}")
                 else:
-                    survivors.append(f"{call.__name__}({name}={thing!r:.30}) was accepted")
+                    survivors.append(f"{call!r:.60}({name}={thing!r:.30}) was accepted")
     assert not survivors, "\n".join(survivors)

@@ -1,5 +1,6 @@
 """A Study as a settings file, a link and a command line."""
 
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
@@ -68,6 +69,10 @@ def one_value(name, option):
 def studies(draw):
     """From the declarations, so that a new option is covered without a word here."""
     values = {"resting": draw(st.lists(any_method, max_size=3))}
+    rules = {name: values_of(param) for name, param in recsys.Rules.params().items()}
+    values["rules"] = draw(
+        st.builds(recsys.Rules, **rules | {"to_year": st.sampled_from([0, 3000])})
+    )
     for name, option in Study.options().items():
         one = one_value(name, option)
         many = st.lists(one, max_size=3, unique_by=lambda value: getattr(value, "name", value))
@@ -98,7 +103,9 @@ def test_any_study_comes_back_from_a_command_line(study):
 @given(studies(), studies())
 def test_a_visitors_link_means_the_same_whatever_the_app_was_started_with(start, other):
     shared = {n: getattr(other, n) for n, option in Study.options().items() if not option.of_data}
+    shared |= {"only": start.only, "without": None}  # A visitor can name no other file.
     study = start.with_values(shared).with_settings(*other.settings.values())
+    study = replace(study, rules=other.rules)
     view = link.View(n=5, user="007", section="whom", score_all=True)
     assert link.from_query(link.to_query(study, view, start), start) == (study, view, [])
 

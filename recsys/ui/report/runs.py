@@ -105,7 +105,11 @@ def _changes(page: Page, before: str, after: str) -> None:
     else:
         show("note", "The data and the settings are the same.")
     if len(changes.figures):
-        show("heading", "The figures", "In brackets are 95% intervals.")
+        show(
+            "heading",
+            "The figures",
+            "In brackets are 95% intervals, paired where the listeners are the same.",
+        )
         every = remembered(
             st.toggle, "Every figure", state=page.tab.state.report, field="every_figure"
         )

@@ -1,0 +1,65 @@
+"""From the winner to a decision, in real Chromium."""
+
+from pathlib import Path
+
+import pytest
+
+import recsys
+from tests import browser as drive
+from tests.browser import choose, go_to, settle, titles, toggle_panel, type_in, upload, visit
+from tests.ui.test_browser_state import QUICK, press, saved, text
+
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("decision")]
+
+
+def save_as(page, name):
+    go_to(page, "Report")
+    settle(page).get_by_text("Saved runs", exact=True).first.click()
+    settle(page).get_by_label("Name", exact=True).fill(name)
+    return text(press(page, "Save"))
+
+
+def test_cap_artists_see_the_cost_take_the_model_and_compare_runs(browser, folder, tmp_path):
+    with drive.Server(folder / "plays.txt", "--songs", folder / "names.txt") as server:
+        page = visit(browser, f"{server.url}?{QUICK}")
+        free = titles(page, "item-item")
+        assert "Saved (UTC)" in save_as(page, "Free") and "already" in save_as(page, "free")
+
+        go_to(page, "Evaluate")
+        settle(page).get_by_text("What rules cost").click()
+        assert "one version of a song would" in text(page)
+        page.locator("g.mark-symbol.role-mark > path").first.click(force=True)
+        assert "At most one song per artist" in text(page) and "rules.per_artist=1" in page.url
+        go_to(page, "Compare")
+        capped = titles(settle(page), "item-item")
+        assert capped != free and page.locator(".sl-new").count()
+
+        go_to(page, "Report")
+        assert "At most one song per artist" in saved(settle(page), "Download the report")
+        page.get_by_text("The model and its lists").click()
+        choose(settle(page), "Method", "Item-item")
+        assert "every listener's ID and history" in text(page)
+        with page.expect_download() as download:
+            page.get_by_role("button", name="Download").first.click()
+        model = recsys.load_model(Path(download.value.path()))
+        assert model.recommend("stranger")["artist"].is_unique
+
+        compared = save_as(page, "Capped")
+        assert "From “Free” to “Capped”" in compared and "rules.per_artist" in compared
+        choose(page, "Run", "Free")
+        assert "rules.per_artist" not in press(settle(page), "Rerun on the open data").url
+        assert "Traceback" not in server.log
+
+
+def test_a_radio_keeps_to_an_uploaded_file_of_songs_and_survives_a_reload(browser, server, data):
+    page = visit(browser, f"{server.url}explore?{QUICK}&view=radio")
+    type_in(page, "Add a song to start from", data.songs[7])
+    settle(page).get_by_title("Start from it too").first.click()
+    settle(page).reload()
+    assert data.titles[7] in text(page).split("Similar songs")[0]
+    toggle_panel(page, "Rules for the lists")
+    upload(settle(page), "Only the songs", "mine.txt", "nothing\n")
+    assert "names no song of this data" in text(page)
+    upload(page, "Only the songs", "mine.txt", "\n".join(data.songs[data.by_popularity[5:8]]))
+    assert sorted(titles(page, "item-item")) == sorted(data.titles[data.by_popularity[5:8]])
+    assert len(titles(press(page, "No rules"), "item-item")) == 20
