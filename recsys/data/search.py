@@ -37,7 +37,9 @@ def folded(texts: Texts) -> pa.Array:
 
 def lead_artists(artists: Texts) -> pa.Array:
     """Folded, and without their guests."""
-    return folded(pc.replace_substring_regex(pc.utf8_lower(arrow(artists)), GUESTS, ""))
+    coded = arrow(artists).dictionary_encode()
+    leads = pc.replace_substring_regex(pc.utf8_lower(coded.dictionary), GUESTS, "")
+    return folded(leads).take(coded.indices)
 
 
 def without_version(titles: Texts) -> pa.Array:

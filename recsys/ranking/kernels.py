@@ -197,7 +197,8 @@ def best_of_factors(
         lengths[user] = np.sqrt(square)
         for at in range(played[0][user], played[0][user + 1]):
             slot = slots[played[1][at]]
-            masks[slot // TILE, user] |= 1 << (slot % TILE)
+            if slot >= 0:
+                masks[slot // TILE, user] |= 1 << (slot % TILE)
 
     room = 2 * keep + TILE
     keys = np.empty((count, room + TILE), np.int64)
@@ -212,8 +213,6 @@ def best_of_factors(
     for tile in range(len(tiles)):
         if tile % 4 == 0:
             _mix(boxes, every_tile, tile, signed, 0, bounds)
-        if priority[tile].max() < 0:
-            continue
         anyone_left, hopes = False, 0
         for user in range(count):
             reach = lengths[user] * norms[tile]

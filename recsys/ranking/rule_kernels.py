@@ -19,14 +19,19 @@ def thin(
     kept_songs: Array,
     kept_scores: Array,
     kept_scored: Array,
-) -> None:
-    """Copy each list to its row of the kept ones, but for songs whose artist or version is full."""
+) -> Array:
+    """Copy each list to its row of the kept ones, but for songs whose artist or version is full.
+
+    Returns how deep each had to look. For one that fell short, that is a guess beyond its end.
+    """
+    needs, length = np.zeros(len(rows), np.int64), kept_songs.shape[1]
     of_artist, of_version = np.zeros(len(artists), np.int32), np.zeros(len(versions), np.bool_)
     for user, row in enumerate(rows):
         kept_songs[row], kept_scores[row], kept_scored[row], end = -1, 0, 0, 0
         for place, song in enumerate(songs[user]):
-            if song < 0 or end == kept_songs.shape[1]:
+            if song < 0 or end == length:
                 break
+            needs[user] += 1
             if of_artist[artists[song]] < per_artist and not of_version[versions[song]]:
                 of_artist[artists[song]] += 1
                 of_version[versions[song]] = True
@@ -35,6 +40,9 @@ def thin(
                 end += 1
         for song in kept_songs[row, :end]:
             of_artist[artists[song]], of_version[versions[song]] = 0, False
+        if end < length and needs[user] == songs.shape[1]:
+            needs[user] = needs[user] * length // max(end, 1) + 1
+    return needs
 
 
 @kernel

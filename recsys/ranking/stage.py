@@ -27,8 +27,10 @@ REORDERED = 500
 """How many of a listener's best songs the mainstream rule reorders."""
 RANK_DAMPING = 10
 """Added to a rank, so that the very first places are not beyond that rule's reach."""
-FIRST_DEPTH, DEEPER = 1.6, 4
-"""How far a cap first looks, in list lengths, and how much further for lists that fall short."""
+SPARE, SCOUTS = 8, 64
+ENOUGH = 0.9
+"""The share of the lists that the first look should be deep enough for."""
+DEEPER = 1.5
 DEEP_CELLS = 2**22
 KEPT_STAGES = 8
 
@@ -50,18 +52,19 @@ class ListStage:
         n = min(n, self.ranker.size)
         shape = (masked.shape[0], n)
         lists = Lists(np.empty(shape, "i4"), np.empty(shape, "f4"), np.empty(shape[0], "i4"))
-        depth = max(int(FIRST_DEPTH * n) + 8, REORDERED if rules.mainstream else 0)
-        short = np.arange(masked.shape[0])
-        while len(short):
-            unfinished = []
-            for part in blocks(len(short), max(DEEP_CELLS // depth, 1)):
-                rows = short[part]
-                own = None if among is None else among[rows]
-                deep = self._ranked(rows_of(scores, rows), masked[rows], own, depth)
-                self._thin(deep, lists, rows)
-                has_more = (deep.songs[:, -1] >= 0) & (depth < self.ranker.size)
-                unfinished.append(rows[has_more & (lists.songs[rows, -1] < 0)])
-            short, depth = np.concatenate(unfinished), DEEPER * depth
+        least = max(n + SPARE, REORDERED if rules.mainstream else 0)
+        needs = np.full(masked.shape[0], least)
+        # The first few lists tell how deep the others will have to look.
+        for rows in np.split(np.arange(masked.shape[0]), [SCOUTS]):
+            depth = max(int(np.quantile(needs[:SCOUTS], ENOUGH)), least) if len(rows) else 0
+            while len(rows):
+                for part in blocks(len(rows), max(DEEP_CELLS // depth, 1)):
+                    own = rows[part]
+                    allowed = None if among is None else among[own]
+                    deep = self._ranked(rows_of(scores, own), masked[own], allowed, depth)
+                    needs[own] = self._thin(deep, lists, own)
+                rows = rows[needs[rows] > depth] if depth < self.ranker.size else rows[:0]
+                depth = int(DEEPER * np.median(needs[rows])) if len(rows) else 0
         return lists
 
     def ranks(
@@ -91,13 +94,13 @@ class ListStage:
             return self.ranker.top(scores, masked, n)
         return self.ranker.top_among(scores, among > masked.astype(bool), n)
 
-    def _thin(self, deep: Lists, lists: Lists, rows: np.ndarray) -> None:
+    def _thin(self, deep: Lists, lists: Lists, rows: np.ndarray) -> np.ndarray:
         """Write into `rows` of `lists` what the mainstream rule and the caps make of `deep`."""
         if self.rules.mainstream:
             self._reorder(deep)
         caps = (self.catalogue.artist_codes, self.rules.per_artist or len(self.listeners))
         out = (rows, lists.songs, lists.scores, lists.scored)
-        rule_kernels.thin(deep.songs, deep.scores, deep.scored, *caps, self._versions, *out)
+        return rule_kernels.thin(deep.songs, deep.scores, deep.scored, *caps, self._versions, *out)
 
     def _reorder(self, lists: Lists) -> None:
         """By rank and not by score, so that it means the same for every method. Fill stays last."""

@@ -1,7 +1,7 @@
 """An index of a song-factor matrix that lets the ranker skip most of it, exactly."""
 
 import threading
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from xxhash import xxh3_128_digest
@@ -9,6 +9,8 @@ from xxhash import xxh3_128_digest
 from recsys.errors import NotANumberError
 from recsys.ranking.kernels import TILE, UNROLL
 from recsys.runtime.memory import size_of
+
+FEW_SONGS = 0.5
 
 
 @dataclass(frozen=True)
@@ -24,7 +26,7 @@ class Tiles:
     norms: np.ndarray
     """Per tile, the length of its longest song vector."""
     slots: np.ndarray
-    """Per song, its place in `songs`, flattened."""
+    """Per song, its place in `songs`, flattened, or -1 if it is left out."""
 
 
 def padded(factors: np.ndarray) -> np.ndarray:
@@ -63,6 +65,12 @@ def _build(song_factors: np.ndarray) -> Tiles:
     )
 
 
+def _of_some(song_factors: np.ndarray, songs: np.ndarray) -> Tiles:
+    tiles, slots = _build(song_factors[songs]), np.full(len(song_factors), -1)
+    slots[songs] = tiles.slots
+    return replace(tiles, songs=np.append(songs, -1)[tiles.songs], slots=slots)
+
+
 class TileIndex:
     """The tiles of the factors that it saw last. It knows them by content, which may change."""
 
@@ -72,10 +80,21 @@ class TileIndex:
         self._lock = threading.Lock()
         self._content: object = None
         self._tiles: Tiles | None = None
+        self._some: tuple[Tiles, np.ndarray, Tiles] | None = None
 
     @property
     def nbytes(self) -> int:
         return size_of(self._tiles)
+
+    def tiles_of(self, song_factors: np.ndarray, songs: np.ndarray) -> Tiles:
+        """Tiles that hold at least these songs. If they are few, they get tiles of their own."""
+        every = self.tiles(song_factors)
+        if len(songs) > FEW_SONGS * len(song_factors):
+            return every
+        with self._lock:
+            if not (self._some and self._some[0] is every and self._some[1] is songs):
+                self._some = (every, songs, _of_some(song_factors, songs))
+            return self._some[2]
 
     def tiles(self, song_factors: np.ndarray) -> Tiles:
         with self._lock:
