@@ -40,7 +40,9 @@ BUDGETS = {
     "Popularity, to the new list": 0.5,
     "A user-user slider, to the new list": 0.5,
     "An item-item slider, to the new list": 2,
+    "An HPF slider, to a sketch": 1,
     "An HPF slider, to the new list": 6,
+    "A rule, to the new lists": 0.3,
     "A user-user slider, to a first MAP": 3,
     "An item-item slider, to a first MAP": 3,
     "An explanation": 0.3,
@@ -94,7 +96,7 @@ def clicks(page, times):
     sliders = [
         ("User-user", "Neighbours", "A user-user slider", (0.4, 0.5, 0.8)),
         ("Item-item", "Lean to popular songs", "An item-item slider", (0.2, 0.4, 0.8)),
-        ("HPF", "Breadth of a taste", "An HPF slider", (0.4, 0.45, 0.5)),
+        ("HPF", "Breadth of a taste", "An HPF slider", (0.2, 0.25, 0.3)),
     ]
     for panel, label, name, shares in sliders:
         toggle_panel(settle(page), panel)
@@ -110,6 +112,19 @@ def clicks(page, times):
             partial(slide, page, label, shares[1]),
         )
         toggle_panel(settle(page), panel)
+    toggle_panel(settle(page), "HPF")
+    for share in (0.1, 0.15, 0.2):
+        sketch = ".sl-list[data-method=hpf] ol"
+        timed(
+            "An HPF slider, to a sketch", sketch, partial(slide, page, "Breadth of a song", share)
+        )
+    toggle_panel(settle(page), "HPF")
+    toggle_panel(settle(page), "Rules for the lists")
+    for share in (0, 0.25, 1):
+        move = partial(slide, page, "Less or more mainstream", share)
+        timed("A rule, to the new lists", fresh_list("item-item"), move)
+    settle(page).get_by_role("button", name="No rules").click()
+    toggle_panel(settle(page), "Rules for the lists")
     pages = {
         "Evaluate": ("Evaluate, with its MAP chart", CHART),
         "Scores": ("Scores, with a chart", ".vega-embed:has(.mark-area)"),
@@ -124,7 +139,7 @@ def clicks(page, times):
             )
     timed(
         "The report, once results exist",
-        ".st-key-page-Report [data-testid=stDownloadButton] button:enabled",
+        ".st-key-page-Report:has(iframe)",
         partial(go_to, page, "Report"),
     )
     go_to(page, "Evaluate")

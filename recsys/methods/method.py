@@ -120,6 +120,10 @@ class Method(Configurable):
         """The settings under which the app looks for similar songs."""
         return self
 
+    def for_sketch(self) -> Self:
+        """Quick settings, for a first list from a few listeners while a slow fit runs."""
+        raise self._lacks("sketch")
+
     def similar_listeners(self, model: Model, histories: Histories) -> Scores:
         """Histories by training users: how alike they are."""
         raise self._lacks("similar listeners")

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, Self, TypeVar
 
 import numpy as np
@@ -13,9 +14,11 @@ from recsys.errors import SonglabError, expect_among
 from recsys.evaluation.checks import Checks, check_scores
 from recsys.evaluation.comparison import Comparison, Contender
 from recsys.evaluation.examples import worth_a_look
+from recsys.evaluation.listener import Listener
 from recsys.evaluation.measure import measure
 from recsys.evaluation.radio import radio_hits, steps_of
 from recsys.evaluation.result import Result
+from recsys.evaluation.sketch import Sketch, sketch
 from recsys.methods.given_lists import GivenLists
 from recsys.methods.method import PRESETS, Method
 from recsys.methods.model import Model
@@ -125,6 +128,12 @@ class Experiment:
         return self.unruled._with_model(
             "Looking into", method, (), lambda model, _: taste_groups(model)
         )
+
+    def sketch(self, method: Method, listener: Listener, n: int) -> Task[Sketch]:
+        who = (listener.id, *listener.plays.items(), listener.history.is_radio)
+        key = ("sketch", self.key, method.identity(), who, n)
+        make = partial(sketch, method, listener, self.rules, n)
+        return self.store.task(f"Sketching {method.label}", key, make)
 
     def radio(self, method: Method) -> Task[np.ndarray]:
         def play(model: Model, progress: Progress) -> np.ndarray:

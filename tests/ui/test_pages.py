@@ -346,3 +346,20 @@ def test_odd_logs_on_every_page(name, target, write):
         for view in ["time", *views] if page == "evaluate" else views:
             assert visit.view(view).text
             assert not re.search(r"\bnan\b|Failed|\wError", visit.text), visit.text
+
+
+def test_a_slow_fit_shows_a_sketch_that_is_marked_and_counts_for_nothing(monkeypatch):
+    learn, go = recsys.HPF.learn, Event()
+
+    def slow(self, data, *more):
+        assert data.plays.nnz < 600 or go.wait(30)
+        return learn(self, data, *more)
+
+    visit = Visit(methods="popularity", v="2", **{"hpf.factors": "4"})
+    monkeypatch.setattr("recsys.evaluation.sketch.PAIRS", 400)
+    monkeypatch.setattr(recsys.HPF, "learn", slow)
+    visit.tab.show_methods(["hpf"])
+    assert any("A sketch from" in visit.run_once() for _ in range(100))
+    assert visit.html.count('"sl-rank"') == 20 and "The lists are on their way" in visit.text
+    go.set()
+    assert "A sketch" not in visit.settle().text and visit.html.count('"sl-rank"') == 20

@@ -6,7 +6,7 @@ The model's own updates are in `gamma.py`. They take counts, which `paper.py` an
 
 from collections.abc import Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from scipy.sparse import csr_matrix
@@ -34,8 +34,9 @@ WORK = 15 * 10**7
 """Played pairs times the factors of all restarts, to which the automatic sizes try to keep."""
 LARGE_PAIRS = 700_000
 """Beyond so many, the automatic size is one fit of FEWEST_FACTORS."""
-FEWEST_FACTORS, MOST_FACTORS, PAPER_FACTORS = 48, 96, 30
+FEWEST_FACTORS, MOST_FACTORS, PAPER_FACTORS = 40, 96, 30
 MOST_RESTARTS = 10
+SKETCH_FACTORS, SKETCH_SWEEPS = 24, 25
 USUAL_SHAPES = {"leave-one-out": (0.05, 0.012), "paper": (0.5, 0.5)}
 """The paper's exp(digamma) takes about a half off every count, so it needs broader priors."""
 LEAVING_OUT = ("inference", "leave-one-out")
@@ -192,6 +193,12 @@ class HPF(FactorMethod):
         affordable = WORK // (self._factors(data) * data.plays.nnz)
         most = 1 if data.plays.nnz > LARGE_PAIRS else MOST_RESTARTS
         return self.restarts or int(np.clip(affordable, 1, most))
+
+    def for_sketch(self) -> Self:
+        factors = min(self.factors or SKETCH_FACTORS, SKETCH_FACTORS)
+        return self.with_values(
+            {"restarts": 1, "factors": factors, "iterations": min(self.iterations, SKETCH_SWEEPS)}
+        )
 
     def _fit(self, data: Dataset, pool: Executor) -> Fit:
         common = (self.weights(data), self._factors(data), self._priors, pool)

@@ -1,6 +1,7 @@
 """The lists side by side, why a song is in one, and where the held-out songs ranked."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -10,6 +11,7 @@ import streamlit as st
 from recsys.errors import SonglabError
 from recsys.evaluation.comparison import Contender, overlap
 from recsys.evaluation.listener import Listener, genre_mix
+from recsys.evaluation.sketch import is_worth_it
 from recsys.present import findings, markup
 from recsys.present.listener import Column, column, held_out_songs, lists_table, shown_reasons
 from recsys.present.tables import number
@@ -44,6 +46,8 @@ def followed(
         last = None
     try:
         if (model := page.model(contender.method, experiment)) is None:
+            if first := _sketched(page, listener, contender, experiment):
+                return first
             if last:
                 return replace(last.column, status="Out of date: refitting…")
             return Column.empty(contender, "Fitting…")
@@ -61,6 +65,17 @@ def followed(
         before = None
     seen[contender.name] = Seen(listener.id, cause, fresh, before)
     return fresh.since(before.songs) if before else fresh
+
+
+def _sketched(
+    page: Page, listener: Listener, contender: Contender, experiment: Experiment
+) -> Column | None:
+    with suppress(SonglabError):  # The rules may permit none of its few songs.
+        task = experiment.sketch(contender.method, listener, page.tab.view.n)
+        if is_worth_it(contender.method, listener.split.train) and (found := page.lab.get(task)):
+            status = f"A sketch from {count(len(found.data.users), 'listener')}. Fitting…"
+            return replace(column(contender, found.data, found.served), status=status)
+    return None
 
 
 def answer(page: Page, listener: Listener, lists: list[Column]) -> None:
