@@ -98,7 +98,7 @@ def render(dossier: Dossier) -> str:
     )
     if evaluation.study:
         subtitle += f" of {sources.title_of(evaluation.study)}"
-    parts = {name: sections[name](dossier) for name in dossier.brief.sections}
+    parts: dict[str, Any] = {name: sections[name](dossier) for name in dossier.brief.sections}
     terms = [*TERMS, *(CHECK_TERMS if "scores" in dossier.brief.sections else ())]
     if "listeners" in dossier.brief.sections:
         terms += list(parts["listeners"]["variety"].columns[1:])
