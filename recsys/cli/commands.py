@@ -147,9 +147,7 @@ def _cost_of_rules(evaluation: Evaluation) -> str:
     quick = replace(evaluation, experiment=evaluation.experiment.estimate)
     ruled, free = quick.with_rules(evaluation.rules), quick.with_rules(NO_RULES)
     sentence = rules.cost(evaluation.rules, ruled, free, free.ranking()[0])
-    if len(ruled.users) < len(evaluation.users):
-        sentence += f" That is on a sample of {count(len(ruled.users), 'listener')}."
-    return sentence
+    return f"{sentence} {rules.on_sample(len(ruled.users), len(evaluation.users))}".strip()
 
 
 def _radio(run: Run, args: Namespace, output: Output) -> None:

@@ -142,16 +142,16 @@ def _grounds(dossier: Dossier) -> list[tuple[str, str]]:
 def _rules(dossier: Dossier) -> str:
     ruled, free, name = dossier.ruled, dossier.free, dossier.decision.choice
     catalogue = free.split.train.catalogue
+    idle = idle_rules(catalogue, ruled.rules)
+    cost = rules.cost(ruled.rules, ruled, free, name, would=not dossier.evaluation.rules)
+    sample = rules.on_sample(len(ruled.users), len(dossier.evaluation.users))
     if dossier.evaluation.rules:
-        cost = rules.cost(ruled.rules, ruled, free, name)
-        return " ".join(
-            [cost, "All figures here are with the rules.", *idle_rules(catalogue, ruled.rules)]
-        )
-    if idle_rules(catalogue, ruled.rules):
+        return " ".join([cost, sample, "All figures here are with the rules.", *idle])
+    if idle:
         return "No rules were set."
+    crowded = f"{free.variety()['crowded_share'][0]:.0%} of its top 20s"
     return (
-        f"No rules were set, and {free.variety()['crowded_share'][0]:.0%} of its top 20s have more "
-        f"than two songs by one artist. {rules.cost(ruled.rules, ruled, free, name, would=True)}"
+        f"No rules were set, and {crowded} have more than two songs by one artist. {cost} {sample}"
     )
 
 

@@ -49,6 +49,11 @@ def cost(rules: Rules, ruled: Comparison, free: Comparison, name: str, would: bo
     return f"{said[0].upper()}{said[1:]} {effect}{_standing(ruled, free, name, would)}."
 
 
+def on_sample(listeners: int, scored: int) -> str:
+    """If a cost was measured on fewer listeners than all else was."""
+    return f"That is on a sample of {count(listeners, 'listener')}." if listeners < scored else ""
+
+
 def _share(share: float) -> str:
     return f"{share:.0%}" if share >= 0.01 else "under 1%"
 

@@ -46,7 +46,10 @@ class Dossier:
     decision: Decision
     ruled: Evaluation
     free: Evaluation
-    """The chosen method with rules and without. If there are none, `ruled` tries some."""
+    """The chosen method with rules and without. If there are none, `ruled` tries some.
+
+    Where the listeners are many, both are on a sample.
+    """
     command: str
     """That writes this report, if there is one."""
 
@@ -74,7 +77,8 @@ def compile_dossier(evaluation: Evaluation, brief: Study, progress: Progress = s
     if brief.windows > 1:
         windows = experiment.backtests(contenders, brief.windows)
     decision = decide(evaluation, windows)
-    alone = replace(evaluation, contenders=[decision.comparison.contender(decision.choice)])
+    choice = decision.comparison.contender(decision.choice)
+    alone = replace(evaluation, contenders=[choice], experiment=experiment.estimate)
     ruled = alone.with_rules(experiment.rules or NO_RULES.for_shipping())
     free = alone.with_rules(NO_RULES)
     return Dossier(evaluation, brief, checks, chosen, windows, decision, ruled, free, command)

@@ -16,7 +16,6 @@ from recsys.ui.page import Page
 from recsys.ui.plot import chart
 from recsys.ui.rules import buttons, change
 from recsys.ui.widgets import remembered, show, table
-from recsys.words import count
 
 MEASURES = {
     "per_artist": ("artists_per_list", f"Artists per top {TOP}"),
@@ -36,12 +35,7 @@ def cost(page: Page, evaluation: Evaluation) -> None:
             raise NotReadyError("Scoring with and without the rules")
         ruled, free = (Evaluation.of(own, lineup, r) for own, r in zip(both, results, strict=True))
         sentence = rules.cost(tried, ruled, free, free.ranking()[0], would=not experiment.rules)
-        about = ""
-        if len(ruled.users) < len(page.experiment.users):
-            about = (
-                f"This and the curves are for a sample of {count(len(ruled.users), 'listener')}."
-            )
-        show("heading", sentence, about)
+        show("heading", sentence, rules.on_sample(len(ruled.users), len(page.experiment.users)))
     buttons(page.tab, "cost")
 
 
@@ -76,8 +70,12 @@ def curves(page: Page, evaluation: Evaluation) -> None:
         change(page.tab, {rule: point["value"]})
 
     chart("rules", charts.tightening, curve, lineup, measure, title, experiment.k, on_pick=apply)
+    sample = rules.on_sample(steps[0]["users"][0], len(page.experiment.users))
     stops = ", ".join(map(param.show, curve.sort_values("order")["value"].unique().tolist()))
-    show("note", f"Each curve has a point for {stops}. The large ones are the rule as it is set.")
+    show(
+        "note",
+        f"Each curve has a point for {stops}. The large ones are the rule as it is set. {sample}",
+    )
 
 
 def variety(evaluation: Evaluation) -> None:
