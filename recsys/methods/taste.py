@@ -18,8 +18,8 @@ if TYPE_CHECKING:
 
 TOP_ARTISTS, ARTISTS_IN_NAME, TELLING_ARTISTS = 6, 2, 3
 """Groups whose first TELLING_ARTISTS are the same are one group."""
-GENRE_SHARE = 0.4
-"""Of a group's plays with a known genre, for that genre to stand in its name."""
+GENRE_SHARE, GENRE_LIFT = 0.4, 1.3
+"""To name a group, a genre needs this share of it, and so many times its share of all listening."""
 TIE_BREAK = 1e-3
 """In a group that is like all listening, the largest artists come first."""
 
@@ -94,6 +94,6 @@ def _genres(catalogue: Catalogue, by_song: np.ndarray) -> list[str]:
         return [""] * len(by_song)
     codes, names = pd.factorize(catalogue.genres[songs])
     plays = by_song[:, songs] @ membership(codes)
-    return [
-        str(names[own.argmax()]) if own.max() > GENRE_SHARE * own.sum() else "" for own in plays
-    ]
+    shares, usual = _ratio(plays, plays.sum(axis=1, keepdims=True)), plays.sum(axis=0) / plays.sum()
+    shares[shares < np.maximum(GENRE_SHARE, GENRE_LIFT * usual)] = 0
+    return [str(names[own.argmax()]) if own.any() else "" for own in shares]

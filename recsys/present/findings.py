@@ -13,6 +13,7 @@ from recsys.evaluation.result import Difference, paired
 from recsys.evaluation.segments import KNOWN_ARTISTS, NO_ARTIST, REGULAR, REPEATS
 from recsys.methods.method import PRESETS, Method
 from recsys.moments import day_and_time
+from recsys.study import version_one
 from recsys.words import count, listing
 
 EXPLORATORY = (
@@ -286,5 +287,10 @@ def separation(win_chances: Mapping[str, float], matched: bool) -> str:
 
 
 def is_exploratory(methods: Iterable[Method], tuned: Sequence[Method]) -> bool:
-    """Whether any method's settings come neither from a preset nor from tuning."""
-    return any(method not in (*tuned, *map(method.preset, PRESETS)) for method in methods)
+    """Whether any method's settings come neither from a preset, old or new, nor from tuning."""
+
+    def given(method: Method) -> tuple[Method, ...]:
+        old = method.preset("recommended").with_values(version_one.PARAMETERS.get(method.name, {}))
+        return (*tuned, old, *map(method.preset, PRESETS))
+
+    return any(method not in given(method) for method in methods)

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.sparse import csr_matrix, identity, issparse
 
 from recsys.errors import NotANumberError
-from recsys.ranking import kernels
+from recsys.ranking import kernels, rule_kernels
 from recsys.ranking.scores import DenseProduct, Scores, SparseProduct
 from recsys.ranking.tiles import padded
 from recsys.runtime.threads import blocks
@@ -171,6 +171,10 @@ def warm_up() -> None:
     ranker, played = Ranker.in_order(1), csr_matrix((1, 1))
     for scores in (played, DenseProduct(np.ones((1, 1)), np.ones((1, 1)))):
         ranker.ranks(scores, played, np.array([0, 1]), np.array([0]), depth=1)
+    lists, zero = ranker.top(played, played, 1), np.zeros(1, np.int32)
+    arrays = (lists.songs, lists.scores, lists.scored)
+    rule_kernels.thin(*arrays, zero, 1, zero, np.zeros(1, np.int64), *arrays)
+    rule_kernels.ranks_in(lists.songs, np.arange(2), zero, 1)
 
 
 def _canonical(scores: Scores) -> SparseProduct | DenseProduct | np.ndarray:

@@ -205,3 +205,8 @@ def test_the_cheap_special_functions_agree_with_scipy():
     np.testing.assert_allclose(exp_digamma(x, 0.05)[0], np.exp(digamma(exact)), rtol=2e-4)
     expected = (0.3 - exact) * digamma(exact) + gammaln(exact) + exact
     np.testing.assert_allclose(shape_terms(x, 0.3), expected, atol=2e-4)
+
+
+def test_a_genre_that_all_groups_have_names_none():
+    data = renamed(planted(), genres=["Rock"] * 90)
+    assert set(recsys.HPF(factors=3, restarts=1).fit(data).taste_groups()["genre"]) == {""}

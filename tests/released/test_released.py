@@ -10,6 +10,7 @@ import pytest
 
 import recsys
 from recsys.formats.unpack import File
+from recsys.present.findings import is_exploratory
 from tests.visit import Visit
 
 SAMPLES = Path(__file__).parent / "samples"
@@ -88,3 +89,8 @@ def test_the_plugin_of_its_manual(songlab):
     plugin = shutil.copy("plugin.txt", "mine.py")
     rows = songlab("evaluate", "plays.txt", "--plugin", plugin, "--format", "json").json
     assert (rows[-1]["method"], round(rows[-1]["map"], 4)) == ("two-steps", 0.2023)
+
+
+def test_the_defaults_of_a_version_1_link_do_not_count_as_changed_by_hand():
+    methods = recsys.from_link("http://localhost/?data=demo&methods=hpf,bpr").methods
+    assert methods[0].inference == "paper" and not is_exploratory(methods, tuned=[])

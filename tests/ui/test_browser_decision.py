@@ -9,7 +9,7 @@ from tests import browser as drive
 from tests.browser import choose, go_to, settle, titles, toggle_panel, type_in, upload, visit
 from tests.ui.test_browser_state import QUICK, press, saved, text
 
-pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("decision")]
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("browser")]
 
 
 def save_as(page, name):

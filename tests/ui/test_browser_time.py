@@ -44,9 +44,10 @@ def test_the_target_and_the_cut_reach_the_lists_and_their_export(browser, server
     page.wait_for_url("**cut=2025-04-*")
     assert "April 2025 on, in order" in settle(page).inner_text("body")
     go_to(page, "Report")
-    settle(page).get_by_text("Lists for all listeners").click()
+    settle(page).get_by_text("The model and its lists").click()
     choose(settle(page), "Method", "Favourites")
+    choose(settle(page), "What", "as CSV")
     with settle(page).expect_download() as download:
-        page.get_by_role("button", name="Download", exact=False).last.click()
+        page.get_by_role("button", name="Download", exact=False).first.click()
     lists = pd.read_csv(download.value.path()).query("user == 'demo-007' and rank == 1")
     assert lists["song"].isin(log.history("demo-007")["song"]).tolist() == [True]
