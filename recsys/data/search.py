@@ -120,7 +120,7 @@ def match_names(data: Dataset, artists: Texts, titles: Texts) -> np.ndarray:
 
     Failing the exact name, another version of the title will do, and then the same lead artist.
     """
-    are_artists = not (data.titles != "").any()  # As the catalogue's items are, in Last.fm 2K.
+    are_artists = not data.catalogue.knows("titles")  # As the catalogue's items are, in Last.fm 2K.
     wanted_titles = arrow([""] * len(artists) if are_artists else titles)
     found = positions(joined(folded(artists), "\t", folded(wanted_titles)), _folded_catalogue(data))
     if are_artists or (found >= 0).all():

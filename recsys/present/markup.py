@@ -8,7 +8,6 @@ from markupsafe import Markup
 
 from recsys.data.catalogue import DOUBTFUL
 from recsys.present.findings import GLOSSARY
-from recsys.present.tables import number
 from recsys.words import count
 
 TEMPLATES = Path(__file__).parent / "templates"
@@ -24,7 +23,7 @@ def _environment() -> jinja2.Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    environment.globals.update(glossary=GLOSSARY, doubtful=DOUBTFUL, count=count, number=number)
+    environment.globals.update(glossary=GLOSSARY, doubtful=DOUBTFUL, count=count)
     return environment
 
 

@@ -10,7 +10,7 @@ from scipy.sparse import csr_matrix
 from recsys.data.arrays import arrow, group_codes, membership, scale_rows
 from recsys.data.catalogue import DOUBTFUL
 from recsys.data.dataset import Dataset
-from recsys.data.search import codes_within, folded, lead_artists, without_version
+from recsys.data.search import codes_within, folded, lead_artists, version_codes
 from recsys.methods.als import ALS
 from recsys.methods.favourites import Favourites
 from recsys.methods.follows import Follows
@@ -120,7 +120,7 @@ def _learn_names(data: Dataset) -> State:
     return {
         "lead": membership(leads),
         "lead_songs": audience_shares(data, leads, shrinkage=10),
-        "version": within_lead(folded(without_version(titles))),
+        "version": membership(version_codes(data.catalogue)),
         "edition": within_lead(edition),
         "album": within_lead(folded(data.catalogue.albums)),
         "year": within_lead(arrow(data.catalogue.years)),
