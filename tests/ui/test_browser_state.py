@@ -249,18 +249,21 @@ widgets.take_over = watched"""
 
 
 def test_an_estimate_comes_first_and_a_sample_can_be_widened_to_all(browser, tmp_path):
-    prelude = """import time
+    gate = tmp_path / "estimate seen"
+    prelude = f"""import os, time
 from recsys.study import experiment, run
 experiment.LARGE_ROWS, experiment.ESTIMATE_USERS_IF_LARGE, run.LARGE_SAMPLE = 10, 50, 500
 measure = experiment.measure
-def slowly(model, split, users, *more):
-    time.sleep(2 * (len(users) == 500))
+def held_back(model, split, users, *more):
+    while len(users) == 500 and not os.path.exists({str(gate)!r}):
+        time.sleep(0.05)
     return measure(model, split, users, *more)
-experiment.measure = slowly"""
+experiment.measure = held_back"""
     with drive.Server(command=run_with(tmp_path, prelude)) as server:
         page = drive.new_page(browser)
         page.goto(server.url + "evaluate")
         page.get_by_text("estimate on a sample").first.wait_for(state="attached")
+        gate.touch()
         assert "a random 500 of the" in text(page)
         page.get_by_text("Score all").click()
         assert "Scored on all" in text(page)
