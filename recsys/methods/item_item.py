@@ -102,8 +102,12 @@ class ItemItem(Method):
     def learn(self, data: Dataset, seed: int, progress: Progress) -> State:
         return {"similar": self.similarities(weigh(data.plays, self.weighting))}
 
-    def similarities(self, weights: csr_matrix) -> csr_matrix:
-        """Per column of `weights`, its nearest other columns."""
+    def learn_for(self, data: Dataset, histories: Histories) -> State:
+        weights = weigh(data.plays, self.weighting)
+        return {"similar": self.similarities(weights, only=histories.plays.indices)}
+
+    def similarities(self, weights: csr_matrix, only: np.ndarray | None = None) -> csr_matrix:
+        """Per column of `weights`, or `only` for some, its nearest other columns."""
         count = weights.shape[1]
         values = weights.data.astype(np.float64)
         rescale = np.ones(count)
@@ -113,7 +117,7 @@ class ItemItem(Method):
             # implicit scales both songs alike; rescaling the rows afterwards keeps their order.
             values *= (size ** (self.asymmetry - 1))[weights.indices]
             rescale = size ** (1 - 2 * self.asymmetry)
-        return nearest_columns(with_values(weights, values), self.neighbours, rescale)
+        return nearest_columns(with_values(weights, values), self.neighbours, rescale, only)
 
     def score(self, model: Model, histories: Histories) -> SparseProduct:
         votes = weigh_faded(histories, "binary", self.half_life)

@@ -96,6 +96,10 @@ class Method(Configurable):
         """All that `score` needs. Call `progress` with 0 to 1 now and then."""
         raise SonglabError(f"The method {self.name} must define learn.")
 
+    def learn_for(self, data: Dataset, histories: Histories) -> State:
+        """Quicker than `learn`: only as much as gives these histories exactly the same scores."""
+        raise self._lacks("fit for a few listeners")
+
     def score(self, model: Model, histories: Histories) -> Scores:
         """Score every song for a block of histories. It is called from several threads at once."""
         raise SonglabError(f"The method {self.name} must define score.")

@@ -34,7 +34,7 @@ Csr = tuple[Array, Array, Array]
 
 
 @kernel
-def _cut(keys: Array, count: int, keep: int) -> int:
+def cut(keys: Array, count: int, keep: int) -> int:
     """Move the `keep` largest of the first `count` keys to the front; return the least of them."""
     low, high = 0, count - 1
     while low < high:
@@ -67,7 +67,7 @@ def _cut(keys: Array, count: int, keep: int) -> int:
 @kernel
 def _emit(keys: Array, count: int, row: Array) -> None:
     if count > len(row):
-        _cut(keys, count, len(row))
+        cut(keys, count, len(row))
     kept = min(count, len(row))
     for at in range(kept):
         row[at] = keys[at]
@@ -122,7 +122,7 @@ def best_of_sparse(
                 keys[count] = key
                 count += np.uint64(key > floor)
                 if count == full:
-                    count, floor = np.uint64(keep), _cut(keys, len(keys), keep)
+                    count, floor = np.uint64(keep), cut(keys, len(keys), keep)
         _emit(keys, int(np.int64(count)), out[user])
     return largest <= INFINITY
 
@@ -143,7 +143,7 @@ def best_of_array(scores: Array, played: Csr, priority: Array, out: Array) -> No
                 keys[count] = key
                 count += 1
                 if count == len(keys):
-                    count, floor = keep, _cut(keys, count, keep)
+                    count, floor = keep, cut(keys, count, keep)
         _emit(keys, count, out[user])
 
 
@@ -239,7 +239,7 @@ def best_of_factors(
                 keys[user, np.uint64(end)] = key
                 end += (key > floor) & (tie >= 0) & ((mask >> lane) & 1 == 0)
             if end >= room or (floor == EMPTY and end >= keep):
-                floors[user] = _cut(keys[user], end, keep)
+                floors[user] = cut(keys[user], end, keep)
                 floor_bits[user] = _sortable(floors[user] >> 32)
                 end = keep
             held[user] = end
