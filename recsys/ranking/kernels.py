@@ -15,7 +15,7 @@ can abort the process when two threads enter it.
 
 import numpy as np
 
-from recsys.ranking.compiled import compiled, kernel
+from recsys.ranking.compiled import compiled, inner, kernel
 
 EMPTY = np.iinfo(np.int64).min
 PRIORITY = 0xFFFFFFFF
@@ -81,49 +81,83 @@ def _sortable(bits: int) -> int:
     return bits ^ ((bits >> 31) & MAGNITUDE)
 
 
-@kernel
-def _accumulate(left: Csr, right: Csr, use_max: bool, user: int, totals: Array) -> None:
-    starts, columns, values = right
-    for entry in range(left[0][user], left[0][user + 1]):
-        via, weight = left[1][entry], left[2][entry]
+@inner
+def _add_row(
+    right: Csr, at: int, end: int, weight: float, use_max: bool, totals: Array, first: int
+) -> int:
+    """Add entries from `at` on to `totals`, which begins at the column `first`, while they fit."""
+    _, columns, values = right
+    width = np.uint32(len(totals))
+    while at < end:
+        place = np.uint32(columns[at] - first)
+        if place >= width:
+            break
         if use_max:
-            for at in range(starts[via], starts[via + 1]):
-                totals[columns[at]] = np.maximum(totals[columns[at]], weight * values[at])
+            totals[place] = np.maximum(totals[place], weight * values[at])
         else:
-            for at in range(starts[via], starts[via + 1]):
-                totals[columns[at]] += weight * values[at]
+            totals[place] += weight * values[at]
+        at += np.uint64(1)
+    return at
+
+
+@inner
+def _settle(keys: Array, settled: int, count: int, floor: int, priority: Array) -> int:
+    """The keys from `settled` on end in a song. Give them its priority, and drop the hopeless."""
+    end = np.uint64(settled)
+    for at in range(end, np.uint64(count)):
+        key = keys[at] & ~PRIORITY | priority[np.uint32(keys[at])]
+        keys[end] = key
+        end += np.uint64(key > floor)
+    return np.int64(end)
 
 
 @kernel
 def best_of_sparse(
-    left: Csr, right: Csr, use_max: bool, played: Csr, priority: Array, out: Array
+    left: Csr, right: Csr, use_max: bool, span: int, played: Csr, priority: Array, out: Array
 ) -> bool:
-    """Returns whether every score was a number."""
+    """Returns whether every score was a number.
+
+    Songs are scored `span` at a time, so that their totals stay in the processor's cache. If that
+    is not all of them, the rows of `right` must be sorted.
+    """
     starts, columns, _ = right
     keep = out.shape[1]
-    totals = np.zeros(len(priority), np.float32)
+    totals = np.zeros(span, np.float32)
     bits = totals.view(np.int32)
     keys = np.empty(3 * keep + 128, np.int64)
     full = np.uint64(len(keys))
+    begun, reached = np.empty((2, len(left[1])), np.uint64)
+    for entry in range(len(left[1])):
+        reached[entry] = starts[left[1][entry]]
+    best_tie = [priority[first : first + span].max() for first in range(0, len(priority), span)]
     largest = 0
     for user in range(len(out)):
-        _accumulate(left, right, use_max, user, totals)
-        for at in range(played[0][user], played[0][user + 1]):
-            totals[played[1][at]] = 0
-        count, floor = np.uint64(0), PRIORITY
-        # A second walk over the same rows reads each total once and leaves zeros behind.
-        for entry in range(left[0][user], left[0][user + 1]):
-            via = left[1][entry]
-            for at in range(starts[via], starts[via + 1]):
-                song = columns[at]
-                key = (np.int64(bits[song]) << 32) | priority[song]
-                largest = max(largest, bits[song] & MAGNITUDE)
-                bits[song] = 0
-                keys[count] = key
-                count += np.uint64(key > floor)
-                if count == full:
-                    count, floor = np.uint64(keep), cut(keys, len(keys), keep)
-        _emit(keys, int(np.int64(count)), out[user])
+        count, settled, floor = np.uint64(0), 0, PRIORITY
+        for first in range(0, len(priority), span):
+            offset, loses_ties = np.uint32(first), best_tie[first // span] <= floor & PRIORITY
+            least = (floor >> 32) + loses_ties
+            for entry in range(left[0][user], left[0][user + 1]):
+                begun[entry], end = reached[entry], np.uint64(starts[left[1][entry] + 1])
+                weight = left[2][entry]
+                reached[entry] = _add_row(right, begun[entry], end, weight, use_max, totals, offset)
+            for at in range(played[0][user], played[0][user + 1]):
+                if first <= played[1][at] < first + span:
+                    totals[played[1][at] - offset] = 0
+            # A second walk over the same rows reads each total once and leaves zeros behind.
+            for entry in range(left[0][user], left[0][user + 1]):
+                for at in range(begun[entry], reached[entry]):
+                    song = columns[at]
+                    place = np.uint32(song - offset)
+                    own, bits[place] = bits[place], 0
+                    largest = max(largest, own & MAGNITUDE)
+                    keys[count] = (np.int64(own) << 32) | np.int64(song)
+                    count += np.uint64(own >= least)
+                    if count == full:
+                        settled = _settle(keys, settled, len(keys), floor, priority)
+                        if settled > 2 * keep:
+                            floor, settled = cut(keys, settled, keep), keep
+                        count, least = np.uint64(settled), max(floor >> 32, least)
+        _emit(keys, _settle(keys, settled, np.int64(count), floor, priority), out[user])
     return largest <= INFINITY
 
 
@@ -147,7 +181,7 @@ def best_of_array(scores: Array, played: Csr, priority: Array, out: Array) -> No
         _emit(keys, count, out[user])
 
 
-@compiled(inline="always")
+@inner
 def _mix(weights: Array, rows: Array, at: int, tiles: Array, tile: int, out: Array) -> None:
     """`weights[rows[at : at + 4]] @ tiles[tile]`, flattened. Four rows share each load.
 
@@ -325,7 +359,12 @@ def sparse_pairs(
     scores = np.empty(len(songs), np.float32)
     totals = np.zeros(width, np.float32)
     for user in range(len(starts) - 1):
-        _accumulate(left, right, use_max, user, totals)
+        for entry in range(left[0][user], left[0][user + 1]):
+            first, end = (
+                np.uint64(right[0][left[1][entry]]),
+                np.uint64(right[0][left[1][entry] + 1]),
+            )
+            _add_row(right, first, end, left[2][entry], use_max, totals, np.uint32(0))
         for at in range(starts[user], starts[user + 1]):
             scores[at] = totals[songs[at]]
         for entry in range(left[0][user], left[0][user + 1]):

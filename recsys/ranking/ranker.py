@@ -15,6 +15,10 @@ from recsys.runtime.threads import blocks
 
 PART_CELLS = 2**20
 """The most scores that are multiplied out at a time."""
+SPAN = 2**16
+"""Totals that stay in the processor's cache."""
+SPAN_ENTRIES = 8
+"""Of a row and a span, on average. With fewer, it costs more to come back to each row."""
 
 
 @dataclass(frozen=True)
@@ -135,7 +139,9 @@ class Ranker:
                 kernels.best_of_array(part, _rows(mask, rows), self._priority, keys[rows])
             keys[keys <= kernels.PRIORITY] = kernels.EMPTY  # A score of zero or less.
             keys[:, ::-1].sort(axis=1)  # The empty places must come last.
-        elif not kernels.best_of_sparse(*_operands(scores), mask, self._priority, keys):
+        elif not kernels.best_of_sparse(
+            *_operands(scores), _span(scores), mask, self._priority, keys
+        ):
             raise NotANumberError
         return keys
 
@@ -211,6 +217,14 @@ def _pattern(matrix: csr_matrix) -> kernels.Csr:
 def _rows(pattern: kernels.Csr, rows: slice) -> kernels.Csr:
     starts, columns, values = pattern
     return starts[rows.start : rows.stop + 1], columns, values
+
+
+def _span(product: SparseProduct) -> int:
+    right, songs = product.right.tocsr(), product.shape[1]
+    via = product.left.tocsr().indices
+    entries = np.sum(right.indptr[via + 1] - right.indptr[via], dtype=np.int64)
+    is_worth_it = songs > SPAN and entries * SPAN > SPAN_ENTRIES * len(via) * songs
+    return SPAN if is_worth_it and right.has_sorted_indices else songs
 
 
 def _operands(product: SparseProduct) -> tuple[kernels.Csr, kernels.Csr, bool]:

@@ -39,6 +39,7 @@ def make_scores(kind, rng, users, songs):
 @pytest.fixture(autouse=True)
 def small_parts(monkeypatch):
     monkeypatch.setattr("recsys.ranking.ranker.PART_CELLS", 2000)
+    monkeypatch.setattr("recsys.ranking.ranker.SPAN", 400)
 
 
 @pytest.mark.parametrize(
@@ -55,7 +56,7 @@ def test_equals_a_plain_sort(kind, seed, users, songs, n):
     rng = np.random.default_rng(seed)
     scores, dense, ranks_all = make_scores(kind, rng, users, songs)
     played = rng.random((users, songs)) < rng.choice([0, 0.1, 0.9, 1], (users, 1))
-    preference = rng.permutation(songs)
+    preference = rng.permutation(songs) if seed % 2 else np.arange(songs)
     ranker, mask = Ranker(preference), csr_matrix(played)
     wanted = rng.integers(-1, songs, (users, 5))
     starts = np.arange(users + 1) * 5
