@@ -81,10 +81,15 @@ class TileIndex:
         self._content: object = None
         self._tiles: Tiles | None = None
         self._some: tuple[Tiles, np.ndarray, Tiles] | None = None
+        self._parts: dict[str, TileIndex] = {}
 
     @property
     def nbytes(self) -> int:
-        return size_of(self._tiles)
+        return size_of((self._tiles, self._parts.copy()))
+
+    def of_part(self, name: str) -> "TileIndex":
+        """For one of the built-in models that a method holds inside itself."""
+        return self._parts.setdefault(name, TileIndex(is_fixed=True))
 
     def tiles_of(self, song_factors: np.ndarray, songs: np.ndarray) -> Tiles:
         """Tiles that hold at least these songs. If they are few, they get tiles of their own."""

@@ -22,7 +22,7 @@ from recsys.runtime.progress import Progress, stage
 from recsys.runtime.threads import blocks, in_parallel, one_blas_thread
 
 MOST_USERS = 60_000
-"""To learn from, over all inner splits. Large data reaches it with two splits."""
+"""To learn from, over all inner splits. One split gives at most half: large data needs no second."""
 MOST_NETWORKS, NETWORK_USERS = 4, 40_000
 """Small data has the time, and the need, to average out the luck of training over several."""
 TIME_PASSES = 0.4
@@ -31,6 +31,8 @@ SCALING_LISTS = 2000
 """How many training lists decide each signal's scale."""
 LARGEST_LOG = 80
 """Of a score, so that it stays inside float32."""
+CACHED_USERS = 16
+"""Whose signals stay in the processor's cache on their way through the network."""
 EXAMPLE_BYTES = 300
 """Per candidate of a training list."""
 
@@ -57,7 +59,7 @@ class Blend(Method):
         "f is the network, s a song's signals, and s̄ those of the listener's average candidate."
     )
     reason = "What speaks for it, and what against it"
-    block_users = 128
+    block_users = 256
     fits_at_once = 1
 
     candidates: int = slider(
@@ -97,7 +99,7 @@ class Blend(Method):
     @one_blas_thread()
     def learn(self, data: Dataset, seed: int, progress: Progress) -> State:
         rng = np.random.default_rng(seed)
-        rounds = int(np.clip(MOST_USERS // len(data.users), 2, self.splits))
+        rounds = int(np.clip(MOST_USERS // len(data.users), 1, self.splits))
         share = 1 / (rounds + 2)
         examples, latest = [], None
         for done in range(rounds):
@@ -107,7 +109,7 @@ class Blend(Method):
             step = stage(progress, done * share, (done + 1) * share)
             own_seed = int(rng.integers(2**31))
             parts = learn_parts(inner.train, self.factors, own_seed, stage(step, 0, 0.6))
-            examples += self._examples(inner, parts, MOST_USERS // rounds, own_seed, step)
+            examples += self._examples(inner, parts, MOST_USERS // 2, own_seed, step)
             if latest is None and inner.cut is not None:
                 latest = (inner, parts)
         state = learn_parts(
@@ -153,7 +155,7 @@ class Blend(Method):
         def sample(rows: slice) -> list[network.Examples]:
             histories = Histories.of(inner.train, inner.train_users[users[rows]])
             candidates, signals = gather(parts, histories, self.candidates)
-            table = self._stack(signals, candidates.songs.shape)
+            table = self._stack(signals, slice(None), None)
             starts, songs, _ = inner.held_out(users[rows])
             rng = np.random.default_rng([seed, rows.start])
             return [practice.lists(candidates, table, starts, songs, rng) for _ in range(draws)]
@@ -161,34 +163,34 @@ class Blend(Method):
         pieces = blocks(len(users), self.block_users)
         return list(chain.from_iterable(in_parallel(sample, pieces, stage(progress, 0.6, 1))))
 
-    def _stack(self, signals: Signals, shape: tuple[int, ...]) -> np.ndarray:
+    def _stack(self, signals: Signals, users: slice, scaling: np.ndarray | None) -> np.ndarray:
         """Users by signals by candidates."""
-        table = np.empty((shape[0], len(signals), shape[1]), dtype=np.float32)
-        for at, ((group, _), values) in enumerate(signals.items()):
+        chosen = {name: values[users] for name, values in signals.items()}
+        count, width = max(values.shape for values in chosen.values())
+        table = np.empty((count, len(chosen), width), dtype=np.float32)
+        for at, ((group, _), values) in enumerate(chosen.items()):
             table[:, at] = 0 if group in self.without else values
-        return np.maximum(table, 0, out=table)
+        np.maximum(table, 0, out=table)
+        if scaling is not None:
+            _rescale(table, scaling)
+        return table
 
     def _parts(self, model: Model) -> Parts:
         return Parts(model.data, model.state, self.factors, model.index)
-
-    def _inputs(self, model: Model, histories: Histories) -> tuple[Lists, Signals, np.ndarray]:
-        candidates, signals = gather(self._parts(model), histories, self.candidates)
-        table = self._stack(signals, candidates.songs.shape)
-        if "scaling" in model.state:
-            _rescale(table, model.state["scaling"])
-        return candidates, signals, table
 
     @one_blas_thread()
     def score(self, model: Model, histories: Histories) -> Scores:
         if part := model.state.get("part"):
             return self._parts(model).model(part).scores(histories)
-        candidates, _, table = self._inputs(model, histories)
+        candidates, signals = gather(self._parts(model), histories, self.candidates)
         if not (weights := _weights(model)):  # Too little data to learn from: the merged list.
             return candidates.matrix(len(model.data.songs))
-        # A product per user, so that no list depends on who else is in the block.
-        few = blocks(len(table), 8)
-        logs = np.vstack([network.activations(weights, table[rows])[-1][:, 0] for rows in few])
-        logs -= network.activations(weights, table.mean(axis=2, keepdims=True))[-1][:, 0]
+        logs = np.empty(candidates.songs.shape, dtype=np.float32)
+        for users in blocks(len(logs), CACHED_USERS):
+            table = self._stack(signals, users, model.state["scaling"])
+            # A product per user, so that no list depends on who else is in the block.
+            logs[users] = network.activations(weights, table)[-1][:, 0]
+            logs[users] -= network.activations(weights, table.mean(axis=2, keepdims=True))[-1][:, 0]
         scores = np.exp(np.clip(logs, -LARGEST_LOG, LARGEST_LOG))
         return candidates.matrix(len(model.data.songs), scores)
 
@@ -196,11 +198,12 @@ class Blend(Method):
         if part := model.state.get("part"):
             alone = self._parts(model).model(part)
             return alone.method.explain(alone, history, song)
-        candidates, signals, table = self._inputs(model, history)
+        candidates, signals = gather(self._parts(model), history, self.candidates)
         place, weights = np.flatnonzero(candidates.songs[0] == song), _weights(model)
         if not len(place) or not weights:
             return []
-        own, usual = table[0][:, place[0]], table[0].mean(axis=1)
+        (table,) = self._stack(signals, slice(1), model.state["scaling"])
+        own, usual = table[:, place[0]], table.mean(axis=1)
         totals: dict[str, float] = {}
         for (group, _), value in zip(signals, network.attribute(weights, own, usual), strict=True):
             kind = TOLD_WITH.get(group, group)

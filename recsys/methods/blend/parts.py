@@ -1,6 +1,7 @@
 """The models and tables behind the blend's signals, all learned from one dataset."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -35,20 +36,19 @@ class Parts:
     data: Dataset
     state: State
     factors: int
-    index: TileIndex = field(default_factory=TileIndex)
-    """Of the ALS part's songs."""
+    index: TileIndex = field(default_factory=lambda: TileIndex(is_fixed=True))
 
     @property
     def knows_time(self) -> bool:
         return self.data.events is not None and self.data.splitter.goes_by_time(self.data)
 
-    @property
+    @cached_property
     def methods(self) -> dict[str, Method]:
         """The blend owns these settings, so that no other method's slider refits it."""
         methods: dict[str, Method] = {
             "items": ItemItem(neighbours=200, shrinkage=20, asymmetry=0.6),
             "users": UserUser(neighbours=200, sharpness=1),
-            "als": ALS(factors=self.factors, confidence=30, regularization=100, iterations=6),
+            "als": ALS(factors=self.factors, confidence=30, regularization=100, iterations=3),
             "artist": SameArtist(shrinkage=10),
         }
         if self.knows_time:
@@ -57,9 +57,7 @@ class Parts:
 
     def model(self, part: str) -> Model:
         own = under(self.state, f"{part}.")
-        return Model(
-            self.methods[part], self.data, own, index=self.index if part == "als" else TileIndex()
-        )
+        return Model(self.methods[part], self.data, own, index=self.index.of_part(part))
 
 
 def learn_parts(data: Dataset, factors: int, seed: int, progress: Progress) -> Parts:

@@ -10,6 +10,7 @@ from recsys.data.splitter import Splitter
 from recsys.methods.blend.network import Examples
 from recsys.methods.model import Model
 from recsys.ranking import Lists
+from recsys.ranking.rule_kernels import ranks_in
 
 INNER_SHARE = 0.15
 """Of each history, hidden in a random inner split."""
@@ -48,12 +49,6 @@ def listeners(inner: Split, most: int, seed: int) -> np.ndarray:
     return np.sort(users[wanted][:most])
 
 
-def _among(candidates: np.ndarray, starts: np.ndarray, songs: np.ndarray) -> np.ndarray:
-    """Whether each candidate is among its user's songs."""
-    rows = np.arange(len(candidates), dtype=np.int64) << 32
-    return np.isin(rows[:, None] + candidates, np.repeat(rows, np.diff(starts)) + songs)
-
-
 def draws(inner: Split, listeners: int) -> int:
     """How many training lists to draw from each listener's candidates."""
     return (
@@ -69,13 +64,15 @@ def lists(
     rng: np.random.Generator,
 ) -> Examples:
     """Of those listeners whose held-out songs, given by `starts` and `songs`, have a candidate."""
-    hits = (candidates.songs >= 0) & _among(candidates.songs, starts, songs)
-    useful = hits.any(axis=1)
-    chosen, stands_for = _subsample(hits, candidates.present, rng)
-    picked = np.take_along_axis(signals[useful], chosen[useful, None, :], axis=2)
-    weight = np.take_along_axis(hits, chosen, axis=1) * stands_for
-    weight = (weight / np.sqrt(np.diff(starts))[:, None]).astype(np.float32)
-    return Examples(picked, weight[useful], stands_for[useful])
+    width = max(candidates.songs.max(), songs.max(initial=0)) + 1
+    ranks = ranks_in(candidates.songs, starts.astype(np.int64), songs.astype(np.int32), int(width))
+    hits = np.zeros(candidates.songs.shape, dtype=bool)
+    hits[np.repeat(np.arange(len(hits)), np.diff(starts))[ranks > 0], ranks[ranks > 0] - 1] = True
+    useful = np.flatnonzero(hits.any(axis=1))
+    chosen, stands_for = _subsample(hits[useful], candidates.present[useful], rng)
+    picked = signals[useful[:, None], :, chosen].transpose(0, 2, 1)
+    weight = hits[useful[:, None], chosen] * stands_for / np.sqrt(np.diff(starts))[useful, None]
+    return Examples(np.ascontiguousarray(picked), weight.astype(np.float32), stands_for)
 
 
 def _subsample(
@@ -85,7 +82,8 @@ def _subsample(
     width, luck = hits.shape[1], rng.random(hits.shape)
     likeliest = (np.arange(width) < TOP) & present & ~hits
     others = present & ~hits & ~likeliest
-    kept_hits = hits & (np.argsort(np.argsort(-(luck + hits), axis=1), axis=1) < MOST_HITS)
+    luckiest = -np.sort(-luck * hits, axis=1)[:, :MOST_HITS]
+    kept_hits = hits & (luck >= luckiest[:, -1:])
     is_certain = kept_hits | likeliest
     order = np.argsort(-(luck + (others | is_certain) + is_certain), axis=1)
     chosen = order[:, np.arange(SAMPLE) % width]

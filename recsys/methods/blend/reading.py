@@ -5,7 +5,7 @@ import numpy as np
 from recsys.ranking import Scores, pair_scores
 
 Signals = dict[tuple[str, str], np.ndarray]
-"""By group and name: users by candidates, or anything that broadcasts to that."""
+"""By group and name: users by candidates, or by one column for all."""
 Products = dict[tuple[str, str], Scores]
 
 

@@ -6,9 +6,10 @@ listeners who play that artist, and a song without a name is an artist to itself
 """
 
 from dataclasses import replace
+from math import ceil
 
 import numpy as np
-from scipy.sparse import csr_matrix, hstack, identity, vstack
+from scipy.sparse import csr_matrix
 
 from recsys.data.arrays import row_sums, scale_rows, with_values
 from recsys.data.history import Histories
@@ -52,6 +53,8 @@ SOURCES = {
     ("repeats", "score"): 10,
 }
 """The signals whose own lists make up the candidates, and how many times as deep each reaches."""
+DEPTH = 0.4
+"""Of a source's list, as a share of the candidates. Together, the sources still fill those."""
 
 
 def gather(parts: Parts, histories: Histories, count: int) -> tuple[Lists, Signals]:
@@ -66,22 +69,22 @@ def gather(parts: Parts, histories: Histories, count: int) -> tuple[Lists, Signa
         products[("repeats", "score")] = parts.model("favourites").scores(histories)
     sources = [(products[name], reach) for name, reach in SOURCES.items() if name in products]
     candidates = _merge(ranker_for(data), histories.masked, sources, count)
-    songs = np.maximum(candidates.songs, 0)
+    songs = np.maximum(candidates.songs, 0, dtype=np.intp)
     lengths = np.maximum(np.diff(plays.indptr), 1)[:, None]
     signals = {name: read(scores, songs) for name, scores in products.items()}
     signals |= {
-        ("popularity", "listeners"): data.listeners[songs],
+        ("popularity", "listeners"): data.listeners.take(songs),
         ("popularity", "of the history"): row_sums(_fame(parts, plays))[:, None] / lengths,
         ("history", "length"): lengths,
-        ("history", "of its listeners"): state["crowd"][songs],
-        ("als", "length"): state["norm"][songs],
-        ("play counts", "of the song"): state["replays"][songs],
+        ("history", "of its listeners"): state["crowd"].take(songs),
+        ("als", "length"): state["norm"].take(songs),
+        ("play counts", "of the song"): state["replays"].take(songs),
         ("play counts", "of the history"): row_sums(weigh(plays, "log"))[:, None] / lengths,
     }
     if data.catalogue.has_artists:
         signals |= _artist_facts(parts, plays, songs)
     if (genres := state.get("genre")) is not None:
-        same = read(SparseProduct(weigh(plays, "binary"), genres), genres.indices[songs])
+        same = read(SparseProduct(weigh(plays, "binary"), genres), genres.indices.take(songs))
         signals["genre", "share"] = same / lengths
     if parts.knows_time:
         signals |= time_facts(parts, histories, songs)
@@ -130,7 +133,7 @@ def _artist_products(parts: Parts, histories: Histories) -> Products:
 
 def _artist_facts(parts: Parts, plays: csr_matrix, songs: np.ndarray) -> Signals:
     state, played = parts.state, weigh(plays, "binary")
-    by_artist, artists = state["artist.artists"], parts.data.catalogue.artist_codes[songs]
+    by_artist, artists = state["artist.artists"], parts.data.catalogue.artist_codes.take(songs)
     fan_of = played @ by_artist
 
     def artist_total(values: csr_matrix) -> np.ndarray:
@@ -138,7 +141,7 @@ def _artist_facts(parts: Parts, plays: csr_matrix, songs: np.ndarray) -> Signals
         return read(SparseProduct(values, by_artist), artists)
 
     def shared(groups: csr_matrix) -> np.ndarray:
-        return read(SparseProduct(played, groups), groups.indices[songs])
+        return read(SparseProduct(played, groups), groups.indices.take(songs))
 
     own = artist_total(played)
     is_fan, divisor = own > 0, np.maximum(own, 1)
@@ -149,10 +152,10 @@ def _artist_facts(parts: Parts, plays: csr_matrix, songs: np.ndarray) -> Signals
         ("history", "variety"): variety[:, None],
         ("artist", "songs"): own,
         ("artist", "share of plays"): artist_total(weigh(plays, "relative")),
-        ("artist", "audience"): state["audience"][songs] * is_fan,
-        ("artist", "loyalty"): state["loyalty"][songs] * is_fan,
+        ("artist", "audience"): state["audience"].take(songs) * is_fan,
+        ("artist", "loyalty"): state["loyalty"].take(songs) * is_fan,
         ("similar artists", "closeness"): read(closeness, artists),
-        ("titles", "has edition"): state["has_edition"][songs] * is_fan,
+        ("titles", "has edition"): state["has_edition"].take(songs) * is_fan,
         ("titles", "played editions"): artist_total(editions) / divisor,
         ("titles", "version"): shared(state["version"]),
         ("titles", "edition"): shared(state["edition"]),
@@ -170,10 +173,12 @@ def _merge(
     ranker: Ranker, plays: csr_matrix, sources: list[tuple[Scores, int]], count: int
 ) -> Lists:
     """One list from several, by reciprocal rank."""
-    votes = []
+    lists, worths = [], []
     for scores, reach in sources:
-        lists = ranker.top(scores, plays, count, fill=False)
-        worth = 1 / (20 + np.arange(lists.songs.shape[1], dtype=np.float32) / reach)
-        votes.append(lists.matrix(plays.shape[1], np.broadcast_to(worth, lists.songs.shape)))
-    each_source = hstack([identity(plays.shape[0], np.float32, "csr")] * len(votes), format="csr")
-    return ranker.top(SparseProduct(each_source, vstack(votes, format="csr")), plays, count)
+        lists.append(ranker.top(scores, plays, min(ceil(DEPTH * reach * count), count), fill=False))
+        worths.append(1 / (20 + np.arange(lists[-1].songs.shape[1], dtype=np.float32) / reach))
+    songs, worth = np.hstack([own.songs for own in lists]), np.concatenate(worths)
+    # A song stands in a row once per source, and the ranker adds those up.
+    starts = np.arange(0, songs.size + 1, songs.shape[1])
+    votes = ((songs >= 0) * worth).ravel(), np.maximum(songs, 0).ravel(), starts
+    return ranker.top(csr_matrix(votes, shape=plays.shape), plays, count)

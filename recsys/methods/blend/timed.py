@@ -36,13 +36,13 @@ def time_products(parts: Parts, histories: Histories) -> Products:
 def time_facts(parts: Parts, histories: Histories, songs: np.ndarray) -> Signals:
     state, plays = parts.state, histories.plays
     total = np.maximum(row_sums(plays), 1)[:, None]
-    signals = {("trends", name): state[f"trend.{name}"][songs] for name in TRENDS}
+    signals = {("trends", name): state[f"trend.{name}"].take(songs) for name in TRENDS}
     for days in (SHORT, MEDIUM, LONG):
         recent = faded_plays(histories, days)
         signals["recency", f"share in {days}"] = row_sums(recent)[:, None] / total
         if parts.data.catalogue.has_artists:
             of_artist = SparseProduct(recent, state["artist.artists"])
-            artists = parts.data.catalogue.artist_codes[songs]
+            artists = parts.data.catalogue.artist_codes.take(songs)
             signals["recency", f"artist in {days}"] = read(of_artist, artists)
     return signals
 
