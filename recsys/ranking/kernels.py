@@ -100,6 +100,15 @@ def _add_row(
     return at
 
 
+@kernel
+def _row_edges(left: Csr, right: Csr) -> tuple[Array, Array]:
+    """Per entry of `left`, where its row of `right` begins and ends."""
+    firsts, ends = np.empty(len(left[1]), np.uint64), np.empty(len(left[1]), np.uint64)
+    for entry, via in enumerate(left[1]):
+        firsts[entry], ends[entry] = right[0][via], right[0][via + 1]
+    return firsts, ends
+
+
 @inner
 def _settle(keys: Array, settled: int, count: int, floor: int, priority: Array) -> int:
     """The keys from `settled` on end in a song. Give them its priority, and drop the hopeless."""
@@ -120,15 +129,13 @@ def best_of_sparse(
     Songs are scored `span` at a time, so that their totals stay in the processor's cache. If that
     is not all of them, the rows of `right` must be sorted.
     """
-    starts, columns, _ = right
-    keep = out.shape[1]
+    columns, keep = right[1], out.shape[1]
     totals = np.zeros(span, np.float32)
     bits = totals.view(np.int32)
     keys = np.empty(3 * keep + 128, np.int64)
     full = np.uint64(len(keys))
-    begun, reached = np.empty((2, len(left[1])), np.uint64)
-    for entry in range(len(left[1])):
-        reached[entry] = starts[left[1][entry]]
+    reached, ends = _row_edges(left, right)
+    begun = np.empty_like(reached)
     best_tie = [priority[first : first + span].max() for first in range(0, len(priority), span)]
     largest = 0
     for user in range(len(out)):
@@ -137,8 +144,7 @@ def best_of_sparse(
             offset, loses_ties = np.uint32(first), best_tie[first // span] <= floor & PRIORITY
             least = (floor >> 32) + loses_ties
             for entry in range(left[0][user], left[0][user + 1]):
-                begun[entry], end = reached[entry], np.uint64(starts[left[1][entry] + 1])
-                weight = left[2][entry]
+                begun[entry], end, weight = reached[entry], ends[entry], left[2][entry]
                 reached[entry] = _add_row(right, begun[entry], end, weight, use_max, totals, offset)
             for at in range(played[0][user], played[0][user + 1]):
                 if first <= played[1][at] < first + span:
@@ -358,18 +364,15 @@ def sparse_pairs(
 ) -> Array:
     scores = np.empty(len(songs), np.float32)
     totals = np.zeros(width, np.float32)
+    firsts, ends = _row_edges(left, right)
     for user in range(len(starts) - 1):
         for entry in range(left[0][user], left[0][user + 1]):
-            first, end = (
-                np.uint64(right[0][left[1][entry]]),
-                np.uint64(right[0][left[1][entry] + 1]),
-            )
-            _add_row(right, first, end, left[2][entry], use_max, totals, np.uint32(0))
+            weight = left[2][entry]
+            _add_row(right, firsts[entry], ends[entry], weight, use_max, totals, np.uint32(0))
         for at in range(starts[user], starts[user + 1]):
             scores[at] = totals[songs[at]]
         for entry in range(left[0][user], left[0][user + 1]):
-            via = left[1][entry]
-            for at in range(right[0][via], right[0][via + 1]):
+            for at in range(firsts[entry], ends[entry]):
                 totals[right[1][at]] = 0
     return scores
 

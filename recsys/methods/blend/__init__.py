@@ -17,7 +17,7 @@ from recsys.methods.blend.signals import gather
 from recsys.methods.method import Method, State, Terms
 from recsys.methods.model import Model
 from recsys.params import slider
-from recsys.ranking import Lists, Scores
+from recsys.ranking import Scores
 from recsys.runtime.progress import Progress, stage
 from recsys.runtime.threads import blocks, in_parallel, one_blas_thread
 
