@@ -37,6 +37,7 @@ from .present.report import report as report
 from .ranking import DenseProduct as DenseProduct
 from .ranking import SparseProduct as SparseProduct
 from .ranking.rules import Rules as Rules
+from .runtime.cluster import Cluster as Cluster
 from .study.calls import backtest as backtest
 from .study.calls import compare_presets as compare_presets
 from .study.calls import evaluate as evaluate

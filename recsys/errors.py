@@ -24,6 +24,10 @@ class NotANumberError(SonglabError):
 
     def __init__(self, method: str = "A method") -> None:
         super().__init__(f"{method} gave scores that are not numbers (NaN), or infinite factors.")
+        self.args = (method,)  # From which a pickle makes it again.
+
+    def __str__(self) -> str:
+        return self.problem
 
 
 def wrong_kind(value: object, name: str, wanted: str) -> SonglabError:

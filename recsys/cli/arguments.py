@@ -21,6 +21,13 @@ COMMANDS = {
     "split": "write training and test files",
     "download": "fetch a public data set into the data folder",
 }
+CLUSTER_WORK = {
+    "app": "tuning, windows and seeds",
+    "recommend": "--all",
+    "evaluate": "--windows",
+    "tune": "the trials",
+    "report": "--windows",
+}
 
 
 def _positive(kind: Callable[[str], float], most: float = 10**9) -> Callable[[str], float]:
@@ -55,6 +62,10 @@ def build() -> ArgumentParser:
     made = {n: subparsers.add_parser(n, help=h, description=h) for n, h in COMMANDS.items()}
     for name, groups in GROUPS.items():
         add_flags(made[name], groups)
+    for name, what in CLUSTER_WORK.items():
+        made[name].add_argument(
+            "--cluster", metavar="ADDRESS", help=f"a Dask scheduler, for {what}"
+        )
 
     add = made["app"].add_argument
     add(

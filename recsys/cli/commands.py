@@ -2,7 +2,7 @@
 
 import json
 from argparse import Namespace
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
@@ -25,6 +25,7 @@ from recsys.methods.registry import lines_in, plugin_fault
 from recsys.present import findings, rules, tables
 from recsys.ranking.rules import NO_RULES
 from recsys.runtime.atomic import replacing
+from recsys.runtime.cluster import Cluster
 from recsys.runtime.disk import Disk
 from recsys.runtime.store import Store
 from recsys.runtime.tasks import Task
@@ -52,8 +53,11 @@ def dispatch(args: Namespace) -> None:
     commands = {
         c.__name__: c for c in (app, inspect, recommend, fit, evaluate, check, tune, report, split)
     }
+    address = vars(args).get("cluster")
     try:
-        commands[args.command](Run(study, Store(disk=Disk()), _with_progress), args)
+        with nullcontext() if address is None else Cluster(address) as cluster:
+            store = Store(disk=Disk(), cluster=cluster)
+            commands[args.command](Run(study, store, _with_progress), args)
     except Exception as error:
         for plugin in args.plugin or []:
             if lines_in(plugin, error):

@@ -60,7 +60,7 @@ def recommend(run: Run, args: Namespace) -> None:
             return
         # A progress line would be mixed into lists that go to the same terminal.
         with working(f"Listing {contender.label}") if output.path else nullcontext(silent) as step:
-            yield from model.recommend_all(n, step)
+            yield from model.recommend_all(n, step, run.store.cluster)
 
     def every_list() -> Iterator[pd.DataFrame]:
         for contender, model in models.items():
@@ -147,7 +147,12 @@ def _submit(run: Run, args: Namespace, output: Output) -> None:
         say(f"Without plays, and so taken for newcomers: {count(strangers, 'user')}.")
     with output.opened() as stream:
         lists = model.each_block(
-            users, lambda _, own: model.top(own, n).songs, n, silent, submission.users
+            users,
+            lambda _, own: model.top(own, n).songs,
+            n,
+            silent,
+            submission.users,
+            run.store.cluster,
         )
         submission.write(lists, stream)
     output.describe(of_lists([model], run.study))

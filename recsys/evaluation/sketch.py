@@ -11,7 +11,7 @@ from recsys.methods.method import Method
 from recsys.ranking.rules import Rules
 from recsys.runtime.progress import Progress
 
-PAIRS = 25_000
+PAIRS = 20_000
 """Of a sketch's data. With less than twice as many, the real fit is quick enough."""
 
 

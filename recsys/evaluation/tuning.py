@@ -1,9 +1,13 @@
 """Searching a method's declared ranges for its best settings, with Optuna."""
 
 import time
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from numbers import Real
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,6 +16,7 @@ from recsys.errors import SonglabError, expect
 from recsys.evaluation.result import Estimate, estimate, paired
 from recsys.methods.method import Method
 from recsys.params import Value
+from recsys.runtime.cluster import Spread, one_by_one
 from recsys.runtime.progress import Progress, silent
 from recsys.words import count
 
@@ -21,7 +26,10 @@ ANCHORS = 2
 """The first trials: the starting point, and the recommended settings."""
 MOST_REPEATS = 100
 """Suggestions in a row that were tried before. A small space is soon exhausted."""
+GO_ON = 0.2
+"""The share of the trials that pass their screening, besides any that match the leader's."""
 SWEEP_POINTS = 7
+TINY = 1e-30
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -30,6 +38,8 @@ class Trial:
 
     method: Method
     ap: np.ndarray
+    is_complete: bool = True
+    """If not, it stopped after its screening. `ap` is from there, scaled as the leader's was."""
 
     def __repr__(self) -> str:
         return f"<Trial: {self.method!r}, {self.map!r}>"
@@ -43,65 +53,129 @@ class _TimeIsUp(BaseException):
     pass
 
 
+class _Suggestions:
+    """Settings that have not been tried: the starting point, the recommended ones, and Optuna's."""
+
+    def __init__(self, start: Method, seed: int, has_times: bool) -> None:
+        import optuna
+
+        params = start.useful_params(has_times)
+        space = {name: param.stops() for name, param in params.items() if param.tune}
+        optuna.logging.set_verbosity(optuna.logging.ERROR)
+        sampler = optuna.samplers.TPESampler(seed=seed)
+        self._study = optuna.create_study(direction="maximize", sampler=sampler)
+        # Numbers are searched as places on their slider, which makes the results round.
+        self._ranges: dict[str, optuna.distributions.BaseDistribution] = {
+            name: optuna.distributions.CategoricalDistribution(stops)
+            if isinstance(stops[0], str)
+            else optuna.distributions.IntDistribution(0, len(stops) - 1)
+            for name, stops in space.items()
+        }
+        self._space = space
+        self.anchors = [start, start.with_values({n: params[n].default for n in space})]
+        for anchor in self.anchors:
+            places = {name: _place(stops, getattr(anchor, name)) for name, stops in space.items()}
+            self._study.enqueue_trial(places)
+        self._asked: dict[object, optuna.Trial] = {}
+        self._told: dict[object, float] = {}
+
+    def __iter__(self) -> Iterator[Method]:
+        repeats = 0
+        while repeats < MOST_REPEATS:
+            asked = self._study.ask(self._ranges)
+            method = (
+                self.anchors[asked.number] if asked.number < ANCHORS else self._of(asked.params)
+            )
+            if method.identity() not in self._asked:
+                self._asked[method.identity()], repeats = asked, 0
+                yield method
+                continue
+            repeats += 1
+            if method.identity() in self._told:
+                self._study.tell(asked, self._told[method.identity()])
+
+    def _of(self, places: dict[str, Any]) -> Method:
+        values = {n: v if isinstance(v, str) else self._space[n][v] for n, v in places.items()}
+        return self.anchors[0].with_values(values)
+
+    def tell(self, method: Method, value: float) -> None:
+        self._told[method.identity()] = value
+        self._study.tell(self._asked[method.identity()], value)
+
+
+class _Outcome(NamedTuple):
+    screened: np.ndarray
+    ap: np.ndarray | None
+    """None if the screening fell short."""
+
+
+def _attempt(
+    screen: Validate, validate: Validate, task: tuple[Method, float], progress: Progress
+) -> _Outcome | SonglabError:
+    method, bar = task
+    try:
+        screened = screen(method, progress)
+        return _Outcome(screened, validate(method, progress) if screened.mean() >= bar else None)
+    except SonglabError as error:
+        return error
+
+
 def search(
     start: Method,
     validate: Validate,
+    screen: Validate,
     seconds: float,
     seed: int = 0,
     progress: Progress = silent,
     has_times: bool = False,
+    spread: Spread = one_by_one,
 ) -> Iterator[Trial]:
-    """Trials until the time is up: the starting point, the recommended settings, then Optuna's.
+    """Trials until the time is up. The first always finishes, and later ones are abandoned then.
 
-    The first always finishes. A later one is abandoned at the deadline.
+    Each is screened first, which is quick and rough. It goes on only if it does as well there as
+    the leader did, or as the best of the others.
     """
     expect(seconds, Real, "seconds", "a number")
     if not seconds > 0:
         raise SonglabError(f"Tuning needs a time above 0 seconds, not {seconds}.")
-    import optuna
+    suggestions, began = _Suggestions(start, seed, has_times), time.monotonic()
+    waiting: deque[Method] = deque()
+    screenings: list[float] = []
+    leader_map = leader_screening = 0.0
 
-    began = time.monotonic()
-
-    def watch(_: float, strict: bool = True) -> None:
+    def watch(_: float) -> None:
         used = (time.monotonic() - began) / seconds
         progress(min(used, 1))
-        if strict and used > 1:
+        if screenings and used > 1:
             raise _TimeIsUp
 
-    params = start.useful_params(has_times)
-    space = {name: param.stops() for name, param in params.items() if param.tune}
-    optuna.logging.set_verbosity(optuna.logging.ERROR)
-    study = optuna.create_study(direction="maximize", sampler=optuna.samplers.TPESampler(seed=seed))
-    # Numbers are searched as places on their slider, which makes the results round.
-    ranges: dict[str, optuna.distributions.BaseDistribution] = {
-        name: optuna.distributions.CategoricalDistribution(stops)
-        if isinstance(stops[0], str)
-        else optuna.distributions.IntDistribution(0, len(stops) - 1)
-        for name, stops in space.items()
-    }
-    anchors = [start, start.with_values({name: start.params()[name].default for name in space})]
-    for anchor in anchors:
-        study.enqueue_trial({n: _place(stops, getattr(anchor, n)) for n, stops in space.items()})
-    tried: dict[object, float] = {}
-    repeats = 0
-    while repeats < MOST_REPEATS:
-        asked = study.ask(ranges)
-        values = {n: v if isinstance(v, str) else space[n][v] for n, v in asked.params.items()}
-        method = anchors[asked.number] if asked.number < ANCHORS else start.with_values(values)
-        repeats = repeats + 1 if method.identity() in tried else 0
-        try:
-            watch(0, strict=bool(tried))
-            if not repeats:
-                trial = Trial(method, validate(method, lambda done: watch(done, bool(tried))))
-                tried[method.identity()] = trial.map.mean
-                yield trial
-        except _TimeIsUp:
-            return
-        except SonglabError:
-            if not tried:
-                raise
-            tried[method.identity()] = 0  # Too large for this machine.
-        study.tell(asked, tried[method.identity()])
+    def tasks() -> Iterator[tuple[Method, float]]:
+        for method in suggestions:
+            watch(0)
+            waiting.append(method)
+            if screenings and method not in suggestions.anchors:
+                yield method, min(leader_screening, float(np.quantile(screenings, 1 - GO_ON)))
+            else:
+                yield method, 0
+
+    with suppress(_TimeIsUp):
+        for outcome in spread(partial(_attempt, screen, validate), tasks(), watch):
+            method = waiting.popleft()
+            if isinstance(outcome, SonglabError):
+                if not screenings:
+                    raise outcome
+                suggestions.tell(method, 0)  # Too large for the machine.
+                continue
+            screenings.append(float(outcome.screened.mean()))
+            if outcome.ap is None:
+                scale = leader_map / max(leader_screening, screenings[-1], TINY)
+                trial = Trial(method, outcome.screened * scale, is_complete=False)
+            else:
+                trial = Trial(method, outcome.ap)
+                if trial.map.mean >= leader_map:
+                    leader_map, leader_screening = trial.map.mean, screenings[-1]
+            suggestions.tell(method, trial.map.mean)
+            yield trial
 
 
 def _place(stops: Sequence[Value], value: Value) -> Value:
@@ -126,16 +200,21 @@ class Trials(list[Trial]):
 
         The best of many trials is partly luck, and a lead within the noise rarely holds.
         """
-        top = max(self, key=lambda trial: trial.ap.mean())
-        anchor = max(self[:ANCHORS], key=lambda trial: trial.ap.mean())
+        top, anchor = (
+            max((trial for trial in among if trial.is_complete), key=lambda trial: trial.ap.mean())
+            for among in (self, self[:ANCHORS])
+        )
         return top if paired(top.ap, anchor.ap).is_clear else anchor
 
     def table(self) -> pd.DataFrame:
-        """A row per trial: its number, its validation MAP with the interval, and its settings."""
+        """Per trial: its number, validation MAP with interval, settings, and if it is complete."""
         rows = [(number, *trial.map) for number, trial in enumerate(self, start=1)]
         figures = pd.DataFrame(rows, columns=["trial", "map", "map_low", "map_high"])
         settings = pd.DataFrame([trial.method.values() for trial in self])
-        return figures.merge(settings, left_index=True, right_index=True, suffixes=("", "_setting"))
+        table = figures.merge(
+            settings, left_index=True, right_index=True, suffixes=("", "_setting")
+        )
+        return table.assign(is_complete=[trial.is_complete for trial in self])
 
 
 def sweep_values(method: Method, parameter: str) -> list[Value]:

@@ -91,6 +91,8 @@ class Method(Configurable):
     """Users per call of `score`. With 0, few enough that a dense array of scores is small."""
     fits_at_once: ClassVar[int] = 3
     """How many fits of this method may run side by side. Further ones wait their turn."""
+    offers_draft: ClassVar[bool] = False
+    """Whether `learn` hands an early state to `offer_draft`, for a first MAP."""
 
     def learn(self, data: Dataset, seed: int, progress: Progress) -> State:
         """All that `score` needs. Call `progress` with 0 to 1 now and then."""
@@ -125,7 +127,7 @@ class Method(Configurable):
         return self
 
     def for_sketch(self) -> Self:
-        """Quick settings, for a first list from a few listeners while a slow fit runs."""
+        """Quicker settings: for a first list while a slow fit runs, and to screen trials."""
         raise self._lacks("sketch")
 
     def similar_listeners(self, model: Model, histories: Histories) -> Scores:
@@ -224,6 +226,11 @@ def _as_key(value: object) -> Hashable:
     if type(value) is tuple:
         return tuple(map(_as_key, value))
     return _SameObject(value)
+
+
+def can_learn_for_few(method: Method) -> bool:
+    """An inherited `learn_for` does not count, as a subclass may learn or score in its own way."""
+    return "learn_for" in vars(type(method))
 
 
 def expect_method(method: object, name: str = "method") -> None:

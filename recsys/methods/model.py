@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 import numpy as np
@@ -19,6 +20,7 @@ from recsys.ranking import DenseProduct, Lists, Ranker, Scores, pair_scores
 from recsys.ranking.rules import NO_RULES, Rules
 from recsys.ranking.stage import ranker_for, stage_for
 from recsys.ranking.tiles import TileIndex
+from recsys.runtime.cluster import Cluster, expect_cluster
 from recsys.runtime.progress import Progress, silent
 from recsys.runtime.threads import blocks, in_parallel
 
@@ -31,6 +33,8 @@ BLOCK_CELLS = 2**23
 """The most scores or list places that one block of users may hold."""
 SOURCES = pd.array(["model", "fill"], dtype=TEXT)
 BLOCK_USERS = 1024
+CLUSTER_BLOCKS = 8
+"""Per task, so that it takes longer than handing it over."""
 ROW_CELLS = 64
 """How many scores take as much room as a table's row of text."""
 
@@ -109,16 +113,24 @@ class Model:
         """
         return self.list_of(radio_of(self.data, songs), n)
 
-    def recommend_all(self, n: int = 20, progress: Progress = silent) -> Iterator[pd.DataFrame]:
+    def recommend_all(
+        self, n: int = 20, progress: Progress = silent, cluster: Cluster | None = None
+    ) -> Iterator[pd.DataFrame]:
         """Every user's list, as a stream of tables with a `user` column.
 
         >>> len(pd.concat(recsys.Popularity().fit(data).recommend_all(n=2)))
         600
         """
-        return self._lists_of(np.arange(len(self.data.users)), n, progress)
+        expect_cluster(cluster)
+        return self._lists_of(np.arange(len(self.data.users)), n, progress, cluster=cluster)
 
     def _lists_of(
-        self, users: np.ndarray, n: int, progress: Progress, ids: pd.Index | None = None
+        self,
+        users: np.ndarray,
+        n: int,
+        progress: Progress,
+        ids: pd.Index | None = None,
+        cluster: Cluster | None = None,
     ) -> Iterator[pd.DataFrame]:
         names = self.data.users[users] if ids is None or users.min() >= 0 else ids
 
@@ -128,7 +140,8 @@ class Model:
             table.insert(0, "user", names.array.take(block.start + rows))
             return table
 
-        return self.each_block(users, tabulate, ROW_CELLS * whole_number(n, "n"), progress, ids)
+        width = ROW_CELLS * whole_number(n, "n")
+        return self.each_block(users, tabulate, width, progress, ids, cluster)
 
     def explain(
         self, song: Id, user: Id | None = None, history: History | None = None
@@ -285,6 +298,7 @@ class Model:
         width: int = 1,
         progress: Progress = silent,
         ids: pd.Index | None = None,
+        cluster: Cluster | None = None,
     ) -> Iterator[R]:
         """Do `work` on blocks of training users, on all cores.
 
@@ -299,7 +313,14 @@ class Model:
             own_ids = None if ids is None else ids[rows]
             return work(rows, Histories.of(self.data, users[rows], own_ids))
 
-        return in_parallel(on_block, blocks(len(users), size), progress)
+        def on_blocks(some: list[slice], progress: Progress) -> list[R]:
+            return list(in_parallel(on_block, some, progress))
+
+        every = blocks(len(users), size)
+        if cluster is None:
+            return in_parallel(on_block, every, progress)
+        batches = [every[some] for some in blocks(len(every), CLUSTER_BLOCKS)]
+        return chain.from_iterable(cluster.map(self.data, on_blocks, batches, progress))
 
     def table(self, lists: Lists, with_rows: bool = True) -> pd.DataFrame:
         """With rows, a last column says which of the lists each song is in."""

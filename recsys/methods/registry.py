@@ -24,6 +24,7 @@ from recsys.methods.same_artist import SameArtist
 from recsys.methods.trending import Trending
 from recsys.methods.user_user import UserUser
 from recsys.ranking import rules
+from recsys.runtime.cluster import PLUGIN_MODULES
 
 BUILT_IN: tuple[type[Method], ...] = (
     Popularity,
@@ -68,7 +69,7 @@ def load_plugin(path: str | os.PathLike[str]) -> list[str]:
     check_readable(path)
     if known := [name for name, file in PLUGIN_FILES.items() if file.resolve() == path.resolve()]:
         return known
-    spec = importlib.util.spec_from_file_location(f"songlab_plugin_{len(METHODS)}", path)
+    spec = importlib.util.spec_from_file_location(f"{PLUGIN_MODULES}{len(METHODS)}", path)
     if spec is None or spec.loader is None:
         raise SonglabError(f"{path} is not a Python file.")
     module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)

@@ -64,12 +64,18 @@ class RP3beta(Method):
     )
 
     def learn(self, data: Dataset, seed: int, progress: Progress) -> State:
+        return {"ends": self._ends(data)}
+
+    def learn_for(self, data: Dataset, histories: Histories) -> State:
+        return {"ends": self._ends(data, only=histories.plays.indices)}
+
+    def _ends(self, data: Dataset, only: np.ndarray | None = None) -> csr_matrix:
         plays, listeners = data.plays, data.listeners.astype(np.float64)
         # In a dot product of two columns, a listener's half weight meets itself.
         values = (data.history_lengths ** (-self.alpha / 2))[row_of_entries(plays)]
         values *= (listeners**-self.beta)[plays.indices]
         rescale = listeners ** (self.beta - self.alpha)
-        return {"ends": nearest_columns(with_values(plays, values), self.neighbours, rescale)}
+        return nearest_columns(with_values(plays, values), self.neighbours, rescale, only)
 
     def score(self, model: Model, histories: Histories) -> SparseProduct:
         return SparseProduct(weigh(histories.plays, "binary"), model.state["ends"])

@@ -257,12 +257,15 @@ def sweep(table: pd.DataFrame, title: str, colour: str) -> Chart:
 
 
 def search_progress(table: pd.DataFrame, colour: str) -> Chart:
-    """Columns: trial, map, best."""
+    """Columns: trial, map, best, is_complete."""
     x = alt.X("trial:Q", title="Trial", axis=alt.Axis(tickMinStep=1, tickCount=8, format="d"))
     layer = base(table, 280).encode(x=x)
     y = alt.Y("map:Q", title="Validation MAP", scale=alt.Scale(zero=False))
+    paleness = alt.condition("datum.is_complete", alt.value(1), alt.value(0.3))
     return alt.layer(
-        layer.mark_circle(color=NEUTRAL).encode(y=y, tooltip=tips("map", "MAP", ".4f", "trial")),
+        layer.mark_circle(color=NEUTRAL).encode(
+            y=y, opacity=paleness, tooltip=tips("map", "MAP", ".4f", "trial")
+        ),
         layer.mark_line(color=colour, interpolate="step-after").encode(y="best:Q"),
     )
 

@@ -30,4 +30,4 @@ def compiled(**options: Any) -> Callable[[F], F]:
 
 kernel = compiled(error_model="numpy", fastmath={"contract"})
 inner = compiled(error_model="numpy", fastmath={"contract"}, forceinline=True, _nrt=False)
-"""A kernel's helper that makes no array. It counts no references, over which threads would fight."""
+"""For a kernel's helper that makes no array. Threads would fight over its reference counts."""

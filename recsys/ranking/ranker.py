@@ -8,7 +8,7 @@ import numpy as np
 from scipy.sparse import csr_matrix, identity, issparse
 
 from recsys.errors import NotANumberError
-from recsys.ranking import kernels, rule_kernels
+from recsys.ranking import factor_kernels, kernels, rule_kernels, sparse_kernels
 from recsys.ranking.scores import DenseProduct, Scores, SparseProduct
 from recsys.ranking.tiles import padded
 from recsys.runtime.threads import blocks
@@ -130,8 +130,8 @@ class Ranker:
             )
             priority = np.append(self._priority, np.int32(-1)).take(tiles.songs)
             index = (tiles.factors, tiles.boxes, tiles.norms, tiles.slots, priority)
-            for rows in blocks(len(users), kernels.TILE):
-                kernels.best_of_factors(users[rows], *index, _rows(mask, rows), keys[rows])
+            for rows in blocks(len(users), factor_kernels.TILE):
+                factor_kernels.best_of_factors(users[rows], *index, _rows(mask, rows), keys[rows])
         elif isinstance(scores, np.ndarray):
             kernels.best_of_array(scores, mask, self._priority, keys)
         elif scores.has_dense_right:
@@ -139,7 +139,7 @@ class Ranker:
                 kernels.best_of_array(part, _rows(mask, rows), self._priority, keys[rows])
             keys[keys <= kernels.PRIORITY] = kernels.EMPTY  # A score of zero or less.
             keys[:, ::-1].sort(axis=1)  # The empty places must come last.
-        elif not kernels.best_of_sparse(
+        elif not sparse_kernels.best_of_sparse(
             *_operands(scores), _span(scores), mask, self._priority, keys
         ):
             raise NotANumberError
@@ -150,13 +150,15 @@ def pair_scores(scores: Scores, starts: np.ndarray, songs: np.ndarray) -> np.nda
     """The score of `songs[starts[u]:starts[u + 1]]` for each user u."""
     scores, wanted = _canonical(scores), (_unsigned(starts), _unsigned(songs))
     if isinstance(scores, DenseProduct):
-        return _numbers(kernels.factor_pairs(_floats(scores.users), _floats(scores.songs), *wanted))
+        return _numbers(
+            factor_kernels.factor_pairs(_floats(scores.users), _floats(scores.songs), *wanted)
+        )
     if isinstance(scores, np.ndarray):
         return _picked(scores, starts, songs)
     if scores.has_dense_right:
         parts = _in_parts(scores)
         return np.concatenate([_picked(part, starts[rows.start :], songs) for rows, part in parts])
-    return _numbers(kernels.sparse_pairs(*_operands(scores), scores.shape[1], *wanted))
+    return _numbers(sparse_kernels.sparse_pairs(*_operands(scores), scores.shape[1], *wanted))
 
 
 def _picked(scores: np.ndarray, starts: np.ndarray, songs: np.ndarray) -> np.ndarray:

@@ -7,7 +7,7 @@ import numpy as np
 from xxhash import xxh3_128_digest
 
 from recsys.errors import NotANumberError
-from recsys.ranking.kernels import TILE, UNROLL
+from recsys.ranking.factor_kernels import TILE, UNROLL
 from recsys.runtime.memory import size_of
 
 FEW_SONGS = 0.5
@@ -82,6 +82,9 @@ class TileIndex:
         self._tiles: Tiles | None = None
         self._some: tuple[Tiles, np.ndarray, Tiles] | None = None
         self._parts: dict[str, TileIndex] = {}
+
+    def __reduce__(self) -> tuple[type, tuple[bool]]:
+        return TileIndex, (self._is_fixed,)
 
     @property
     def nbytes(self) -> int:

@@ -2,8 +2,9 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import TypeVar
+from typing import Any, TypeVar
 
+from recsys.runtime.cluster import Cluster
 from recsys.runtime.disk import Disk
 from recsys.runtime.memory import Key, Memory
 from recsys.runtime.progress import Progress
@@ -23,6 +24,12 @@ class Store:
     memory: Memory = field(default_factory=Memory)
     disk: Disk | None = None
     scope: str = SHARED
+    cluster: Cluster | None = None
+    """For trials, windows and seeds."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """On a cluster's worker it begins anew, in memory alone."""
+        return Store, ()
 
     @property
     def reaches_disk(self) -> bool:

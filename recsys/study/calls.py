@@ -14,6 +14,8 @@ from recsys.evaluation.tuning import Trials
 from recsys.methods.method import Method, expect_method
 from recsys.params import Value
 from recsys.ranking.rules import NO_RULES, Rules
+from recsys.runtime.cluster import Cluster, expect_cluster
+from recsys.runtime.store import Store
 from recsys.runtime.tasks import run_all
 from recsys.study.evaluation import Evaluation
 from recsys.study.experiment import Experiment
@@ -60,6 +62,7 @@ def repeat(
     seed: int | None = None,
     sample: int | None = None,
     rules: Rules = NO_RULES,
+    cluster: Cluster | None = None,
 ) -> pd.DataFrame:
     """Each method's MAP under so many `seeds`: a row per seed and method.
 
@@ -71,7 +74,8 @@ def repeat(
     """
     expect(split, Split, "split", "a Split, from data.split()")
     first = split.train.splitter.seed if seed is None else seed
-    experiment, contenders = _experiment(split, k, first, sample, rules), _contenders(methods)
+    experiment = _experiment(split, k, first, sample, rules, cluster)
+    contenders = _contenders(methods)
     _require_of_all(contenders, experiment.can_repeat)
     tasks = experiment.repeats(contenders, whole_number(seeds, "seeds"))
     return pd.concat(run_all(tasks), ignore_index=True)
@@ -85,6 +89,7 @@ def backtest(
     seed: int = 0,
     sample: int | None = None,
     rules: Rules = NO_RULES,
+    cluster: Cluster | None = None,
 ) -> pd.DataFrame:
     """Each method's MAP at so many cuts: a row per window and method, with `cut` and `until`.
 
@@ -94,7 +99,8 @@ def backtest(
     >>> recsys.backtest(log.split(), [recsys.Trending()], windows=3)["cut"].nunique()
     3
     """
-    experiment, contenders = _experiment(split, k, seed, sample, rules), _contenders(methods)
+    experiment = _experiment(split, k, seed, sample, rules, cluster)
+    contenders = _contenders(methods)
     _require_of_all(contenders, experiment.can_backtest)
     return experiment.backtests(contenders, whole_number(windows, "windows"))
 
@@ -158,6 +164,7 @@ def tune_trials(
     k: int = 500,
     seed: int = 0,
     rules: Rules = NO_RULES,
+    cluster: Cluster | None = None,
 ) -> Trials:
     """Search the sliders' ranges for so many seconds, judging as `validate` does.
 
@@ -165,7 +172,7 @@ def tune_trials(
     >>> trials[0].method, trials.best.map.mean >= trials[0].map.mean
     (UserUser(), True)
     """
-    return Trials(_validation(train, start, k, seed, rules).search(start, seconds))
+    return Trials(_validation(train, start, k, seed, rules, cluster).search(start, seconds))
 
 
 def tune(
@@ -175,21 +182,34 @@ def tune(
     k: int = 500,
     seed: int = 0,
     rules: Rules = NO_RULES,
+    cluster: Cluster | None = None,
 ) -> Method:
     """The best settings that `tune_trials` finds.
 
     >>> recsys.tune(split.train, recsys.Popularity(by="plays"))
     Popularity()
     """
-    return tune_trials(train, start, seconds, k, seed, rules).best.method
+    return tune_trials(train, start, seconds, k, seed, rules, cluster).best.method
 
 
-def _experiment(split: Split, k: int, seed: int, sample: int | None, rules: Rules) -> Experiment:
+def _experiment(
+    split: Split,
+    k: int,
+    seed: int,
+    sample: int | None,
+    rules: Rules,
+    cluster: Cluster | None = None,
+) -> Experiment:
     expect(rules, Rules, "rules", "a recsys.Rules")
     expect(split, Split, "split", "a Split, from data.split()")
     size = None if sample is None else whole_number(sample, "sample")
     return Experiment(
-        split, whole_number(seed, "seed", least=0), whole_number(k, "k"), size, rules=rules
+        split,
+        whole_number(seed, "seed", least=0),
+        whole_number(k, "k"),
+        size,
+        _store(cluster),
+        rules,
     )
 
 
@@ -206,10 +226,21 @@ def _require_of_all(contenders: list[Contender], can_split_anew: Callable[[Metho
 
 
 def _validation(
-    train: Dataset | Split, method: Method, k: int, seed: int, rules: Rules
+    train: Dataset | Split,
+    method: Method,
+    k: int,
+    seed: int,
+    rules: Rules,
+    cluster: Cluster | None = None,
 ) -> Validation:
     expect(rules, Rules, "rules", "a recsys.Rules")
     expect(train, Dataset | Split, "train", "training data, such as split.train")
     expect_method(method)
     data = train.train if isinstance(train, Split) else train
-    return Validation(data, whole_number(seed, "seed", least=0), whole_number(k, "k"), rules=rules)
+    seed, k = whole_number(seed, "seed", least=0), whole_number(k, "k")
+    return Validation(data, seed, k, _store(cluster), rules)
+
+
+def _store(cluster: Cluster | None) -> Store:
+    expect_cluster(cluster)
+    return Store(cluster=cluster)

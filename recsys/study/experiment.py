@@ -31,7 +31,7 @@ from recsys.runtime.memory import Key
 from recsys.runtime.progress import Progress, silent, stage
 from recsys.runtime.store import Store
 from recsys.runtime.tasks import Task, run_all
-from recsys.study.fits import Fit, fitting
+from recsys.study.fits import Fit, first_fit, fitting, fitting_for
 
 T = TypeVar("T")
 
@@ -93,6 +93,9 @@ class Experiment:
     def fit(self, method: Method) -> Task[Fit]:
         return fitting(method, self.split.train, self.seed, self.store)
 
+    def fit_for(self, method: Method, listener: Listener) -> Task[Fit]:
+        return fitting_for(method, self.split.train, listener.history, self.store)
+
     def model(self, method: Method, progress: Progress = silent) -> Model:
         return self.fit(method).run(progress).model(method, self.split.train, self.rules)
 
@@ -114,6 +117,18 @@ class Experiment:
             return measure(model, self.split, self.users, depth, progress)
 
         return self._with_model("Scoring", method, (depth,), score)
+
+    def early_result(self, method: Method) -> Task[Result]:
+        """Of a fit that is still running. Its own task must be wanted too."""
+        train = self.split.train
+
+        def score(progress: Progress) -> Result:
+            fit = first_fit(method, train, self.seed, self.store, progress)
+            model = fit.model(method, train, self.rules)
+            return measure(model, self.split, self.users, self.k, progress)
+
+        key = ("early", self.key, method.identity(), self.k)
+        return self.store.task(f"Scoring {method.label}", key, score)
 
     def checks(self, method: Method, matched: bool = False) -> Task[Checks]:
         """On all the scored users, or on a sample of them if they are very many."""
@@ -190,7 +205,24 @@ class Experiment:
 
     def repeats(self, contenders: Sequence[Contender], count: int) -> list[Task[pd.DataFrame]]:
         """The methods' MAPs with this seed and the next ones, for the split and the fits alike."""
-        return [self._repeat(contenders, step) for step in range(count)]
+        return self._spread("Repeating", partial(self._repeat, contenders), range(count))
+
+    def _spread(
+        self, label: str, task_of: Callable[[T], Task[pd.DataFrame]], items: Sequence[T]
+    ) -> list[Task[pd.DataFrame]]:
+        """A task per item. With a cluster, one task that has its workers run them all."""
+        tasks = list(map(task_of, items))
+        if (cluster := self.store.cluster) is None:
+            return tasks
+
+        def run(item: T, progress: Progress) -> pd.DataFrame:
+            return task_of(item).run(progress)
+
+        def make(progress: Progress) -> pd.DataFrame:
+            return pd.concat(cluster.map(self.split, run, items, progress), ignore_index=True)
+
+        key = ("spread", *(task.key for task in tasks))
+        return [self.store.task(f"{label} on the cluster", key, make)]
 
     def _repeat(self, contenders: Sequence[Contender], step: int) -> Task[pd.DataFrame]:
         splitter, seed = self.split.train.splitter, (self.seed + step) % SEEDS
@@ -214,8 +246,13 @@ class Experiment:
         key = ("windows", self.key, self.split.whole.fingerprint, splitter, number)
         return self.store.task("Choosing cuts", key, lambda _: splitter.windows(self.split, number))
 
-    def backtest(self, contenders: Sequence[Contender], window: Splitter) -> Task[pd.DataFrame]:
-        """The methods' MAPs in one of `windows`, fitted on all before it."""
+    def backtest(
+        self, contenders: Sequence[Contender], windows: Sequence[Splitter]
+    ) -> list[Task[pd.DataFrame]]:
+        """The methods' MAPs in each of `windows`, fitted on all before it."""
+        return self._spread("Backtesting", partial(self._window, contenders), windows)
+
+    def _window(self, contenders: Sequence[Contender], window: Splitter) -> Task[pd.DataFrame]:
         whole, cut = self.split.whole, window.cut or 0
         label = f"Cutting at {day(cut, whole.has_dates)}"
         edges = {"cut": stamp(cut), "until": stamp(window.until or whole.now + 1)}
@@ -236,8 +273,8 @@ class Experiment:
         """At so many cuts. Lists made elsewhere are left out."""
         if not (lineup := [c for c in contenders if self.can_backtest(c.method)]):
             raise SonglabError("Give at least one method to backtest.")
-        maps = [wait(self.backtest(lineup, window)) for window in wait(self.windows(number))]
-        return pd.concat(maps, ignore_index=True)
+        tasks = self.backtest(lineup, wait(self.windows(number)))
+        return pd.concat(map(wait, tasks), ignore_index=True)
 
     def user_to_show(self, method: Method) -> Task[str]:
         """A scored user for whom this method does visibly better than the baseline."""

@@ -55,6 +55,8 @@ class Run:
         expect_study(study)
         self.study, self._wait = study, wait
         self.store = replace(store or Store(), scope=sources.scope_of(study))
+        if sources.has_uploads(study):
+            self.store = replace(self.store, cluster=None)
 
     def __repr__(self) -> str:
         return f"<Run of {self.study!r}>"

@@ -102,6 +102,10 @@ def scope_of(study: Study) -> str:
     return next((file.token for file in _data_files(study) if isinstance(file, File)), SHARED)
 
 
+def has_uploads(study: Study) -> bool:
+    return any(isinstance(file, File) for file in files_of(study))
+
+
 def origin_of(study: Study, start: Study) -> str:
     """One of demo, upload, given (what the app was started with), folder, or files elsewhere."""
     if not study.plays:

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
+from recsys.data.arrays import row_of_entries
 from recsys.data.dataset import Dataset
 from recsys.data.split import Split
 from recsys.data.splitter import Splitter
@@ -15,6 +17,7 @@ from recsys.evaluation.result import estimate
 from recsys.methods.method import Method
 from recsys.params import Value
 from recsys.ranking.rules import NO_RULES, Rules
+from recsys.runtime.cluster import one_by_one
 from recsys.runtime.memory import Key
 from recsys.runtime.progress import Progress, silent, stage
 from recsys.runtime.store import Store
@@ -25,6 +28,8 @@ SHARE = 0.2
 USERS = 20_000
 """About so many are scored: a sample of large data, or up to MOST_ROUNDS splits of small data."""
 MOST_ROUNDS = 3
+SCREENING_PAIRS, SCREENING_USERS = 150_000, 2500
+"""A screening learns from listeners with about so many pairs, and scores so many of them."""
 
 
 @dataclass(frozen=True)
@@ -76,6 +81,27 @@ class Validation:
         key = ("validate", self.key, method.identity())
         return self.store.task(f"Validating {method.label}", key, make)
 
+    def screened(self, method: Method, progress: Progress = silent) -> np.ndarray:
+        """A rough `ap`: of one split, few listeners, and the method's quick settings."""
+        split = self._screening_split().run()
+        if not len(split.test.users):
+            return np.zeros(1)
+        quick = method.for_sketch() if method.can("for_sketch") else method
+        experiment = replace(self.experiment(split), sample=SCREENING_USERS)
+        return experiment.result(quick).run(progress).average_precision(self.k)
+
+    def _screening_split(self) -> Task[Split]:
+        train, share = self.train, SCREENING_PAIRS / self.train.plays.nnz
+        if share > 0.5:
+            return self.split()
+
+        def make(_: Progress) -> Split:
+            luck = np.random.default_rng(self.seed).permutation(len(train.users))
+            is_chosen = luck < max(share * len(luck), 1)
+            return self._splitter(0).split(train.keep(is_chosen[row_of_entries(train.plays)]))
+
+        return self.store.task("Splitting", ("screening", self.key, self.seed), make)
+
     def sweep(
         self, method: Method, parameter: str, values: Iterable[Value] | None = None
     ) -> list[Task[pd.DataFrame]]:
@@ -100,4 +126,8 @@ class Validation:
         def validate(method: Method, step: Progress) -> np.ndarray:
             return self.ap(method).run(step)
 
-        return tuning.search(start, validate, seconds, self.seed, progress, self.train.has_times)
+        cluster, has_times = self.store.cluster, self.train.has_times
+        spread = partial(cluster.map, self.train) if cluster else one_by_one
+        return tuning.search(
+            start, validate, self.screened, seconds, self.seed, progress, has_times, spread
+        )

@@ -8,12 +8,12 @@ from recsys.errors import SonglabError
 from recsys.evaluation.comparison import Contender
 from recsys.evaluation.listener import Listener, is_known
 from recsys.evaluation.result import Result
-from recsys.methods.method import Method
+from recsys.methods.method import Method, can_learn_for_few
 from recsys.methods.model import Model
 from recsys.study.evaluation import Evaluation
 from recsys.study.experiment import Experiment
 from recsys.study.run import Run
-from recsys.ui.lab import PATIENCE, Lab, NotReadyError
+from recsys.ui.lab import LONG_PATIENCE, PATIENCE, Lab, NotReadyError
 from recsys.ui.tab import Tab
 
 
@@ -62,6 +62,17 @@ class Page:
     def model(self, method: Method, experiment: Experiment | None = None) -> Model | None:
         experiment = experiment or self.experiment
         return experiment.model(method) if self.lab.get(experiment.fit(method)) else None
+
+    def model_for(
+        self, listener: Listener, method: Method, experiment: Experiment | None = None
+    ) -> Model | None:
+        """While the whole fit runs, one that gives this listener just the same scores."""
+        experiment = experiment or self.experiment
+        if experiment.fit(method).peek() or not can_learn_for_few(method):
+            return self.model(method, experiment)
+        self.lab.get(experiment.fit(method), patience=0)
+        part = self.lab.get(experiment.fit_for(method, listener), patience=LONG_PATIENCE / 2)
+        return part.model(method, experiment.split.train, experiment.rules) if part else None
 
     def need_model(self, method: Method) -> Model:
         self.lab.need(self.experiment.fit(method), PATIENCE)

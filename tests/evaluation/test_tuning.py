@@ -1,9 +1,17 @@
 import time
+from itertools import islice
 
 import numpy as np
+import pytest
 
 import recsys
-from recsys.evaluation.tuning import Trial, Trials, search
+from recsys.evaluation import tuning
+from recsys.evaluation.tuning import Trial, Trials
+from recsys.study.validation import Validation
+
+
+def search(start, validate, seconds, screen=lambda method, progress: np.ones(2)):
+    return tuning.search(start, validate, screen, seconds)
 
 
 def test_the_search_climbs_to_a_planted_best():
@@ -17,6 +25,33 @@ def test_the_search_climbs_to_a_planted_best():
             break
     assert trials[0].method.neighbours == 333
     assert Trials(trials).best.method.neighbours == 7
+
+
+def test_trials_that_fall_behind_in_their_screening_stop_there_and_never_win():
+    validated = []
+
+    def quality(method):
+        return 1 / (1 + abs(np.log(method.neighbours / 7)))
+
+    def validate(method, progress):
+        validated.append(method)
+        return np.full(3, quality(method))
+
+    def screen(method, progress):
+        return np.full(2, quality(method) / 4)
+
+    trials = Trials(islice(search(recsys.UserUser(neighbours=333), validate, 60, screen), 40))
+    assert [trial.method for trial in trials if trial.is_complete] == validated
+    assert [trial.is_complete for trial in trials[:2]] == [True, True] and len(validated) < 25
+    assert trials.table()["map"].tolist() == pytest.approx([quality(t.method) for t in trials])
+    assert trials.best.is_complete and trials.best.map.mean == max(t.map.mean for t in trials)
+
+
+def test_large_data_is_screened_on_some_of_its_listeners(split, monkeypatch):
+    monkeypatch.setattr("recsys.study.validation.SCREENING_PAIRS", split.train.plays.nnz // 3)
+    validation = Validation(split.train)
+    rough, full = validation.screened(recsys.ItemItem()), validation.ap(recsys.ItemItem()).run()
+    assert 0.25 < len(rough) / len(full) < 0.35 and rough.mean() > 0
 
 
 def slow_validation(seconds_by_neighbours, finished):

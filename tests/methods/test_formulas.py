@@ -4,6 +4,8 @@ import warnings
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from implicit.nearest_neighbours import CosineRecommender
 from scipy.sparse import csr_matrix
 
@@ -82,6 +84,42 @@ def test_item_item_keeps_the_best_neighbours_not_counting_the_song_itself(
     assert np.diff(kept.indptr).max() == neighbours
     assert not kept.diagonal().any()
     np.testing.assert_allclose(-np.sort(-kept.toarray())[:, :neighbours], best, rtol=1e-5)
+
+
+@given(
+    seed=st.integers(0, 10**6),
+    shape=st.sampled_from([(1, 30), (3, 40), (12, 60), (40, 15)]),
+    neighbours=st.sampled_from([1, 3, 100]),
+    weighting=st.sampled_from(["binary", "raw"]),
+)
+def test_item_item_on_long_histories_full_of_songs_with_one_listener(
+    seed, shape, neighbours, weighting
+):
+    rng = np.random.default_rng(seed)
+    plays = rng.integers(1, 4, shape) * (rng.random(shape) < rng.random(shape[1]) ** 3)
+    plays[0, 0] = 1
+    data, method = (
+        recsys.load(csr_matrix(plays)),
+        recsys.ItemItem(neighbours=neighbours, weighting=weighting),
+    )
+    kept, every = method.fit(data).state["similar"].toarray(), item_similarity(data, method)
+    np.testing.assert_allclose(kept[kept > 0], every[kept > 0], rtol=1e-5)
+    best = -np.sort(-every)
+    best[:, neighbours:] = 0
+    np.testing.assert_allclose(-np.sort(-kept), best, rtol=1e-5)
+
+    few = recsys.Histories.of(data, np.array([0]))
+    part = method.learn_for(data, few)["similar"].toarray()
+    np.testing.assert_array_equal(part, kept * (few.plays.toarray().T > 0))
+
+
+@pytest.mark.parametrize("method", [recsys.ItemItem(neighbours=5), recsys.RP3beta(neighbours=5)])
+@pytest.mark.parametrize("users", [[-1], [3, 7]])
+def test_a_fit_for_a_few_gives_them_the_lists_of_the_whole_fit(data, method, users):
+    few = recsys.Histories.of(data, np.array(users))
+    part, whole = recsys.Model(method, data, method.learn_for(data, few)), method.fit(data)
+    np.testing.assert_array_equal(part.top(few, 50).songs, whole.top(few, 50).songs)
+    np.testing.assert_array_equal(part.top(few, 50).scores, whole.top(few, 50).scores)
 
 
 def test_plain_cosine_is_implicits_own(data):

@@ -22,7 +22,7 @@ from recsys.runtime.progress import Progress, stage
 from recsys.runtime.threads import blocks, in_parallel, one_blas_thread
 
 MOST_USERS = 60_000
-"""To learn from, over all inner splits. One split gives at most half: large data needs no second."""
+"""To learn from, over all inner splits. One split gives at most half, and large data has one."""
 MOST_NETWORKS, NETWORK_USERS = 4, 40_000
 """Small data has the time, and the need, to average out the luck of training over several."""
 TIME_PASSES = 0.4

@@ -45,7 +45,7 @@ def followed(
     if last and last.listener != listener.id:
         last = None
     try:
-        if (model := page.model(contender.method, experiment)) is None:
+        if (model := page.model_for(listener, contender.method, experiment)) is None:
             if first := _sketched(page, listener, contender, experiment):
                 return first
             if last:
@@ -144,7 +144,8 @@ def _why(page: Page, listener: Listener, contender: Contender, own: Column, chos
     if place is None:
         show("note", "This song has left the list.")
         return
-    song, model = own.songs[place], page.need_model(contender.method)
+    song = own.songs[place]
+    model = page.model_for(listener, contender.method) or page.need_model(contender.method)
     show("chips", [replace(song, remark=model.data.catalogue.details(song.index))])
     where = f"Number {place + 1} for {contender.label}"
     if song.is_fill:

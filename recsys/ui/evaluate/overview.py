@@ -84,11 +84,18 @@ def _bars(
     page: Page, estimates: dict[str, Result], finals: dict[str, Result], keep_old: bool
 ) -> pd.DataFrame:
     """Each bar is the last figure, marked out of date; then an estimate; then the final one."""
-    last, rows = page.tab.state.evaluate.bars, []
+    last, rows, k = page.tab.state.evaluate.bars, [], page.experiment.k
+    unfinished = [c for c in page.contenders if keep_old and c.name not in estimates]
+    early = page.experiment.estimate.early_result
+    drafts, _ = page.lab.gather(
+        {c.name: early(c.method) for c in unfinished if c.method.offers_draft}
+    )
     for name in (contender.name for contender in page.contenders):
         if name in estimates:
-            last[name] = finals.get(name, estimates[name]).map(page.experiment.k)
+            last[name] = finals.get(name, estimates[name]).map(k)
             rows.append((name, *last[name], "" if name in finals else "estimate on a sample"))
+        elif name in drafts:
+            rows.append((name, *drafts[name].map(k), "so far, still learning"))
         elif name in last and keep_old:
             rows.append((name, *last[name], "out of date"))
     return pd.DataFrame(rows, columns=["method", "map", "map_low", "map_high", "remark"])

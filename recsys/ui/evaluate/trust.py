@@ -119,10 +119,10 @@ def over_time(page: Page, evaluation: Evaluation) -> None:
     lineup = [c for c in evaluation.contenders if experiment.can_backtest(c.method)]
     if wanted == 1 or not lineup:
         return
-    windows = page.lab.need(experiment.windows(wanted))
-    if found := page.lab.in_turn(experiment.backtest(lineup, window) for window in windows):
+    tasks = experiment.backtest(lineup, page.lab.need(experiment.windows(wanted)))
+    if found := page.lab.in_turn(tasks):
         maps = pd.concat(found, ignore_index=True)
-        so_far = "" if len(found) == len(windows) else "So far: "
+        so_far = "" if len(found) == len(tasks) else "So far: "
         show("paragraph", so_far + findings.over_windows(maps, evaluation))
         has_dates = experiment.split.train.has_dates
         chart("backtest", time_charts.backtest, maps, lineup, experiment.k, has_dates)

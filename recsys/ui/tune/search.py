@@ -84,7 +84,9 @@ def _search_so_far(search: Search) -> None:
         show("note", "The first trial is running…")
         return
     curve = trials.table()
-    curve["best"] = curve["map"].cummax()
+    curve["best"] = curve["map"].where(curve["is_complete"], 0).cummax()
     gain = f"from {trials[0].map.mean:.4f} to {trials.best.map.mean:.4f}"
     show("heading", f"{search.start.label}: {gain} in {count(len(trials), 'trial')}")
     chart("auto-tune", charts.search_progress, curve, line_up([search.start])[0].colour)
+    if not curve["is_complete"].all():
+        show("note", "Pale trials fell behind on a sample and stopped there, so they are rough.")

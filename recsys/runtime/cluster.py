@@ -1,0 +1,221 @@
+"""Handing independent work to a Dask scheduler. Dask is imported only once one is named."""
+
+import io
+import logging
+import pickle
+import secrets
+import sys
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sized
+from concurrent.futures import CancelledError
+from contextlib import contextmanager, suppress
+from itertools import islice
+from typing import Any, Self, TypeVar
+from weakref import WeakKeyDictionary
+
+from recsys.errors import SonglabError, expect
+from recsys.runtime.disk import code_version
+from recsys.runtime.progress import Progress, silent
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+Spread = Callable[[Callable[[Any, Progress], Any], Iterable[Any], Progress], Iterator[Any]]
+"""Does some work on each item, and gives the results in order."""
+
+PLUGIN_MODULES = "songlab_plugin_"
+"""How their names begin. Workers cannot import them, so their classes travel whole."""
+PATIENCE = 10
+"""Seconds to wait for the scheduler's answer, and for a worker to be there."""
+POLL_SECONDS = 0.2
+OTHER_VERSION = (
+    "The scheduler and every worker need the same Songlab as this machine has, with the same "
+    "NumPy, pandas and implicit."
+)
+
+
+def one_by_one(
+    work: Callable[[T, Progress], R], items: Iterable[T], progress: Progress
+) -> Iterator[R]:
+    """As `Cluster.map`, here."""
+    return (work(item, progress) for item in items)
+
+
+class Cluster:
+    """A Dask scheduler, for the calls that take a `cluster`. It needs the extra `cluster`.
+
+    >>> with recsys.Cluster("tcp://127.0.0.1:8786") as cluster:  # doctest: +SKIP
+    ...     recsys.repeat(split, [recsys.HPF()], seeds=10, cluster=cluster)
+    >>> recsys.Cluster("")  # doctest: +ELLIPSIS
+    Traceback (most recent call last):
+    recsys.errors.SonglabError: No Dask scheduler answers at ''. ...
+    """
+
+    def __init__(self, address: str) -> None:
+        expect(address, str, "The cluster's address", "text, such as tcp://host:8786")
+        try:
+            from distributed import Client
+        except ImportError:
+            raise SonglabError("A cluster needs Dask. Install Songlab's extra `cluster`.") from None
+        logging.getLogger("distributed.client").setLevel(logging.CRITICAL)  # Faults are raised.
+        self.address, self._lock = address, threading.Lock()
+        self._sent: WeakKeyDictionary[Any, Any] = WeakKeyDictionary()
+        missing = SonglabError(
+            f"No Dask scheduler answers at '{address}'. An address is like tcp://host:8786."
+        )
+        if not address:  # Dask would start a cluster of its own.
+            raise missing
+        try:
+            self._client = Client(address, timeout=PATIENCE, set_as_default=False)
+        except (OSError, ValueError, RuntimeError):
+            raise missing from None
+        try:
+            self._client.run_on_scheduler(_require_version, code_version())
+            with suppress(OSError):  # A worker is just dying. Each task checks again.
+                self._client.run(_require_version, code_version())
+        except (ImportError, SonglabError):
+            self.close()
+            raise SonglabError(OTHER_VERSION) from None
+
+    def __repr__(self) -> str:
+        return f"<Cluster at {self.address}>"
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """The scheduler and the workers then drop the data."""
+        self._client.close()
+
+    def map(
+        self,
+        data: object,
+        work: Callable[[T, Progress], R],
+        items: Iterable[T],
+        progress: Progress = silent,
+    ) -> Iterator[R]:
+        """`work` on each item, in order. Items are taken only a little ahead of the reader.
+
+        `work` may refer to `data`, which goes to each worker once, however many maps use it.
+        """
+        total, remaining = len(items) if isinstance(items, Sized) else 0, iter(items)
+        ahead: deque[Any] = deque()
+        with self._named_faults():
+            with self._lock:
+                if data not in self._sent:
+                    self._sent[data] = self._send(data)
+            parcels, done = (self._sent[data], self._send(work, without=data)), 0
+            try:
+                while True:
+                    for item in islice(remaining, max(2 * self._slots(progress) - len(ahead), 0)):
+                        task = (_do, code_version(), *parcels, _Parcel(_pickled(item)))
+                        ahead.append(self._client.submit(*task, pure=False))
+                    if not ahead:
+                        return
+                    progress(done / total if total else 0)
+                    with suppress(TimeoutError):
+                        ahead[0].exception(timeout=POLL_SECONDS)
+                    if ahead[0].done():
+                        yield ahead.popleft().result()
+                        done += 1
+            finally:
+                for future in ahead:
+                    future.release()
+
+    def _send(self, value: object, without: object = None) -> Any:
+        """As a task, and not scattered: the scheduler can then replace it if workers die."""
+        import dask
+
+        with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 TB"}):
+            key = f"parcel-{secrets.token_hex(8)}"
+            return self._client.submit(_Parcel, _pickled(value, without), key=key)
+
+    def _slots(self, progress: Progress) -> int:
+        """How many tasks can run at once. A worker that has died gets a moment to come back."""
+        deadline = time.monotonic() + PATIENCE
+        while not (slots := sum(self._client.nthreads().values())):
+            if time.monotonic() > deadline:
+                raise SonglabError(f"The Dask scheduler at {self.address} has no workers.")
+            progress(0)
+            time.sleep(POLL_SECONDS)
+        return int(slots)
+
+    @contextmanager
+    def _named_faults(self) -> Iterator[None]:
+        from distributed import KilledWorker
+        from distributed.client import ClosedClientError
+
+        try:
+            yield
+        except KilledWorker:
+            raise SonglabError(
+                "Several workers died on the same task. They may need more memory."
+            ) from None
+        except (OSError, CancelledError, ClosedClientError, RuntimeError):
+            if self._client.status == "running":
+                raise
+            raise SonglabError(f"The Dask scheduler at {self.address} is gone.") from None
+
+
+def expect_cluster(cluster: object) -> None:
+    expect(cluster, Cluster | None, "cluster", "a recsys.Cluster")
+
+
+def _require_version(version: str) -> None:
+    if version != code_version():
+        raise SonglabError(OTHER_VERSION)
+
+
+def _pickled(value: object, without: object = None) -> bytes:
+    import cloudpickle
+
+    class Pickler(cloudpickle.Pickler):
+        def persistent_id(self, own: object) -> str | None:
+            return "data" if own is without and own is not None else None
+
+    for name in [name for name in sys.modules if name.startswith(PLUGIN_MODULES)]:
+        cloudpickle.register_pickle_by_value(sys.modules[name])
+    stream = io.BytesIO()
+    Pickler(stream).dump(value)
+    return stream.getvalue()
+
+
+class _Parcel:
+    """A value that travels as bytes, and that each worker opens once."""
+
+    def __init__(self, pickled: bytes) -> None:
+        self._pickled, self._lock = pickled, threading.Lock()
+        self._value: Any = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Parcel, (self._pickled,)
+
+    def opened(self, data: object = None) -> Any:
+        class Unpickler(pickle.Unpickler):
+            def persistent_load(self, _: object) -> object:
+                return data
+
+        with self._lock:
+            if self._value is None:
+                self._value = Unpickler(io.BytesIO(self._pickled)).load()
+            return self._value
+
+
+def _do(version: str, data: _Parcel, work: _Parcel, item: _Parcel) -> Any:
+    """On a worker."""
+    from distributed import get_worker
+
+    _require_version(version)
+    worker = get_worker()
+    task = worker.state.tasks[worker.get_current_task()]
+
+    def progress(_: float) -> None:
+        if task.state == "cancelled":
+            raise CancelledError
+
+    return work.opened(data.opened())(item.opened(), progress)
