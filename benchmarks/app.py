@@ -6,6 +6,7 @@ import sys
 import tempfile
 import time
 from collections import defaultdict
+from contextlib import contextmanager
 from functools import partial
 
 from benchmarks.common import arguments, files, header, row
@@ -37,14 +38,15 @@ BUDGETS = {
     "Another page: Scores, with a chart": 0.3,
     "Another k": 0.3,
     "A setting seen before": 0.3,
-    "Popularity, to the new list": 0.5,
-    "A user-user slider, to the new list": 0.5,
-    "An item-item slider, to the new list": 2,
+    "Popularity, to the new list": 1,
+    "A user-user slider, to the new list": 1,
+    "An item-item slider, to the new list": 1,
     "An HPF slider, to a sketch": 1,
     "An HPF slider, to the new list": 6,
     "A rule, to the new lists": 0.3,
-    "A user-user slider, to a first MAP": 3,
-    "An item-item slider, to a first MAP": 3,
+    "A user-user slider, to a first MAP": 2,
+    "An item-item slider, to a first MAP": 2,
+    "An HPF slider, to a first MAP": 4,
     "An explanation": 0.3,
     "An edited history": 1,
     "The report, once results exist": 5,
@@ -147,12 +149,23 @@ def clicks(page, times):
     for share in (0.3, 0.6, 0.9):
         timed("Another k", CHART, partial(slide, page, "Depth scored", share))
     toggle_panel(settle(page), "Split and scoring")
-    for panel, label, name, shares in sliders[:2]:
+    for panel, label, name, shares in sliders:
         toggle_panel(settle(page), panel)
         bar = f"{CHART} text[aria-label*='{panel}']:not([aria-label*='out of date'])"
         for share in shares:
             timed(f"{name}, to a first MAP", bar, partial(slide, page, label, share - 0.15))
         toggle_panel(settle(page), panel)
+
+
+@contextmanager
+def start(browser, *arguments, **options):
+    """A page of a new server, and the seconds until it had a list."""
+    page, started = drive.new_page(browser), time.perf_counter()
+    with drive.Server(*arguments, **options) as server:
+        page.goto(server.url)
+        page.wait_for_function("document.querySelector('.sl-list li')")
+        yield page, time.perf_counter() - started
+    page.close()
 
 
 def main():
@@ -161,15 +174,11 @@ def main():
     data = [plays, *(["--songs", songs] if songs else [])]
     with drive.chromium() as browser, tempfile.TemporaryDirectory() as caches:
         for round_, name in itertools.product(range(STARTS), list(BUDGETS)[:2]):
-            page, started = drive.new_page(browser), time.perf_counter()
-            with drive.Server(*data, SONGLAB_CACHE_DIR=f"{caches}/{round_}") as server:
-                page.goto(server.url)
-                page.wait_for_function("document.querySelector('.sl-list li')")
-                times[name].append(time.perf_counter() - started)
+            with start(browser, *data, SONGLAB_CACHE_DIR=f"{caches}/{round_}") as (page, seconds):
+                times[name].append(seconds)
                 settle(page)
                 if "before" in name and round_ == STARTS - 1:
                     clicks(page, times)
-            page.close()
     header("Action", "Median", "Slowest", "Budget", "Tries that changed the page")
     for name, budget in BUDGETS.items():
         waits = [seconds for seconds in times[name] if seconds is not None]

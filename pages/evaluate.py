@@ -1,6 +1,6 @@
 """Which method wins, by how much, how surely, and for which listeners and songs?"""
 
-from recsys.ui import cut, shell
+from recsys.ui import cut_chart, shell
 from recsys.ui.evaluate import overview, rules, trust
 
 SECTIONS = {
@@ -32,7 +32,7 @@ match section:
         trust.examples(page, evaluation, pair)
         trust.over_seeds(page)
     case "time":
-        cut.on_chart(page)
+        cut_chart.draw(page)
         trust.over_time(page, evaluation)
     case "whom":
         trust.for_whom(evaluation)

@@ -2,6 +2,7 @@
 
 import ipaddress
 import socket
+import sys
 import threading
 from argparse import Namespace
 from contextlib import suppress
@@ -11,10 +12,13 @@ import psutil
 
 from recsys.cli.console import say
 from recsys.errors import SonglabError
+from recsys.ranking import warm_up
 from recsys.study import launch
 from recsys.study.run import Run
 
 LOCAL_NAMES = ["localhost", "127.0.0.1", "::1"]
+SWITCH_SECONDS = 0.0005
+"""After each array operation, a thread waits so long for a busy one. Python's default is 5 ms."""
 
 
 def script() -> Path:
@@ -48,6 +52,18 @@ def _is_loopback(host: str) -> bool:
     return host == "localhost"
 
 
+def _switch_off_searches() -> None:
+    """Streamlit has no option for any of these."""
+    from streamlit import env_util, net_util
+    from streamlit.components.v2.component_manager import BidiComponentManager
+
+    # It would ask an outside service for this, before it refuses a page from another site.
+    net_util.get_external_ip = lambda: None  # type: ignore[assignment]
+    # These two look through every installed package and module, which slows the start.
+    BidiComponentManager.discover_and_register_components = lambda *_, **__: None  # type: ignore[method-assign]
+    env_util.is_repl = lambda: False
+
+
 def serve(run: Run, args: Namespace) -> None:
     try:
         family = socket.AF_INET6 if ":" in args.host else socket.AF_INET
@@ -60,13 +76,13 @@ def serve(run: Run, args: Namespace) -> None:
     launch.configure(
         launch.Launch(run.study, bool(args.demo or args.settings or args.rerun), run.store)
     )
+    sys.setswitchinterval(SWITCH_SECONDS)
     threading.Thread(target=launch.current().prepare, daemon=True).start()
 
-    from streamlit import net_util
     from streamlit.web import cli
 
-    # It would ask an outside service for this, before it refuses a page from another site.
-    net_util.get_external_ip = lambda: None  # type: ignore[assignment]
+    _switch_off_searches()
+    threading.Thread(target=warm_up, daemon=True).start()
     flags = server_options(args.host, args.port, args.allow_host)
     flags += ["--server.headless=true"] if args.no_browser else []
     cli.main(["run", str(script()), *flags], prog_name="songlab")

@@ -4,8 +4,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from recsys.errors import SonglabError
-from recsys.ranking import warm_up
 from recsys.runtime.disk import Disk
+from recsys.runtime.jobs import CancelledError
 from recsys.runtime.store import Store
 from recsys.study.run import Run
 from recsys.study.sources import usual_files
@@ -28,8 +28,15 @@ class Launch:
     def prepare(self) -> None:
         """Use the time that the browser takes to open. The page reports any failure."""
         with suppress(SonglabError, OSError):
-            Run(self.start, self.store).sampled_if_huge().experiment.opening_user().run()
-        warm_up()
+            run = Run(self.start, self.store).sampled_if_huge()
+            run.experiment.opening_user().run()
+            for contender in run.contenders:
+                with suppress(CancelledError):
+                    run.experiment.fit(contender.method).run(_only_from_the_cache)
+
+
+def _only_from_the_cache(done: float) -> None:
+    raise CancelledError
 
 
 _current: Launch | None = None

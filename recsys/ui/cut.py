@@ -7,12 +7,10 @@ import streamlit as st
 
 from recsys.errors import SonglabError
 from recsys.moments import day_and_time, short_stamp, to_seconds
-from recsys.present import time_charts
 from recsys.study.declared import RANDOM
 from recsys.ui.lab import NotReadyError
 from recsys.ui.page import Page
-from recsys.ui.plot import chart
-from recsys.ui.widgets import bound, controls, show
+from recsys.ui.widgets import bound, controls
 
 
 def how_to_split(page: Page) -> None:
@@ -52,7 +50,7 @@ def slider(page: Page, key: str) -> None:
                 stops,
                 key=key,
                 value=cut,
-                on_change=partial(_move, page),
+                on_change=partial(move, page),
                 format_func=partial(day_and_time, is_date=data.has_dates),
                 help="The methods learn from the plays before it, and are scored on those after.",
             )
@@ -64,27 +62,6 @@ def _can_cut(page: Page, time: int) -> bool:
     return events is not None and events.span[0] < time <= events.span[1] and is_in_time
 
 
-def _move(page: Page, time: int) -> None:
+def move(page: Page, time: int) -> None:
     if _can_cut(page, time):
         page.tab.change({"cut": short_stamp(time)})
-
-
-def on_chart(page: Page) -> None:
-    """Plays over time. With a split by time, a click moves the cut."""
-    periods, split = page.lab.need(page.run.profiling()).over_time, page.run.split
-    if periods is None:
-        return
-    look = (page.run.data.has_dates, split.cut, split.train.splitter.until)
-    if split.cut is None:
-        show("heading", "Plays over time")
-        chart("plays-over-time", time_charts.over_time, periods, *look)
-        return
-    show("heading", "Plays over time", aside="Click the chart to move the cut.")
-    chart(
-        "plays-over-time",
-        time_charts.over_time,
-        periods,
-        *look,
-        on_pick=lambda point: _move(page, int(point["start"])),
-    )
-    slider(page, "cut")

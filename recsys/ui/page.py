@@ -71,7 +71,8 @@ class Page:
         if experiment.fit(method).peek() or not can_learn_for_few(method):
             return self.model(method, experiment)
         self.lab.get(experiment.fit(method), patience=0)
-        part = self.lab.get(experiment.fit_for(method, listener), patience=LONG_PATIENCE / 2)
+        patience = LONG_PATIENCE / 2 if self.tab.state.compare.seen.get(method.name) else 0
+        part = self.lab.get(experiment.fit_for(method, listener), patience=patience)
         return part.model(method, experiment.split.train, experiment.rules) if part else None
 
     def need_model(self, method: Method) -> Model:
@@ -91,11 +92,14 @@ class Page:
 
     @cached_property
     def listener(self) -> Listener:
-        """The tab's listener, who is one worth looking at until another is picked."""
+        self.choose_listener()
+        return Listener.of(self.run.split, self.tab.view.user or "", self.tab.state.compare.edits)
+
+    def choose_listener(self) -> None:
+        """The tab's listener is one worth looking at, until another is picked."""
         tab, split = self.tab, self.run.split
         if (user := tab.view.user) and not is_known(split, user):
             tab.errors.append(f"There is no listener '{user[:80]}' here, so this is another.")
             tab.look_at(None)
         if tab.view.user is None and tab.state.compare.edits is None:
             tab.look(user=self.lab.need(self.experiment.opening_user()))
-        return Listener.of(split, tab.view.user or "", tab.state.compare.edits)

@@ -29,6 +29,8 @@ PAGES = {
     "data": ":material/database:",
     "report": ":material/description:",
 }
+ICON = '<svg viewBox="0 0 100 100"><text y="88" font-size="88">&#x1F3A7;</text></svg>'
+"""A Material icon would be fetched from Google, and a bare emoji takes Streamlit long to check."""
 POLL_SECONDS = 0.3
 """Between polls, and also how long each waits: a result shows at once, for few redraws."""
 PROGRESS_ROWS = 6
@@ -49,8 +51,7 @@ def page(page_file: str) -> Page:
 
 
 def run(folder: Path) -> None:
-    # The browser would fetch a Material page icon from Google; an emoji is drawn locally.
-    st.set_page_config(page_icon="🎧", layout="wide", initial_sidebar_state=300)
+    st.set_page_config(page_icon=ICON, layout="wide", initial_sidebar_state=300)
     scripts = {
         name: st.Page(
             folder / f"{name}.py", title=name.capitalize(), icon=icon, default=name == "compare"
@@ -103,6 +104,8 @@ def _body(current: Page, script: st.Page) -> None:
         lab.job(errand)
     # Fits start before anything is drawn, and go on whichever page is open.
     with suppress(SonglabError, NotReadyError):
+        if script.title == "Compare":  # They would hold up the choice of its first listener.
+            current.choose_listener()
         for contender in current.contenders:
             lab.job(current.experiment.fit(contender.method))
     with st.sidebar:

@@ -1,7 +1,6 @@
 """Restarts find many of the same taste groups. This tells which are the same."""
 
 import numpy as np
-from scipy.cluster.hierarchy import fcluster, ward
 
 TELLING_SONGS = 2000
 """So many of the most played songs are enough to recognise a factor by."""
@@ -11,6 +10,8 @@ def merger(songs: np.ndarray, by_popularity: np.ndarray, groups: int) -> np.ndar
     """Factors by at most so many groups, with 1 where a factor belongs to a group."""
     if songs.shape[1] == groups:
         return np.eye(groups, dtype=np.float32)
+    from scipy.cluster.hierarchy import fcluster, ward
+
     # Unit vectors whose distances are Hellinger's, which a few hits do not dominate.
     weights = songs[by_popularity[:TELLING_SONGS]]
     roots = np.sqrt(weights / weights.sum(axis=0))

@@ -14,7 +14,7 @@ from recsys.present import charts
 from recsys.study import sources
 from recsys.study.options import Group
 from recsys.study.study import Study
-from recsys.ui import cut
+from recsys.ui import cut_chart
 from recsys.ui.lab import NotReadyError
 from recsys.ui.page import Page
 from recsys.ui.plot import chart
@@ -97,7 +97,7 @@ def overview(page: Page) -> None:
             (f"{split.unreachable:.1%}", "of held-out songs are beyond any method's reach"),
         ],
     )
-    cut.on_chart(page)
+    cut_chart.draw(page)
     first, second, third = st.columns(3, gap="medium")
     with first:
         show("heading", "History lengths")

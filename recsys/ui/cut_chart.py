@@ -1,0 +1,27 @@
+"""Plays over time, where a click moves the cut. Apart from `cut.py`, as Altair is slow to load."""
+
+from recsys.present import time_charts
+from recsys.ui.cut import move, slider
+from recsys.ui.page import Page
+from recsys.ui.plot import chart
+from recsys.ui.widgets import show
+
+
+def draw(page: Page) -> None:
+    periods, split = page.lab.need(page.run.profiling()).over_time, page.run.split
+    if periods is None:
+        return
+    look = (page.run.data.has_dates, split.cut, split.train.splitter.until)
+    if split.cut is None:
+        show("heading", "Plays over time")
+        chart("plays-over-time", time_charts.over_time, periods, *look)
+        return
+    show("heading", "Plays over time", aside="Click the chart to move the cut.")
+    chart(
+        "plays-over-time",
+        time_charts.over_time,
+        periods,
+        *look,
+        on_pick=lambda point: move(page, int(point["start"])),
+    )
+    slider(page, "cut")
