@@ -2,7 +2,7 @@
 
 import time
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -74,8 +74,8 @@ class _Suggestions:
         self._space = space
         self.anchors = [start, start.with_values({n: params[n].default for n in space})]
         for anchor in self.anchors:
-            places = {name: _place(stops, getattr(anchor, name)) for name, stops in space.items()}
-            self._study.enqueue_trial(places)
+            self._enqueue(anchor.values())
+        self._rng = np.random.default_rng(seed)
         self._asked: dict[object, optuna.Trial] = {}
         self._told: dict[object, float] = {}
 
@@ -93,6 +93,11 @@ class _Suggestions:
             repeats += 1
             if method.identity() in self._told:
                 self._study.tell(asked, self._told[method.identity()])
+            # Optuna would circle round its best, moving only sliders that have no effect there.
+            self._enqueue({n: own[self._rng.integers(len(own))] for n, own in self._space.items()})
+
+    def _enqueue(self, values: Mapping[str, Value]) -> None:
+        self._study.enqueue_trial({n: _place(own, values[n]) for n, own in self._space.items()})
 
     def _of(self, places: dict[str, Any]) -> Method:
         values = {n: v if isinstance(v, str) else self._space[n][v] for n, v in places.items()}

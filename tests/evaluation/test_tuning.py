@@ -78,6 +78,13 @@ def test_a_later_trial_is_abandoned_at_the_deadline():
     assert finished == [5]
 
 
+def test_the_search_goes_on_where_the_best_settings_have_sliders_without_effect():
+    def validate(method, progress):
+        return np.full(2, 1 + (method.similarity == "dot") * method.neighbours)
+
+    assert len(list(islice(search(recsys.ItemItem(), validate, seconds=600), 120))) == 120
+
+
 def test_a_small_space_ends_early():
     trials = list(search(recsys.Popularity(), lambda method, progress: np.ones(2), seconds=600))
     assert {trial.method.by for trial in trials} == {"plays", "listeners"}
