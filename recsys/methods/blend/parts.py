@@ -48,7 +48,7 @@ class Parts:
         methods: dict[str, Method] = {
             "items": ItemItem(neighbours=200, shrinkage=20, asymmetry=0.6),
             "users": UserUser(neighbours=200, sharpness=1),
-            "als": ALS(factors=self.factors, confidence=30, regularization=100, iterations=3),
+            "als": ALS(factors=self.factors, confidence=30, regularization=100, iterations=6),
             "artist": SameArtist(shrinkage=10),
         }
         if self.knows_time:
