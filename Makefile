@@ -2,18 +2,22 @@ PYTHON ?= python3
 VENV ?= .venv
 OLDEST := $(VENV)/oldest
 BIN := $(VENV)/bin
+QUICK := --numprocesses 2 --dist loadgroup -m "not slow"
 PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-.PHONY: run test test-oldest lint bench
+.PHONY: run test test-slow test-oldest lint bench
 
 run: $(VENV)/.has-app  ## Open the app. Pass options as ARGS="plays.txt --port 8600".
 	$(BIN)/songlab $(ARGS)
 
 test: $(VENV)/.has-test
-	$(BIN)/python -m pytest --numprocesses 2 --dist loadgroup $(ARGS)
+	$(BIN)/python -m pytest $(QUICK) $(ARGS)
+
+test-slow: $(VENV)/.has-test  ## In a browser, and on real data.
+	$(BIN)/python -m pytest -m slow $(ARGS)
 
 test-oldest: $(OLDEST)/.ready  ## The quick tests, with every dependency at its floor.
-	NUMBA_CACHE_DIR=$(OLDEST)/numba $(OLDEST)/bin/python -m pytest --numprocesses 2 -m "not slow" $(ARGS)
+	NUMBA_CACHE_DIR=$(OLDEST)/numba $(OLDEST)/bin/python -m pytest $(QUICK) $(ARGS)
 
 lint: $(VENV)/.has-dev
 	$(BIN)/ruff check .

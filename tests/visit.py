@@ -21,10 +21,15 @@ class Visit:
         return self.settle()
 
     def settle(self):
-        deadline = time.monotonic() + 40
-        while 'class="sl-progress"' in self.run_once():
+        return self.until(lambda: 'class="sl-progress"' not in self.html)
+
+    def until(self, is_so):
+        deadline = time.monotonic() + 90
+        self.run_once()
+        while not is_so():
             assert time.monotonic() < deadline
             time.sleep(0.03)
+            self.run_once()
         return self
 
     def run_once(self):

@@ -1,8 +1,10 @@
 """Separated text as a table. CleverCSV chooses among the separators, and Arrow parses."""
 
+import atexit
 import csv
 import io
 import re
+import time
 from collections import deque
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing
@@ -35,6 +37,9 @@ MAY_HIDE_UTF8 = ("cp1252", "mac-roman")
 """One stray byte makes a UTF-8 file look like these, so their cells are mended."""
 
 csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_LINE_BYTES))
+# Arrow's threads let go of Python objects a moment after a read, and abort an interpreter that is
+# shutting down by then (apache/arrow#34314).
+atexit.register(time.sleep, 0.02)
 
 
 def delimited_table(text: Text) -> Table:

@@ -1,6 +1,5 @@
 """Two saved runs side by side."""
 
-import os
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,10 +12,9 @@ from recsys.data.arrays import positions
 from recsys.evaluation.comparison import shared_songs
 from recsys.evaluation.measure import TOP
 from recsys.evaluation.result import estimate, paired
-from recsys.methods.registry import RESERVED
 from recsys.ranking import rules
-from recsys.study.options import FILE, Group
-from recsys.study.saved import SavedRun, load_run
+from recsys.study.options import Group
+from recsys.study.saved import DATA, SavedRun, load_run
 from recsys.study.study import Study
 
 PER_LISTENER = {"map": "ap"} | {
@@ -31,14 +29,6 @@ OF_LISTS = (
     "new_artist_share",
     "evenness",
 )
-DATA = {
-    "title": "data",
-    "users": "number of listeners",
-    "songs": "number of songs",
-    "plays": "number of plays",
-    "first_time": "first play",
-    "last_time": "last play",
-}
 
 
 @dataclass(frozen=True, repr=False)
@@ -119,33 +109,18 @@ def _kept(first: pa.Table, second: pa.Table) -> float:
 
 
 def _differences(old: SavedRun, new: SavedRun) -> list[tuple[str, str, str]]:
-    first, second = _described(old), _described(new)
+    first, second = old.described, new.described
     names = [name for name in first if name in second and first[name] != second[name]]
     rows = [(name, _text(first[name]), _text(second[name])) for name in names]
-    prints = [run.facts["data"]["fingerprint"][:8] for run in (old, new)]
+    prints = [run.fingerprints["data"][:8] for run in (old, new)]
     if prints[0] != prints[1] and not set(names) & set(DATA.values()):
         rows.insert(0, ("data's fingerprint", prints[0], prints[1]))
     of_rules = [
         name for name in names if name.startswith(rules.NAME) or name in Study.names_in(Group.RULES)
     ]
-    if old.facts["rules"] != new.facts["rules"] and not of_rules:
+    if old.fingerprints["rules"] != new.fingerprints["rules"] and not of_rules:
         rows.append(("songs that the rules name", "some", "others"))
     return rows
-
-
-def _described(run: SavedRun) -> dict[str, Any]:
-    """All that can bear on the figures."""
-    options = run.settings[RESERVED]
-    facts = {label: run.facts["data"][name] for name, label in DATA.items()}
-    facts |= {"cut at": run.facts["cut"], "Songlab's version": run.facts["songlab"]}
-    for name, value in options.items():
-        option = Study.options().get(name)
-        if option and option.group is not Group.REPORT and name not in ("plays", "cut"):
-            is_path = option.kind is FILE and not option.many
-            facts[name] = os.path.basename(value) if is_path else value
-    for table in (rules.NAME, *options["methods"]):
-        facts |= {f"{table}.{name}": value for name, value in run.settings[table].items()}
-    return facts
 
 
 def _text(value: Any) -> str:

@@ -8,7 +8,7 @@ split by listener unless it said otherwise, and had other defaults for some meth
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
-from urllib.parse import parse_qs, urlencode, urlsplit
+from urllib.parse import parse_qs, urlencode
 
 from recsys.errors import SonglabError, expect
 from recsys.formats import folder
@@ -222,5 +222,6 @@ def from_link(link: str, start: Study | None = None) -> Study:
     expect(link, str, "link", "text")
     start = Study() if start is None else start
     expect_study(start)
-    query = _current(parse_qs(urlsplit(link).query, keep_blank_values=True))
+    text = link.partition("#")[0].partition("?")[2].strip()  # The host is of no concern.
+    query = _current(parse_qs(text, keep_blank_values=True))
     return start.with_values(_values(query) | _files(query, start))

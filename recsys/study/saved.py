@@ -19,9 +19,11 @@ from recsys.data.arrays import arrow
 from recsys.errors import SonglabError, expect
 from recsys.formats import export
 from recsys.formats.unpack import File, read_file
+from recsys.methods.registry import RESERVED
+from recsys.ranking import rules
 from recsys.study import file, sources
 from recsys.study.evaluation import Evaluation
-from recsys.study.options import FILE
+from recsys.study.options import FILE, Group
 from recsys.study.provenance import made_now
 from recsys.study.study import Study
 
@@ -29,6 +31,14 @@ VERSION = 1
 FACTS, STUDY, LISTENERS = "run.json", "study.toml", "listeners.parquet"
 OF_ONE_TIME = ("plays", "test", "cut", "until", "lists", "examples")
 """The options that do not hold for next month's data."""
+DATA = {
+    "title": "data",
+    "users": "number of listeners",
+    "songs": "number of songs",
+    "plays": "number of plays",
+    "first_time": "first play",
+    "last_time": "last play",
+}
 NAME = re.compile(r"\w([\w .+-]{0,62}\w)?")
 
 
@@ -69,6 +79,25 @@ class SavedRun:
     def figures(self) -> pd.DataFrame:
         """The evaluation's summary, with a `label`, indexed by method."""
         return pd.DataFrame(self.facts["figures"]).set_index("method")
+
+    @cached_property
+    def described(self) -> dict[str, Any]:
+        """All that can bear on the figures."""
+        options = self.settings[RESERVED]
+        facts = {label: self.facts["data"][name] for name, label in DATA.items()}
+        facts |= {"cut at": self.facts["cut"], "Songlab's version": self.facts["songlab"]}
+        for name, value in options.items():
+            option = Study.options().get(name)
+            if option and option.group is not Group.REPORT and name not in ("plays", "cut"):
+                is_path = option.kind is FILE and not option.many
+                facts[name] = os.path.basename(value) if is_path else value
+        for table in (rules.NAME, *options["methods"]):
+            facts |= {f"{table}.{name}": own for name, own in self.settings.get(table, {}).items()}
+        return facts
+
+    @property
+    def fingerprints(self) -> dict[str, str]:
+        return {"data": str(self.facts["data"]["fingerprint"]), "rules": str(self.facts["rules"])}
 
     @cached_property
     def listeners(self) -> pa.Table:
@@ -192,10 +221,16 @@ def load_run(name: str) -> SavedRun:
                 f"version {VERSION}. Upgrade Songlab."
             )
         run = SavedRun(folder, facts, tomllib.loads((folder / STUDY).read_text("utf-8")))
-        _row(run)
+        # Whatever is wrong with it shows now, and not in the middle of a comparison.
+        _ = (
+            _row(run),
+            run.described,
+            run.fingerprints,
+            run.figures.drop(columns="label").astype(float),
+        )
     except SonglabError:
         raise
-    except (OSError, ValueError, KeyError, TypeError) as error:
+    except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
         raise _damaged(name) from error
     return run
 

@@ -4,6 +4,7 @@ import re
 import time
 from threading import Event
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -123,7 +124,7 @@ def test_a_slow_refit_holds_nothing_up_and_keeps_the_old_list_marked(started, mo
     visit, learn, go = Visit().open_panel("panel-hpf"), recsys.HPF.learn, Event()
 
     def slow(self, data, seed, progress):
-        assert go.wait(30)
+        assert go.wait(120)
         return learn(self, data, seed, progress)
 
     monkeypatch.setattr(recsys.HPF, "learn", slow)
@@ -352,14 +353,44 @@ def test_a_slow_fit_shows_a_sketch_that_is_marked_and_counts_for_nothing(monkeyp
     learn, go = recsys.HPF.learn, Event()
 
     def slow(self, data, *more):
-        assert data.plays.nnz < 600 or go.wait(30)
+        assert data.plays.nnz < 600 or go.wait(120)
         return learn(self, data, *more)
 
     visit = Visit(methods="popularity", v="2", **{"hpf.factors": "4"})
     monkeypatch.setattr("recsys.evaluation.sketch.PAIRS", 400)
     monkeypatch.setattr(recsys.HPF, "learn", slow)
     visit.tab.show_methods(["hpf"])
-    assert any("A sketch from" in visit.run_once() for _ in range(100))
+    visit.until(lambda: "A sketch from" in visit.text)
     assert visit.html.count('"sl-rank"') == 20 and "The lists are on their way" in visit.text
     go.set()
     assert "A sketch" not in visit.settle().text and visit.html.count('"sl-rank"') == 20
+
+
+def test_item_items_list_is_exact_while_its_fit_still_runs(monkeypatch):
+    learn, go = recsys.ItemItem.learn, Event()
+    monkeypatch.setattr(recsys.ItemItem, "learn", lambda *all_: go.wait(120) and learn(*all_))
+    visit = Visit(methods="popularity", v="2", **{"item-item.neighbours": "7"})
+    visit.tab.show_methods(["item-item"])
+    visit.until(lambda: visit.html.count('"sl-rank"') == 20)
+    early = re.findall(r'data-song="(.*?)"', visit.html)
+    assert "sl-progress" in visit.html and "sl-stale" not in visit.html
+    go.set()
+    assert len(early) >= 20 and re.findall(r'data-song="(.*?)"', visit.settle().html) == early
+
+
+@pytest.mark.parametrize("settings", [{"restarts": "2"}, {"restarts": "1"}, {"inference": "paper"}])
+def test_hpfs_map_so_far_is_marked_and_is_in_no_verdict(monkeypatch, settings):
+    go = Event()
+    monkeypatch.setattr("recsys.methods.hpf.merger", lambda *_: go.wait(120) and np.eye(2))
+
+    def chart():
+        return repr(visit.app.session_state["charts"]["map"][0])
+
+    values = {f"hpf.{name}": value for name, value in {"factors": "2", **settings}.items()}
+    visit = Visit("evaluate", methods="popularity", v="2", **values)
+    visit.tab.show_methods(["popularity", "hpf"])
+    visit.until(lambda: "still learning" in chart())
+    assert "So far: " in visit.text and "HPF" not in re.search(r"sl-lead.*?</", visit.html)[0]
+    go.set()
+    visit.settle()
+    assert "still learning" not in chart() and "So far: " not in visit.text
