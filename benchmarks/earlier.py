@@ -4,7 +4,6 @@ import argparse
 import io
 import os
 import re
-import statistics
 import subprocess
 import sys
 import tarfile
@@ -73,21 +72,20 @@ def per_trial(method, tree):
     return 60 / int(re.search(r"in (\d+) trial", done.stderr)[1])
 
 
-def first_list(is_new, tree):
+def first_lists(tree):
+    """With new data, and then with the same again."""
     plays, songs = made_up()
     with drive.chromium() as browser, tempfile.TemporaryDirectory() as cache:
         options = {"cwd": tree, "PYTHONPATH": tree, "SONGLAB_CACHE_DIR": cache}
-        for is_last in (True,) if is_new else (False, True):
-            with start(browser, plays, "--songs", songs, **options) as (page, seconds):
-                if is_last:
-                    return seconds
-                drive.settle(page)
+        with start(browser, plays, "--songs", songs, **options) as (page, new):
+            drive.settle(page)
+        with start(browser, plays, "--songs", songs, **options) as (_, again):
+            return new, again
 
 
 # Name: what gives its seconds, and of how many runs the median is taken.
 STEPS = {
-    "Start to the first list: new data": (partial(first_list, True), 5),
-    "Start to the first list: data opened before": (partial(first_list, False), 5),
+    "Start to the first list: new data / opened before": (first_lists, 5),
     "`evaluate`, nothing cached": (evaluate, 1),
     "Item-item's fit on long histories": (
         partial(in_library, "ItemItem", "fit", long_histories),
@@ -125,8 +123,17 @@ def main():
     for name, (step, runs) in STEPS.items():
         if args.only in name:
             turns = [(step(ROOT), step(earlier)) for _ in range(runs)]
-            now, then = map(statistics.median, zip(*turns, strict=True))
-            row(name, f"{now:.3g} s", f"{then:.3g} s", f"{then / now:.1f}x")
+            now, then = np.median(turns, axis=0).reshape(2, -1)
+            row(
+                name,
+                _listed(now, "{:.3g} s"),
+                _listed(then, "{:.3g} s"),
+                _listed(then / now, "{:.1f}x"),
+            )
+
+
+def _listed(values, look):
+    return " / ".join(map(look.format, values))
 
 
 if __name__ == "__main__":

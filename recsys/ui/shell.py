@@ -11,6 +11,7 @@ from streamlit import net_util
 
 from recsys.errors import SonglabError
 from recsys.formats.demo import NOTE
+from recsys.methods.method import can_learn_for_few
 from recsys.present import markup
 from recsys.study import launch, link
 from recsys.ui import server, sidebar
@@ -104,10 +105,11 @@ def _body(current: Page, script: st.Page) -> None:
         lab.job(errand)
     # Fits start before anything is drawn, and go on whichever page is open.
     with suppress(SonglabError, NotReadyError):
-        if script.title == "Compare":  # They would hold up the choice of its first listener.
-            current.choose_listener()
+        if is_compare := script.title == "Compare":
+            current.choose_listener()  # The fits would hold that up.
         for contender in current.contenders:
-            lab.job(current.experiment.fit(contender.method))
+            can_wait = is_compare and can_learn_for_few(contender.method)
+            lab.job(current.experiment.fit(contender.method), urgent=not can_wait)
     with st.sidebar:
         sidebar.draw(current, with_sliders=script.title != "Tune")
     notices = st.empty()
