@@ -53,7 +53,7 @@ SOURCES = {
     ("repeats", "score"): 10,
 }
 """The signals whose own lists make up the candidates, and how many times as deep each reaches."""
-DEPTH = 0.4
+DEPTH, LEAST_DEPTH = 0.4, 250
 """Of a source's list, as a share of the candidates. Together, the sources still fill those."""
 
 
@@ -175,7 +175,8 @@ def _merge(
     """One list from several, by reciprocal rank."""
     lists, worths = [], []
     for scores, reach in sources:
-        lists.append(ranker.top(scores, plays, min(ceil(DEPTH * reach * count), count), fill=False))
+        depth = min(max(ceil(DEPTH * reach * count), LEAST_DEPTH), count)
+        lists.append(ranker.top(scores, plays, depth, fill=False))
         worths.append(1 / (20 + np.arange(lists[-1].songs.shape[1], dtype=np.float32) / reach))
     songs, worth = np.hstack([own.songs for own in lists]), np.concatenate(worths)
     # A song stands in a row once per source, and the ranker adds those up.
