@@ -148,7 +148,6 @@ class Cluster:
     @contextmanager
     def _named_faults(self) -> Iterator[None]:
         from distributed import KilledWorker
-        from distributed.client import ClosedClientError
 
         try:
             yield
@@ -156,7 +155,7 @@ class Cluster:
             raise SonglabError(
                 "Several workers died on the same task. They may need more memory."
             ) from None
-        except (OSError, CancelledError, ClosedClientError, RuntimeError):
+        except Exception:  # A lost connection shows in many ways.
             if self._client.status == "running":
                 raise
             raise SonglabError(f"The Dask scheduler at {self.address} is gone.") from None
