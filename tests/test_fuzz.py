@@ -86,15 +86,15 @@ READERS = {
     "songs": (as_only, b"song\na\nb\nc\n"),
     "settings 1": (
         lambda own: recsys.read_study(File("s", own)),
-        sample("released/samples/settings-1.toml"),
+        sample("released/0.1/settings-1.toml"),
     ),
     "settings 2": (
         lambda own: recsys.read_study(File("s", own)),
-        sample("study/samples/settings-2.toml"),
+        sample("released/0.2/settings-2.toml"),
     ),
-    "link 1": (as_text(recsys.from_link), sample("released/samples/link-1.txt")),
-    "link 2": (as_text(recsys.from_link), sample("study/samples/link-2.txt")),
-    "a visitor's link": (as_text(as_visitor), sample("study/samples/link-2.txt")),
+    "link 1": (as_text(recsys.from_link), sample("released/0.1/link-1.txt")),
+    "link 2": (as_text(recsys.from_link), sample("released/0.2/link-2.txt")),
+    "a visitor's link": (as_text(as_visitor), sample("released/0.2/link-2.txt")),
     "command": (
         as_text(recsys.from_command),
         b"songlab evaluate p --set hpf.factors=5 --pin item-item,neighbours:50 --cut 2024-03-01",
@@ -115,8 +115,8 @@ def test_damage_is_understood_or_refused(kind, edits):
 @settings(max_examples=settings.default.max_examples // 3, deadline=60_000)
 @given(edits=edits)
 def test_a_damaged_saved_run_takes_no_other_with_it(tmp_path, name, edits):
-    runs = shutil.copytree(SAMPLES / "study/samples/runs-1", tmp_path / "runs", dirs_exist_ok=True)
-    (runs / "rare" / name).write_bytes(damaged(sample(f"study/samples/runs-1/rare/{name}"), edits))
+    runs = shutil.copytree(SAMPLES / "released/0.2/runs-1", tmp_path / "runs", dirs_exist_ok=True)
+    (runs / "rare" / name).write_bytes(damaged(sample(f"released/0.2/runs-1/rare/{name}"), edits))
     assert "free" in recsys.saved_runs()["name"].tolist()
     with suppress(recsys.SonglabError):
         recsys.compare_runs("free", "rare")

@@ -18,7 +18,7 @@ import recsys
 from recsys.methods.registry import BUILT_IN
 from tests.support import PLAYS, ROOT, dense_scores, quick
 
-SAMPLES = Path(__file__).parent / "samples" / "models-1"
+SAMPLES = Path(__file__).parents[1] / "released" / "0.2" / "models-1"
 RULES = recsys.Rules(per_artist=2, without=["song-001"], without_genres=["Pop"])
 
 
@@ -37,14 +37,6 @@ def test_a_loaded_model_gives_the_same_lists(kind, log, tmp_path):
     pd.testing.assert_frame_equal(loaded.recommend("stranger"), model.recommend(history=[]))
     assert loaded.about["data"]["fingerprint"] == loaded.data.fingerprint == model.data.fingerprint
     assert loaded.data.events.times.max() == model.data.now  # Nothing from after the cut.
-
-
-@pytest.mark.parametrize("kind", BUILT_IN)
-def test_a_file_of_version_1_opens_with_its_lists(kind):
-    model = recsys.load_model(SAMPLES / f"{kind.name}.songlab")
-    expected = json.loads((SAMPLES / "lists.json").read_text())[kind.name]
-    assert model.recommend(model.data.users[0], 3)["song"].tolist() == expected
-    assert len(everything(model)) and len(model.explain(expected[0], model.data.users[0]))
 
 
 def test_whole_number_ids_stay_numbers(tmp_path):

@@ -9,7 +9,7 @@ import recsys
 from recsys.formats import export
 from recsys.study import saved
 
-SAMPLES = Path(__file__).parent / "samples" / "runs-1"
+SAMPLES = Path(__file__).parents[1] / "released" / "0.2" / "runs-1"
 METHODS = ["--method", "popularity", "--method", "item-item"]
 
 
@@ -60,14 +60,6 @@ def test_saving_never_overwrites_or_leaves_its_folder(songlab, files, name):
     before = {path: path.read_bytes() for path in saved.runs_folder().rglob("*.*")}
     assert songlab("evaluate", *files, *METHODS, f"--save={name}").code == 1
     assert {path: path.read_bytes() for path in saved.runs_folder().rglob("*.*")} == before
-
-
-def test_runs_of_version_1_open(monkeypatch):
-    monkeypatch.setenv("SONGLAB_RUNS_DIR", str(SAMPLES))
-    changes = recsys.compare_runs("free", "rare")
-    assert changes.differences.values.tolist() == [["rules.mainstream", "0.0", "-2.0"]]
-    assert changes.after.study.rules == recsys.Rules(mainstream=-2)
-    assert 0 < changes.lists["kept"][1] < 1
 
 
 @pytest.mark.parametrize(

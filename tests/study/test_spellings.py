@@ -17,7 +17,7 @@ from recsys.study import file, link, options, visitor
 from recsys.study.declared import RANDOM, SECTIONS
 from tests.support import PLAYS, example_plugin, triplets
 
-SAMPLES = Path(__file__).parent / "samples"
+SAMPLES = Path(__file__).parents[1] / "released" / "0.2"
 
 texts = st.text(st.characters(exclude_categories=["Cs"], exclude_characters="\0"), max_size=8)
 texts |= st.sampled_from(["-", "--", "-k", "--seed=1", "none", "a,b", "a=b", "&v=1", "'", " x "])

@@ -13,7 +13,7 @@ from recsys.formats.unpack import File
 from recsys.present.findings import is_exploratory
 from tests.visit import Visit
 
-SAMPLES = Path(__file__).parent / "samples"
+SAMPLES = Path(__file__).parent / "0.1"
 RESULTS = json.loads((SAMPLES / "results.json").read_text("utf-8"))
 
 
