@@ -1,4 +1,4 @@
-"""Searching a method's declared ranges for its best settings, with Optuna."""
+"""Searches a method's declared ranges for its best settings, with Optuna."""
 
 import time
 from collections import deque
@@ -11,9 +11,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.special import stdtrit
 
 from recsys.errors import SonglabError, expect
-from recsys.evaluation.result import Estimate, estimate, paired
+from recsys.evaluation.result import Estimate, estimate
 from recsys.methods.method import Method
 from recsys.params import Value
 from recsys.runtime.cluster import Spread, one_by_one
@@ -21,25 +22,27 @@ from recsys.runtime.progress import Progress, silent
 from recsys.words import count
 
 Validate = Callable[[Method, Progress], np.ndarray]
-"""Gives each validation user's AP under some settings."""
-ANCHORS = 2
-"""The first trials: the starting point, and the recommended settings."""
+"""A function of this type returns each validation user's AP under a method's settings."""
+CHANCE = 0.025
+"""At most this share of the searches on pure noise offer a trial as better than the baselines."""
 MOST_REPEATS = 100
-"""Suggestions in a row that were tried before. A small space is soon exhausted."""
-GO_ON = 0.2
-"""The share of the trials that pass their screening, besides any that match the leader's."""
+"""The search ends once so many suggestions in a row have been tried before."""
+PASSING_SHARE = 0.2
+"""This share of the trials passes the quick test, as does any that matches the leader in it."""
 SWEEP_POINTS = 7
 TINY = 1e-30
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Trial:
-    """Some settings, and each validation user's AP under them."""
+    """A trial holds a method's settings, and each validation user's AP under them."""
 
     method: Method
     ap: np.ndarray
     is_complete: bool = True
-    """If not, it stopped after its screening. `ap` is from there, scaled as the leader's was."""
+    """This is False if the trial was dropped after a quick test, from which `ap` is estimated."""
+    is_baseline: bool = False
+    """This is True for the starting point and the recommended settings, which others must beat."""
 
     def __repr__(self) -> str:
         return f"<Trial: {self.method!r}, {self.map!r}>"
@@ -54,7 +57,7 @@ class _TimeIsUp(BaseException):
 
 
 class _Suggestions:
-    """Settings that have not been tried: the starting point, the recommended ones, and Optuna's."""
+    """Yields untried settings: the starting point, the recommended ones, and then Optuna's."""
 
     def __init__(self, start: Method, seed: int, has_times: bool) -> None:
         import optuna
@@ -72,9 +75,9 @@ class _Suggestions:
             for name, stops in space.items()
         }
         self._space = space
-        self.anchors = [start, start.with_values({n: params[n].default for n in space})]
-        for anchor in self.anchors:
-            self._enqueue(anchor.values())
+        self.baselines = [start, start.with_values({n: params[n].default for n in space})]
+        for baseline in self.baselines:
+            self._enqueue(baseline.values())
         self._rng = np.random.default_rng(seed)
         self._asked: dict[object, optuna.Trial] = {}
         self._told: dict[object, float] = {}
@@ -83,9 +86,8 @@ class _Suggestions:
         repeats = 0
         while repeats < MOST_REPEATS:
             asked = self._study.ask(self._ranges)
-            method = (
-                self.anchors[asked.number] if asked.number < ANCHORS else self._of(asked.params)
-            )
+            is_baseline = asked.number < len(self.baselines)
+            method = self.baselines[asked.number] if is_baseline else self._method_at(asked.params)
             if method.identity() not in self._asked:
                 self._asked[method.identity()], repeats = asked, 0
                 yield method
@@ -97,11 +99,13 @@ class _Suggestions:
             self._enqueue({n: own[self._rng.integers(len(own))] for n, own in self._space.items()})
 
     def _enqueue(self, values: Mapping[str, Value]) -> None:
-        self._study.enqueue_trial({n: _place(own, values[n]) for n, own in self._space.items()})
+        self._study.enqueue_trial(
+            {n: _place_on_slider(own, values[n]) for n, own in self._space.items()}
+        )
 
-    def _of(self, places: dict[str, Any]) -> Method:
+    def _method_at(self, places: dict[str, Any]) -> Method:
         values = {n: v if isinstance(v, str) else self._space[n][v] for n, v in places.items()}
-        return self.anchors[0].with_values(values)
+        return self.baselines[0].with_values(values)
 
     def tell(self, method: Method, value: float) -> None:
         self._told[method.identity()] = value
@@ -111,7 +115,7 @@ class _Suggestions:
 class _Outcome(NamedTuple):
     screened: np.ndarray
     ap: np.ndarray | None
-    """None if the screening fell short."""
+    """This is None if the settings did too badly in the quick test to be validated."""
 
 
 def _attempt(
@@ -135,10 +139,10 @@ def search(
     has_times: bool = False,
     spread: Spread = one_by_one,
 ) -> Iterator[Trial]:
-    """Trials until the time is up. The first always finishes, and later ones are abandoned then.
+    """Yields trials until the time is up. A running trial is then dropped, unless it is the first.
 
-    Each is screened first, which is quick and rough. It goes on only if it does as well there as
-    the leader did, or as the best of the others.
+    Each trial first gets the quick test `screen`. It is validated in full only if it does as well
+    there as the leading trial did, or is among the best so far.
     """
     expect(seconds, Real, "seconds", "a number")
     if not seconds > 0:
@@ -158,8 +162,11 @@ def search(
         for method in suggestions:
             watch(0)
             waiting.append(method)
-            if screenings and method not in suggestions.anchors:
-                yield method, min(leader_screening, float(np.quantile(screenings, 1 - GO_ON)))
+            if screenings and method not in suggestions.baselines:
+                yield (
+                    method,
+                    min(leader_screening, float(np.quantile(screenings, 1 - PASSING_SHARE))),
+                )
             else:
                 yield method, 0
 
@@ -176,19 +183,32 @@ def search(
                 scale = leader_map / max(leader_screening, screenings[-1], TINY)
                 trial = Trial(method, outcome.screened * scale, is_complete=False)
             else:
-                trial = Trial(method, outcome.ap)
+                trial = Trial(method, outcome.ap, is_baseline=method in suggestions.baselines)
                 if trial.map.mean >= leader_map:
                     leader_map, leader_screening = trial.map.mean, screenings[-1]
             suggestions.tell(method, trial.map.mean)
             yield trial
 
 
-def _place(stops: Sequence[Value], value: Value) -> Value:
+def _place_on_slider(stops: Sequence[Value], value: Value) -> Value:
     return value if isinstance(value, str) else int(np.abs(np.array(stops) - value).argmin())
 
 
+def _map(trial: Trial) -> float:
+    return float(trial.ap.mean())
+
+
+def _beats(trial: Trial, baseline: Trial, chance: float) -> bool:
+    """Tells whether luck gives such a lead less often than `chance`, by a paired t-test."""
+    if not trial.is_complete or len(trial.ap) < 2:
+        return False
+    gaps = trial.ap - baseline.ap
+    error = gaps.std(ddof=1) / np.sqrt(len(gaps))
+    return bool(gaps.mean() > stdtrit(len(gaps) - 1, 1 - chance) * error)
+
+
 class Trials(list[Trial]):
-    """A search's trials, in order. The first is the starting point.
+    """This list holds a search's trials in order. The first is the starting point.
 
     >>> trials = recsys.tune_trials(split.train, recsys.Popularity())
     >>> sorted(trials.table()["by"])
@@ -201,18 +221,17 @@ class Trials(list[Trial]):
 
     @property
     def best(self) -> Trial:
-        """The top trial if it is clearly better than the first two, or else the better of those.
+        """Returns the top trial of those that clearly beat the better baseline, or that baseline.
 
-        The best of many trials is partly luck, and a lead within the noise rarely holds.
+        The best of many trials is partly luck, so the more there are, the clearer a lead must be.
         """
-        top, anchor = (
-            max((trial for trial in among if trial.is_complete), key=lambda trial: trial.ap.mean())
-            for among in (self, self[:ANCHORS])
-        )
-        return top if paired(top.ap, anchor.ap).is_clear else anchor
+        baseline = max((trial for trial in self if trial.is_baseline), key=_map, default=self[0])
+        others = [trial for trial in self if not trial.is_baseline]
+        winners = [trial for trial in others if _beats(trial, baseline, CHANCE / len(others))]
+        return max(winners, key=_map, default=baseline)
 
     def table(self) -> pd.DataFrame:
-        """Per trial: its number, validation MAP with interval, settings, and if it is complete."""
+        """Returns a row per trial: number, validation MAP with interval, settings, completeness."""
         rows = [(number, *trial.map) for number, trial in enumerate(self, start=1)]
         figures = pd.DataFrame(rows, columns=["trial", "map", "map_low", "map_high"])
         settings = pd.DataFrame([trial.method.values() for trial in self])
@@ -223,7 +242,7 @@ class Trials(list[Trial]):
 
 
 def sweep_values(method: Method, parameter: str) -> list[Value]:
-    """Some stops across a slider's range, and the value that it has."""
+    """Returns a few values spread over a parameter's slider, and its current value."""
     stops = method.param(parameter).stops()
     places = np.linspace(0, len(stops) - 1, SWEEP_POINTS).round().astype(int)
     return sorted({*(stops[place] for place in places), getattr(method, parameter)})

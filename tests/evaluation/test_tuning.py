@@ -6,7 +6,7 @@ import pytest
 
 import recsys
 from recsys.evaluation import tuning
-from recsys.evaluation.tuning import Trial, Trials
+from recsys.evaluation.tuning import Trials
 from recsys.study.validation import Validation
 
 
@@ -91,8 +91,9 @@ def test_a_small_space_ends_early():
 
 
 def test_a_lead_within_the_noise_is_not_taken():
-    start = Trial(recsys.UserUser(), np.array([0.5, 0.5, 0.5, 0.5]))
-    lucky = Trial(recsys.UserUser(neighbours=1), np.array([1, 0, 1, 0.1]))
-    steady = Trial(recsys.UserUser(neighbours=2), start.ap + 0.1)
-    assert Trials([start, start, lucky]).best is start
-    assert Trials([start, start, lucky, steady]).best is steady
+    start, even = recsys.UserUser(), np.full(4, 0.5)
+    lucky, steady = np.array([1, 0, 1, 0.5]), even + 0.1
+    aps = iter([even, lucky, steady])
+    trials = list(islice(search(start, lambda method, progress: next(aps), seconds=600), 3))
+    assert Trials(trials[:2]).best.method == start
+    assert Trials(trials).best is trials[2]
