@@ -1,4 +1,4 @@
-"""Tables out: CSV, JSON, Parquet and aligned text. Each writer streams a table in parts."""
+"""Writes tables as CSV, JSON, Parquet or aligned text. Each writer streams a table in parts."""
 
 import io
 from collections.abc import Callable, Iterable
@@ -15,22 +15,29 @@ from recsys.data.dataset import Dataset
 from recsys.formats.sql import database
 from recsys.runtime.threads import blocks
 
-FORMULA_STARTS = pa.array(list("=+-@\t\r"))
+FORMULA_STARTS = pa.array(list("=+-@\t\r\n"))
 CONTROLS = r"[\x00-\x1f\x7f-\x9f]"
 
 
 def _arrow_table(frame: pd.DataFrame) -> pa.Table:
-    return pa.table(
-        {str(name): pa.array(column, from_pandas=True) for name, column in frame.items()}
-    )
+    return pa.table({str(name): _arrow_column(column) for name, column in frame.items()})
+
+
+def _arrow_column(column: pd.Series) -> pa.Array:
+    try:
+        return pa.array(column, from_pandas=True)
+    except (pa.ArrowInvalid, TypeError):  # Arrow takes no sparse column, nor text among numbers.
+        return pa.array(column.astype(object).map(str, na_action="ignore"), from_pandas=True)
 
 
 def _is_text(column: pa.ChunkedArray) -> bool:
-    return bool(pa.types.is_string(column.type) or pa.types.is_large_string(column.type))
+    """Counts all but numbers, flags and times as text, so that no type escapes the guard."""
+    kind = column.type.value_type if pa.types.is_dictionary(column.type) else column.type
+    return not (pa.types.is_primitive(kind) or pa.types.is_decimal(kind))
 
 
 def as_spreadsheet_text(column: pa.Array) -> pa.Array:
-    """An apostrophe before any text that a spreadsheet would run as a formula."""
+    """Puts an apostrophe before any text that a spreadsheet would run as a formula."""
     risky = pc.is_in(pc.utf8_slice_codeunits(column, 0, 1), FORMULA_STARTS)
     return pc.if_else(risky, joined("'", column), column) if pc.any(risky).as_py() else column
 
@@ -40,9 +47,9 @@ def write_csv(parts: Iterable[pd.DataFrame], stream: IO[bytes]) -> None:
         table = _arrow_table(part)
         if not number:
             header = as_spreadsheet_text(arrow(table.column_names)).to_pylist()
-            stream.write(
-                pd.DataFrame(columns=header).to_csv(index=False, lineterminator="\n").encode()
-            )
+            # A line break in a heading is only quoted if it is part of the line ending.
+            line = pd.DataFrame(columns=header).to_csv(index=False, lineterminator="\r\n")
+            stream.write(line.removesuffix("\r\n").encode() + b"\n")
         columns = [as_spreadsheet_text(arrow(c)) if _is_text(c) else c for c in table.columns]
         text = pa.BufferOutputStream()
         csv.write_csv(
@@ -52,7 +59,7 @@ def write_csv(parts: Iterable[pd.DataFrame], stream: IO[bytes]) -> None:
 
 
 def write_json(parts: Iterable[pd.DataFrame], stream: IO[bytes]) -> None:
-    """A list of rows. Numbers keep every digit, which pandas' own writer would round."""
+    """Writes a list of rows. Numbers keep every digit, which pandas' own writer would round."""
     opening = b"[\n"
     with database() as connection:
         for part in parts:
@@ -65,12 +72,12 @@ def write_json(parts: Iterable[pd.DataFrame], stream: IO[bytes]) -> None:
 
 
 def records(table: pd.DataFrame) -> list[dict[str, Any]]:
-    """A small table's rows, with None for what is missing."""
+    """Returns a small table's rows as dicts, with None for what is missing."""
     return list(table.astype(object).where(table.notna(), None).to_dict("records"))
 
 
 def write_parquet(parts: Iterable[pd.DataFrame], stream: IO[bytes], about: str = "") -> None:
-    """`about` goes into the file's metadata, under the key songlab."""
+    """Writes a Parquet file with `about` in its metadata, under the key songlab."""
     from pyarrow import parquet
 
     tables = map(_arrow_table, parts)
@@ -83,7 +90,7 @@ def write_parquet(parts: Iterable[pd.DataFrame], stream: IO[bytes], about: str =
 
 
 def write_text(parts: Iterable[pd.DataFrame], stream: IO[bytes]) -> None:
-    """For a terminal, so control characters are replaced. Each part is aligned by itself."""
+    """Writes text for a terminal, without control characters. Each part is aligned by itself."""
     from tabulate import tabulate
 
     for number, part in enumerate(parts):
@@ -112,7 +119,7 @@ WRITERS: dict[str, Callable[[Iterable[pd.DataFrame], IO[bytes]], None]] = {
 
 
 def write(parts: Iterable[pd.DataFrame], stream: IO[bytes], format: str, about: str = "") -> None:
-    """Only Parquet has room for `about`."""
+    """Writes a table in one of the WRITERS' formats. Only Parquet stores `about`."""
     if format == "parquet":
         write_parquet(parts, stream, about)
     else:
@@ -120,7 +127,7 @@ def write(parts: Iterable[pd.DataFrame], stream: IO[bytes], format: str, about: 
 
 
 def to_bytes(parts: Iterable[pd.DataFrame], format: str, about: str = "") -> bytes:
-    """For a download. Excel reads a CSV as UTF-8 only if it starts with a byte order mark."""
+    """Returns a file to download. A CSV gets a byte order mark, so that Excel reads it as UTF-8."""
     stream = io.BytesIO()
     stream.write(b"\xef\xbb\xbf" if format == "csv" else b"")
     write(parts, stream, format, about)
@@ -128,7 +135,7 @@ def to_bytes(parts: Iterable[pd.DataFrame], format: str, about: str = "") -> byt
 
 
 def write_triplets(data: Dataset, stream: IO[bytes]) -> None:
-    """User, song and plays with tabs between, for programs: ids are exact, or else quoted."""
+    """Writes user, song and plays between tabs. It is for programs, so formulas are not guarded."""
     users, songs = (_quoted_if_needed(arrow(ids)) for ids in (data.users, data.songs))
     owners = row_of_entries(data.plays)
     for rows in blocks(data.plays.nnz, 2**18):
@@ -144,7 +151,7 @@ def triplets(data: Dataset) -> bytes:
 
 
 def write_names(data: Dataset, stream: IO[bytes]) -> None:
-    """The named songs, in the layout of unique_tracks.txt."""
+    """Writes the songs that have a name, in the layout of unique_tracks.txt."""
     song, artist, title = (
         arrow(t[data.catalogue.named]) for t in (data.songs, data.artists, data.titles)
     )
