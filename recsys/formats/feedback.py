@@ -22,6 +22,7 @@ class Fate(IntEnum):
     ZERO = 6
     NO_SONG = 7
     HEADER = 8
+    STRAY = 9
 
 
 _WORDS = {

@@ -12,9 +12,10 @@ from recsys.formats.reading import Preview, Reading, asking
 from recsys.formats.roles import DETAILS
 from recsys.formats.sample import Sample
 from recsys.formats.songs import songs_of
+from recsys.formats.strays import strays_from
 from recsys.formats.tally import Spool, too_large
 from recsys.formats.vocabulary import NEVER, Detail, Vocabulary, grown
-from recsys.moments import DAY
+from recsys.moments import DAY, END_OF_TIME
 from recsys.runtime.progress import Progress, silent
 from recsys.runtime.threads import read_ahead
 from recsys.words import count, listing
@@ -37,7 +38,9 @@ class Log:
         self.stand_in_since = np.empty(0, np.uint32)
         """Per song whose name is its id, its earliest time."""
         self.fates = np.zeros(len(Fate), dtype=np.int64)
-        self.has_dates, self.has_clock_times = True, False
+        self.has_dates, self.first_clock_time = True, END_OF_TIME
+        """The latter is the earliest time that is not a midnight."""
+        self._rows_per_day = np.zeros(END_OF_TIME // DAY + 1, np.int64)
         self.previews: list[Preview] = []
         """Of each file whose columns are unlike any before."""
         self.remarks: list[str] = []
@@ -62,6 +65,11 @@ class Log:
     @property
     def has_plays(self) -> bool:
         return bool(self.fates[Fate.PLAY])
+
+    @property
+    def strays_from(self) -> int:
+        """Rows from this time on are left out, judging by what has been read so far."""
+        return strays_from(self._rows_per_day, self.has_dates)
 
     def has(self, column: str) -> bool:
         """Whether the staged rows have a pair, a time or a count."""
@@ -118,7 +126,8 @@ class Log:
             np.minimum.at(self.first_rows, rows["user"][plays], first_row + plays)
         if self.sample:
             has_played = np.zeros(len(users.values), dtype=bool)
-            has_played[users.codes[is_play & (rows.get("time", 0) < self.sample.cut)]] = True
+            cut = min(self.sample.cut, self.strays_from)
+            has_played[users.codes[is_play & (rows.get("time", 0) < cut)]] = True
             self.sample.offer(users.texts.filter(has_played))
 
         rows["song"] = self.songs.encode(songs.values).take(songs.codes)
@@ -151,11 +160,16 @@ class Log:
             fates[seconds < 0] = Fate.NO_TIME
             rows["time"] = np.maximum(seconds, 0).astype(np.uint32)
             self.has_dates &= clock.has_dates
-            if clock.has_dates and not self.has_clock_times:
-                self.has_clock_times = bool((rows["time"] % DAY).any())
         fates[has_no_song] = Fate.NO_SONG
         fates[is_header] = Fate.HEADER
+        if clock:
+            self._count_days(rows["time"][fates <= Fate.DISLIKE])
         return rows | {"fate": fates}
+
+    def _count_days(self, times: np.ndarray) -> None:
+        self._rows_per_day += np.bincount(times // DAY, minlength=len(self._rows_per_day))
+        earlier = times[times < self.first_clock_time]
+        self.first_clock_time = int(earlier[earlier % DAY > 0].min(initial=self.first_clock_time))
 
     def _stage(self, rows: dict[str, np.ndarray]) -> None:
         self.fates += np.bincount(rows["fate"], minlength=len(Fate))

@@ -1,4 +1,4 @@
-"""A log that has been read, counted into a Dataset."""
+"""Counts the rows of a log that has been read into a Dataset."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -23,12 +23,13 @@ from recsys.formats.roles import DETAILS
 from recsys.formats.songs import one_spelling
 from recsys.formats.tally import SPILL_ROWS, Tally, tally
 from recsys.formats.vocabulary import NEVER, grown
+from recsys.moments import END_OF_TIME
 from recsys.words import count
 
 SONG_BITS = 31
 SONG_MASK = 2**SONG_BITS - 1
 PASSED = 1 << 62
-"""A pair is a user above a song. This bit marks skips and dislikes, which so sort last."""
+"""This bit, above the user and song that are packed into a pair, sorts skips and dislikes last."""
 DROPPED = {
     Fate.NO_SONG: "Skipped {} with no song.",
     Fate.HEADER: "Skipped {} repeating the header.",
@@ -38,20 +39,19 @@ DROPPED = {
     Fate.SHORT: "Took {} of under {seconds:g} seconds for skips.",
     Fate.SKIP: "Took {} for skips, as marked.",
     Fate.DISLIKE: "Took {} for dislikes, as marked.",
+    Fate.STRAY: "Left out {} dated in the future or long after all the others.",
 }
 
 
 def to_dataset(log: Log, typed_ids: bool) -> Dataset:
-    """With `typed_ids`, ids that came as whole numbers stay numbers."""
+    """Counts a log into a Dataset. With `typed_ids`, ids read as whole numbers stay numbers."""
     if not log.has_plays:
-        raise SonglabError(
-            " ".join([f"{log.name} is empty: it has no plays.", *_dropped(log, log.fates)])
-        )
+        raise _empty(log, log.fates)
     users = Coded(np.arange(len(log.users)), log.users.values).sorted(slice(None))
     spelled, merged = _spellings(log)
     songs = Coded(np.arange(len(log.songs)), spelled).sorted(slice(None))
     is_sampled = log.sample.holds(log.users.values.cast(pa.large_string())) if log.sample else None
-    fates = np.zeros(len(Fate), dtype=np.int64)
+    fates, strays_from = np.zeros(len(Fate), dtype=np.int64), log.strays_from
     columns = {"pair": pa.int64(), "time": pa.uint32(), "count": pa.int32()}
     schema = pa.schema({name: kind for name, kind in columns.items() if log.has(name)})
 
@@ -59,6 +59,9 @@ def to_dataset(log: Log, typed_ids: bool) -> Dataset:
         for rows in log.staged():
             if is_sampled is not None:
                 rows = _where(rows, is_sampled[rows["user"]])
+            if strays_from < END_OF_TIME:
+                is_stray = (rows["time"] >= strays_from) & (rows["fate"] <= Fate.DISLIKE)
+                rows["fate"] = np.where(is_stray, np.int8(Fate.STRAY), rows["fate"])
             fates[:] += np.bincount(rows["fate"], minlength=len(Fate))
             rows = _where(rows, rows["fate"] <= Fate.DISLIKE)
             rows["pair"] = user_bits.take(rows["user"]) | songs.codes.take(rows["song"])
@@ -66,8 +69,10 @@ def to_dataset(log: Log, typed_ids: bool) -> Dataset:
             yield pa.record_batch([rows[name] for name in schema.names], schema=schema)
 
     user_bits = users.codes.astype(np.int64) << SONG_BITS
-    once_per_time = log.has_clock_times and not log.has("count")
+    once_per_time = log.has_dates and log.first_clock_time < strays_from and not log.has("count")
     found = tally(batches(), schema, once_per_time, log.may_spill and log.fates.sum() > SPILL_ROWS)
+    if not fates[Fate.PLAY]:
+        raise _empty(log, fates)
     if found.plays.max() > MAX_COUNT:
         raise SonglabError(f"{log.name}: one pair's plays add up to more than {MAX_COUNT:,}.")
     first_seen = np.full(len(users.values), NOT_YET)
@@ -91,6 +96,10 @@ def to_dataset(log: Log, typed_ids: bool) -> Dataset:
     return replace(data, passed=passed, notes=tuple(notes), columns=columns_of(log.previews))
 
 
+def _empty(log: Log, fates: np.ndarray) -> SonglabError:
+    return SonglabError(" ".join([f"{log.name} is empty: it has no plays.", *_dropped(log, fates)]))
+
+
 def _where(rows: dict[str, np.ndarray], flags: np.ndarray) -> dict[str, np.ndarray]:
     return rows if flags.all() else {name: column[flags] for name, column in rows.items()}
 
@@ -101,7 +110,7 @@ def _ids(texts: pa.Array, came_as: pa.DataType, typed: bool) -> pd.Index:
 
 
 def _spellings(log: Log) -> tuple[pa.Array, int]:
-    """The songs' ids, with one spelling for the names that stand in for one; and how many went."""
+    """Returns the song ids, with one spelling of each name used as an id, and the number merged."""
     since = grown(log.stand_in_since, len(log.songs), NEVER)[: len(log.songs)]
     stand_ins = since < NEVER
     if not stand_ins.any():
@@ -125,7 +134,7 @@ def _catalogue(log: Log, songs: Coded, ids: pd.Index) -> Catalogue:
 
 
 def _part(everything: Dataset, found: Tally, pairs: slice, has_dates: bool) -> Dataset:
-    """The plays, or the skips and dislikes."""
+    """Builds a Dataset from a range of the pairs: the plays, or else the skips and dislikes."""
     keys, shape = found.pairs[pairs], everything.plays.shape
     starts = np.searchsorted(keys, (keys[0] & PASSED) | np.arange(shape[0] + 1) << SONG_BITS)
     songs = (keys & SONG_MASK).astype(np.int32)

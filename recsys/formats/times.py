@@ -20,6 +20,7 @@ from recsys.formats.feedback import is_unknown
 from recsys.formats.header import NUMBER, Layout, QuestionError
 from recsys.formats.numbers import parse_numbers
 from recsys.formats.sql import database
+from recsys.formats.strays import MOST_SHARE
 from recsys.formats.table import Table, as_text
 from recsys.moments import DAY
 
@@ -144,7 +145,8 @@ def clock_of(table: Table, layout: Layout, answers: Answers) -> Clock:
 
 def _numeric_clock(cells: list[str]) -> Clock:
     numbers = parse_numbers(arrow(cells), "decimal")[0]
-    low, high = np.nanmin(numbers, initial=np.inf), np.nanmax(numbers, initial=0)
+    low = np.nanmin(numbers, initial=np.inf)
+    high = np.quantile(np.nan_to_num(numbers), 1 - MOST_SHARE, method="higher")  # Not a stray.
     if EXCEL_DAYS[0] <= low and high <= EXCEL_DAYS[1]:
         return Clock("as a spreadsheet's days", in_days=True)
     if high < LEAST_DATE:
