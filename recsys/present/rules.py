@@ -5,27 +5,10 @@ from recsys.evaluation.result import paired
 from recsys.ranking.rules import Rules
 from recsys.words import count, listing
 
-SPELLED = {1: "one song", 2: "two songs", 3: "three songs"}
-
 
 def phrases(rules: Rules) -> list[str]:
-    """One per rule that is on."""
-    songs = SPELLED.get(rules.per_artist, f"{rules.per_artist} songs")
-    lean = "more" if rules.mainstream > 0 else "less"
-    wordings = [
-        (rules.per_artist, f"at most {songs} per artist"),
-        (rules.versions == "one", "one version of a song"),
-        (rules.mainstream, f"{lean} mainstream ({rules.mainstream:+g})"),
-        (rules.artists == "new", "only new artists"),
-        (rules.artists == "known", "only artists already played"),
-        (rules.genres, f"only {' or '.join(rules.genres)}"),
-        (rules.without_genres, f"no {' or '.join(rules.without_genres)}"),
-        (rules.from_year, f"nothing from before {rules.from_year}"),
-        (rules.to_year, f"nothing from after {rules.to_year}"),
-        (rules.only is not None, f"only {count(len(rules.only or ()), 'listed song')}"),
-        (rules.without, f"leaving out {count(len(rules.without), 'listed song')}"),
-    ]
-    return [words for is_on, words in wordings if is_on]
+    """Returns a phrase for each rule that is on, such as "only new artists"."""
+    return [rule.words(value) for rule, value in rules.active()]
 
 
 def in_force(rules: Rules) -> str:

@@ -1,4 +1,4 @@
-"""The one list stage: what is shown, measured and exported has all come through here.
+"""Applies the rules to scores. Every list that is shown, measured or exported is made here.
 
 A list under rules is the method's whole ranking, fill included, without the songs that break a
 rule. So a shorter list is the start of a longer one.
@@ -8,14 +8,13 @@ from functools import cached_property
 from weakref import WeakKeyDictionary
 
 import numpy as np
-import pandas as pd
 from scipy.sparse import csr_matrix
 
-from recsys.data.arrays import membership, positions
+from recsys.data.arrays import membership
 from recsys.data.catalogue import Catalogue
 from recsys.data.dataset import Dataset
 from recsys.data.history import Histories
-from recsys.data.search import folded, version_codes
+from recsys.data.search import version_codes
 from recsys.errors import SonglabError
 from recsys.ranking import rule_kernels
 from recsys.ranking.ranker import Lists, Ranker
@@ -24,12 +23,12 @@ from recsys.ranking.scores import Scores, rows_of
 from recsys.runtime.threads import blocks
 
 REORDERED = 500
-"""How many of a listener's best songs the mainstream rule reorders."""
+"""The mainstream rule reorders this many of a listener's best songs."""
 RANK_DAMPING = 10
-"""Added to a rank, so that the very first places are not beyond that rule's reach."""
-SPARE, SCOUTS = 8, 64
-ENOUGH = 0.9
-"""The share of the lists that the first look should be deep enough for."""
+"""This is added to each rank, so that the mainstream rule can also move the very first songs."""
+SPARE, PILOT_LISTS = 8, 64
+FIRST_PASS_SHARE = 0.9
+"""The first pass ranks enough songs to complete about this share of the lists."""
 DEEPER = 1.5
 DEEP_CELLS = 2**22
 KEPT_STAGES = 8
@@ -37,9 +36,12 @@ KEPT_STAGES = 8
 
 class ListStage:
     def __init__(self, data: Dataset, rules: Rules) -> None:
-        """It keeps no reference to the data, since it is cached for as long as that lives."""
+        """A stage keeps no reference to the data, as it is cached for as long as the data lives."""
         self.rules, self.catalogue, self.listeners = rules, data.catalogue, data.listeners
-        allowed = _allowed(data.catalogue, rules)
+        allowed = np.ones(len(data.songs), dtype=bool)
+        for rule, value in rules.active():
+            if rule.permits and rule.is_served_by(data.catalogue):
+                allowed &= rule.permits(data.catalogue, value)
         if not allowed.any():
             raise SonglabError("The rules permit no song of this data. Loosen one of them.")
         self.ranker = Ranker(data.by_popularity[allowed[data.by_popularity]], len(allowed))
@@ -55,8 +57,12 @@ class ListStage:
         least = max(n + SPARE, REORDERED if rules.mainstream else 0)
         needs = np.full(masked.shape[0], least)
         # The first few lists tell how deep the others will have to look.
-        for rows in np.split(np.arange(masked.shape[0]), [SCOUTS]):
-            depth = max(int(np.quantile(needs[:SCOUTS], ENOUGH)), least) if len(rows) else 0
+        for rows in np.split(np.arange(masked.shape[0]), [PILOT_LISTS]):
+            depth = (
+                max(int(np.quantile(needs[:PILOT_LISTS], FIRST_PASS_SHARE)), least)
+                if len(rows)
+                else 0
+            )
             while len(rows):
                 for part in blocks(len(rows), max(DEEP_CELLS // depth, 1)):
                     own = rows[part]
@@ -76,7 +82,7 @@ class ListStage:
         depth: int,
         head: int,
     ) -> tuple[np.ndarray, Lists]:
-        """As `Ranker.ranks`."""
+        """Returns the given songs' ranks under the rules, and each list's first `head` songs."""
         if not self.rules:  # The lists need not even be sorted.
             return self.ranker.ranks(scores, histories.masked, starts, songs, depth, head)
         lists = self.top(scores, histories, depth)
@@ -95,7 +101,7 @@ class ListStage:
         return self.ranker.top_among(scores, among > masked.astype(bool), n)
 
     def _thin(self, deep: Lists, lists: Lists, rows: np.ndarray) -> np.ndarray:
-        """Write into `rows` of `lists` what the mainstream rule and the caps make of `deep`."""
+        """Reorders and caps `deep` into `rows` of `lists`, and returns the depth each needed."""
         if self.rules.mainstream:
             self._reorder(deep)
         caps = (self.catalogue.artist_codes, self.rules.per_artist or len(self.listeners))
@@ -103,19 +109,19 @@ class ListStage:
         return rule_kernels.thin(deep.songs, deep.scores, deep.scored, *caps, self._versions, *out)
 
     def _reorder(self, lists: Lists) -> None:
-        """By rank and not by score, so that it means the same for every method. Fill stays last."""
+        """Applies the mainstream rule to ranks, which all methods share. Fill stays last."""
         songs, scores = lists.songs[:, :REORDERED], lists.scores[:, :REORDERED]
         places = np.arange(songs.shape[1], dtype=np.float32)
-        demerit = np.log(places + RANK_DAMPING) - self._leanings[songs]
-        demerit[places >= lists.scored[:, None]] += 1000
-        demerit[songs < 0] = np.inf
+        penalty = np.log(places + RANK_DAMPING) - self._mainstream_bonus[songs]
+        penalty[places >= lists.scored[:, None]] += 1000
+        penalty[songs < 0] = np.inf
         # Sorting whole numbers that end in the place is several times quicker than a stable sort.
-        keys = (np.minimum(demerit, 2000) * 2**20).astype(np.int64) << 16 | places.astype(np.int64)
+        keys = (np.minimum(penalty, 2000) * 2**20).astype(np.int64) << 16 | places.astype(np.int64)
         order = np.sort(keys, axis=1) & 0xFFFF
         songs[:], scores[:] = (np.take_along_axis(own, order, axis=1) for own in (songs, scores))
 
     @cached_property
-    def _leanings(self) -> np.ndarray:
+    def _mainstream_bonus(self) -> np.ndarray:
         return (self.rules.mainstream * np.log(self.listeners)).astype(np.float32)
 
     @cached_property
@@ -126,11 +132,11 @@ class ListStage:
 
     @cached_property
     def _artist_groups(self) -> tuple[csr_matrix, csr_matrix]:
-        return _both_ways(self.catalogue.artist_codes)
+        return _groups_and_members(self.catalogue.artist_codes)
 
     @cached_property
     def _version_groups(self) -> tuple[csr_matrix, csr_matrix]:
-        return _both_ways(self._versions)
+        return _groups_and_members(self._versions)
 
     def _by_played_artists(self, histories: Histories) -> csr_matrix:
         return _in_same_groups(histories.plays, *self._artist_groups)
@@ -145,7 +151,7 @@ class ListStage:
         return masked
 
 
-def _both_ways(codes: np.ndarray) -> tuple[csr_matrix, csr_matrix]:
+def _groups_and_members(codes: np.ndarray) -> tuple[csr_matrix, csr_matrix]:
     groups = membership(codes).astype(bool)
     return groups, groups.T.tocsr()
 
@@ -154,37 +160,12 @@ def _in_same_groups(plays: csr_matrix, groups: csr_matrix, members: csr_matrix) 
     return plays.astype(bool) @ groups @ members
 
 
-def _allowed(catalogue: Catalogue, rules: Rules) -> np.ndarray:
-    """A rule about genres or years does nothing where none is known. `idle_rules` says so."""
-    allowed = np.ones(len(catalogue.songs), dtype=bool)
-    if rules.only is not None:
-        allowed &= positions(catalogue.songs, rules.only) >= 0
-    if rules.without:
-        allowed &= positions(catalogue.songs, rules.without) < 0
-    if (rules.genres or rules.without_genres) and catalogue.knows("genres"):
-        genres = folded(catalogue.genres)
-        allowed &= positions(genres, folded(rules.without_genres)) < 0
-        if rules.genres:
-            allowed &= positions(genres, folded(rules.genres)) >= 0
-    if (rules.from_year or rules.to_year) and catalogue.knows("years"):
-        years = pd.to_numeric(catalogue.years, errors="coerce").to_numpy(float, na_value=np.nan)
-        allowed &= (years >= rules.from_year) & (years <= (rules.to_year or np.inf))
-    return allowed
-
-
 def idle_rules(catalogue: Catalogue, rules: Rules) -> list[str]:
-    """Sentences on the rules that this data knows too little for."""
-    is_of_artists = rules.per_artist or rules.artists != "any"
-    idle = {
-        "artists": is_of_artists and not catalogue.has_artists,
-        "versions": rules.versions == "one" and not catalogue.knows("titles"),
-        "genres": (rules.genres or rules.without_genres) and not catalogue.knows("genres"),
-        "years": (rules.from_year or rules.to_year) and not catalogue.knows("years"),
-    }
+    """Returns notes on the rules that are on, but need details which this catalogue lacks."""
+    idle = [rule for rule, _ in rules.active() if not rule.is_served_by(catalogue)]
     return [
         f"The rule about {about} has no effect, as this data does not tell them."
-        for about, is_idle in idle.items()
-        if is_idle
+        for about in dict.fromkeys(rule.about or rule.needs for rule in idle)
     ]
 
 
