@@ -1,4 +1,4 @@
-"""Scores to lists and ranks. Masking, ties, fill and the rules live here only."""
+"""Turns scores into lists and ranks. Only this package handles masking, ties, fill and rules."""
 
 from recsys.ranking.ranker import Lists, Ranker, pair_scores, warm_up
 from recsys.ranking.scores import DenseProduct, Scores, SparseProduct

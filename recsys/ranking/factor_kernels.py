@@ -1,4 +1,4 @@
-"""The ranker's inner loops for a product of factors. `kernels.py` explains the keys."""
+"""Holds the ranker's inner loops for a product of factors. `kernels.py` explains the keys."""
 
 import numpy as np
 
@@ -6,14 +6,14 @@ from recsys.ranking.compiled import compiled, inner, kernel
 from recsys.ranking.kernels import EMPTY, Array, Csr, cut, emit, sortable
 
 TILE = 64
-"""Songs per tile of a factor matrix: one bit each in a mask of played songs."""
+"""A tile holds this many songs, so that each has one bit in a mask of played songs."""
 UNROLL = 8
 """Factors are padded to a multiple of this."""
 
 
 @inner
 def _mix(weights: Array, rows: Array, at: int, tiles: Array, tile: int, out: Array) -> None:
-    """`weights[rows[at : at + 4]] @ tiles[tile]`, flattened. Four rows share each load.
+    """Writes `weights[rows[at : at + 4]] @ tiles[tile]` to `out`. Four rows share each load.
 
     The order of the sums is fixed, so that equal songs tie exactly.
     """
@@ -44,7 +44,7 @@ def best_of_factors(
     played: Csr,
     out: Array,
 ) -> None:
-    """Rank up to TILE users, skipping each tile that provably cannot beat a user's floor.
+    """Ranks songs for up to TILE users, skipping each tile that cannot enter a user's list.
 
     Tiles come by falling norm. The bounds are Cauchy-Schwarz and the tile's bounding box.
     """

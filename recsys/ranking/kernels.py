@@ -1,4 +1,4 @@
-"""The ranker's inner loops.
+"""Holds the ranker's compiled inner loops.
 
 A ranked song is one int64 *key*: the bits of its float32 score, made sortable, above its
 tie-break *priority*. One integer comparison thus orders by score and then by the tie rule. Fill
@@ -20,18 +20,18 @@ from recsys.ranking.compiled import kernel
 EMPTY = np.iinfo(np.int64).min
 PRIORITY = 0xFFFFFFFF
 MAGNITUDE = 0x7FFFFFFF
-"""All bits of a float32 but its sign."""
+"""This masks all bits of a float32 but its sign."""
 INFINITY = 0x7F800000
-"""Its magnitude. Any larger one is a NaN's."""
+"""These are the bits of a float32 infinity. Any larger magnitude is a NaN."""
 
 Array = np.ndarray
 Csr = tuple[Array, Array, Array]
-"""Row starts, columns and values. Indices are unsigned, which spares a check on every access."""
+"""A sparse matrix is its row starts, columns and values. Unsigned indices spare a sign check."""
 
 
 @kernel
 def cut(keys: Array, count: int, keep: int) -> int:
-    """Move the `keep` largest of the first `count` keys to the front; return the least of them."""
+    """Moves the `keep` largest of the first `count` keys to the front, and returns their least."""
     low, high = 0, count - 1
     while low < high:
         middle = (low + high) >> 1
@@ -73,7 +73,7 @@ def emit(keys: Array, count: int, row: Array) -> None:
 
 @kernel
 def sortable(bits: int) -> int:
-    """Float32 bits as an integer that sorts as the float does. It is its own inverse."""
+    """Turns a float32's bits into an integer that sorts as the float does, and back again."""
     return bits ^ ((bits >> 31) & MAGNITUDE)
 
 
@@ -112,7 +112,7 @@ def best_of_pairs(pairs: Csr, priority: Array, out: Array) -> None:
 
 @kernel
 def fill(keys: Array, played: Csr, priority: Array, allowed: int) -> Array:
-    """Top up short rows with popular songs. Returns how many keys each row had before."""
+    """Tops up short rows with popular songs. Returns how many keys each row had before."""
     scored = np.full(len(keys), keys.shape[1], np.int32)
     taken_by = np.full(allowed + 1, -1, np.int32)  # The last place is for a priority of -1.
     for user in range(len(keys)):
@@ -137,7 +137,7 @@ def fill(keys: Array, played: Csr, priority: Array, allowed: int) -> Array:
 
 @kernel
 def decode(keys: Array, by_priority: Array) -> tuple[Array, Array]:
-    """Rows of rising keys as songs and scores, best first. An empty place has song -1."""
+    """Turns rows of rising keys into songs and scores, best first. An empty place has song -1."""
     songs, scores = np.empty(keys.shape, np.int32), np.empty(keys.shape, np.float32)
     bits = scores.view(np.int32)
     for user in range(len(keys)):
@@ -150,7 +150,7 @@ def decode(keys: Array, by_priority: Array) -> tuple[Array, Array]:
 
 @kernel
 def ranks_of(keys: Array, starts: Array, songs: Array, priority: Array) -> Array:
-    """Each wanted song's rank among its user's keys, by counting and with no sort; 0 if absent."""
+    """Returns each wanted song's rank among its user's unsorted keys, or 0 if it is absent."""
     ranks = np.zeros(len(songs), np.int32)
     for user in range(len(keys)):
         row = keys[user]

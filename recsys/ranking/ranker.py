@@ -1,4 +1,4 @@
-"""One ranker, three operations: the top n, the ranks of given songs, the scores of given pairs."""
+"""Finds each user's top songs, the ranks of given songs, and the scores of given pairs."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -14,22 +14,22 @@ from recsys.ranking.tiles import padded
 from recsys.runtime.threads import blocks
 
 PART_CELLS = 2**20
-"""The most scores that are multiplied out at a time."""
+"""At most this many scores are multiplied out at a time."""
 SPAN = 2**16
-"""Totals that stay in the processor's cache."""
+"""Songs are scored in spans of this many, so that their totals stay in the processor's cache."""
 SPAN_ENTRIES = 8
-"""Of a row and a span, on average. With fewer, it costs more to come back to each row."""
+"""Scoring in spans only pays if a row has more than this many entries per span, on average."""
 
 
 @dataclass(frozen=True)
 class Lists:
-    """Ranked songs for a block of users, one row each, best first."""
+    """Holds the ranked songs of a block of users, with a row per user and the best song first."""
 
     songs: np.ndarray
-    """Song indices, and -1 where the catalogue ran out."""
+    """These are song indices, with -1 where no song was left to list."""
     scores: np.ndarray
     scored: np.ndarray
-    """Per user, how many places the method filled itself. The rest is fill."""
+    """This counts each user's songs that the method chose. Popular songs fill the rest."""
 
     @property
     def present(self) -> np.ndarray:
@@ -45,7 +45,7 @@ class Lists:
         )
 
     def matrix(self, width: int, values: np.ndarray | None = None) -> csr_matrix:
-        """The lists as sparse rows, still best first, holding the scores or other values."""
+        """Returns the lists as sparse rows, best first, holding the scores or other values."""
         present = self.present
         values = self.scores if values is None else values
         starts = np.concatenate([[0], np.cumsum(np.count_nonzero(present, axis=1))])
@@ -57,7 +57,7 @@ class Ranker:
     """Ranks songs by score. Ties, and the fill of short lists, follow `preference`."""
 
     def __init__(self, preference: np.ndarray, songs: int | None = None) -> None:
-        """Of so many `songs`, those that are not in `preference` are never ranked."""
+        """`songs` is the catalogue's size. A song that is not in `preference` is never ranked."""
         self.size = len(preference)
         self._by_priority = np.ascontiguousarray(preference[::-1], dtype=np.int32)
         self._priority = np.full(songs or self.size, -1, dtype=np.int32)
@@ -66,18 +66,18 @@ class Ranker:
     @staticmethod
     @lru_cache(maxsize=4)
     def in_order(count: int) -> "Ranker":
-        """A ranker whose ties go to the lower index."""
+        """Returns a ranker whose ties go to the lower index."""
         return Ranker(np.arange(count))
 
     def top(self, scores: Scores, played: csr_matrix, n: int, fill: bool = True) -> Lists:
-        """Each user's best `n` songs among those not in `played`."""
+        """Returns each user's best `n` songs among those not in `played`."""
         keys = self._best(scores, played, n)
         if fill:
             return self._lists(keys, self._fill(keys, played))
         return self._lists(keys, np.count_nonzero(keys != kernels.EMPTY, axis=1))
 
     def top_among(self, scores: Scores, candidates: csr_matrix, n: int) -> Lists:
-        """As `top`, but each user's list, and its fill, comes from their own candidates."""
+        """Returns each user's best `n` songs, taking even the fill from their own candidates."""
         starts, songs, _ = _pattern(candidates)
         scores, values = _canonical(scores), pair_scores(scores, starts, songs) + np.float32(0)
         if isinstance(scores, SparseProduct):
@@ -103,7 +103,7 @@ class Ranker:
         depth: int,
         head: int = 1,
     ) -> tuple[np.ndarray, Lists]:
-        """The rank from 1 of `songs[starts[u]:starts[u + 1]]` for each user u, or 0 past `depth`.
+        """Returns each user u's ranks of `songs[starts[u]:starts[u + 1]]`: from 1, 0 past `depth`.
 
         A song of -1 is one that the catalogue lacks. The first `head` places of the lists come
         along, since they cost almost nothing more.
@@ -147,7 +147,7 @@ class Ranker:
 
 
 def pair_scores(scores: Scores, starts: np.ndarray, songs: np.ndarray) -> np.ndarray:
-    """The score of `songs[starts[u]:starts[u + 1]]` for each user u."""
+    """Returns the scores of `songs[starts[u]:starts[u + 1]]` for each user u."""
     scores, wanted = _canonical(scores), (_unsigned(starts), _unsigned(songs))
     if isinstance(scores, DenseProduct):
         return _numbers(
@@ -167,7 +167,7 @@ def _picked(scores: np.ndarray, starts: np.ndarray, songs: np.ndarray) -> np.nda
 
 
 def _in_parts(product: SparseProduct) -> Iterator[tuple[slice, np.ndarray]]:
-    """A product with a dense right side, multiplied out for a few users at a time."""
+    """Yields the scores of a product with a dense right side, for a few users at a time."""
     users, songs = product.shape
     for rows in blocks(users, max(PART_CELLS // songs, 1)):
         yield rows, _plain(product.multiplied(rows))
@@ -175,7 +175,7 @@ def _in_parts(product: SparseProduct) -> Iterator[tuple[slice, np.ndarray]]:
 
 @cache
 def warm_up() -> None:
-    """Compile or load the kernels now, so that no timing and no first click pays for it."""
+    """Compiles or loads the kernels now, so that no timing and no first click pays for it."""
     ranker, played = Ranker.in_order(1), csr_matrix((1, 1))
     for scores in (played, DenseProduct(np.ones((1, 1)), np.ones((1, 1)))):
         ranker.ranks(scores, played, np.array([0, 1]), np.array([0]), depth=1)

@@ -1,4 +1,4 @@
-"""The list stage's inner loops."""
+"""Holds the compiled inner loops that apply rules to lists."""
 
 import numpy as np
 
@@ -20,9 +20,9 @@ def thin(
     kept_scores: Array,
     kept_scored: Array,
 ) -> Array:
-    """Copy each list to its row of the kept ones, but for songs whose artist or version is full.
+    """Copies each list to the `kept` arrays, without the songs over an artist or version limit.
 
-    Returns how deep each had to look. For one that fell short, that is a guess beyond its end.
+    Returns how many songs of each list were read, or an estimate of the need if it was too short.
     """
     needs, length = np.zeros(len(rows), np.int64), kept_songs.shape[1]
     of_artist, of_version = np.zeros(len(artists), np.int32), np.zeros(len(versions), np.bool_)
@@ -47,7 +47,7 @@ def thin(
 
 @kernel
 def ranks_in(lists: Array, starts: Array, songs: Array, count: int) -> Array:
-    """Each wanted song's rank in its user's list, or 0. `count` is the size of the catalogue."""
+    """Returns each wanted song's rank in its user's list, or 0. `count` is the number of songs."""
     ranks, rank_of = np.zeros(len(songs), np.int32), np.zeros(count + 1, np.int32)
     for user in range(len(lists)):
         for place, song in enumerate(lists[user]):

@@ -1,4 +1,4 @@
-"""The forms in which a method hands over the scores of a block of users."""
+"""Defines the forms in which a method hands over the scores of a block of users."""
 
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeAlias
@@ -12,7 +12,7 @@ from recsys.ranking.tiles import TileIndex
 
 @dataclass(frozen=True, repr=False)
 class SparseProduct:
-    """Scores as `left @ right`, never held whole. Songs that score above zero are ranked.
+    """Gives scores as `left @ right`, which is never held whole. Only scores above zero rank.
 
     `left` is sparse, with a row per user. `right` is sparse or dense, with a column per song.
 
@@ -44,7 +44,7 @@ class SparseProduct:
         return not issparse(self.right)
 
     def multiplied(self, users: slice) -> np.ndarray:
-        """Some users' scores, for a dense right side."""
+        """Returns some users' scores as an array. The right side must be dense."""
         left, right = self.left.tocsr()[users], np.asarray(self.right)
         if self.combine == "sum":
             return left @ right
@@ -54,7 +54,7 @@ class SparseProduct:
 
 @dataclass(frozen=True, repr=False)
 class DenseProduct:
-    """Scores as `users @ songs.T`, never multiplied out.
+    """Gives scores as `users @ songs.T`, which is never multiplied out.
 
     Every song is ranked, unless a user is all zeros. The ranker keeps an index of `songs`, and
     builds it anew whenever the numbers change.
@@ -66,7 +66,7 @@ class DenseProduct:
     users: np.ndarray
     songs: np.ndarray
     index: TileIndex = field(default_factory=TileIndex, compare=False)
-    """A model puts its own here, so that one index serves all its blocks."""
+    """A model passes its own index here, so that one index serves all its blocks."""
 
     def __post_init__(self) -> None:
         expect(self.users, np.ndarray, "A DenseProduct's users", "a NumPy array")
@@ -86,7 +86,7 @@ Scores: TypeAlias = SparseProduct | DenseProduct | spmatrix | sparray | np.ndarr
 
 
 def rows_of(scores: Scores, users: np.ndarray) -> Scores:
-    """The scores of some of the users, given in order."""
+    """Returns the scores of some of the users, whose indices must be rising."""
     if len(users) == np.shape(scores)[0]:
         return scores
     if isinstance(scores, SparseProduct):
@@ -97,6 +97,6 @@ def rows_of(scores: Scores, users: np.ndarray) -> Scores:
 
 
 def _check_fit(left: tuple[int, ...], right: tuple[int, ...]) -> None:
-    """The ranker's kernels trust the shapes that they are given."""
+    """Refuses shapes that cannot be multiplied, as the ranker's kernels do not check them."""
     if len(left) != 2 or len(right) != 2 or left[1] != right[0]:
         raise SonglabError(f"Matrices of the shapes {left} and {right} cannot be multiplied.")

@@ -1,4 +1,4 @@
-"""The ranker's inner loops for a sparse product. `kernels.py` explains the keys."""
+"""Holds the ranker's inner loops for a sparse product. `kernels.py` explains the keys."""
 
 from typing import Any
 
@@ -8,7 +8,7 @@ from recsys.ranking.compiled import inner, kernel
 from recsys.ranking.kernels import INFINITY, MAGNITUDE, PRIORITY, Array, Csr, cut, emit
 
 Unsigned = Any
-"""A place in an array. numba would turn a sum of signed and unsigned into a float."""
+"""Array indices stay unsigned, as numba turns a sum of signed and unsigned into a float."""
 
 
 @inner
@@ -21,7 +21,7 @@ def _add_row(
     totals: Array,
     first: Unsigned,
 ) -> Unsigned:
-    """Add entries from `at` on to `totals`, which begins at the column `first`, while they fit."""
+    """Adds entries from `at` on to `totals`, which begins at the column `first`, while they fit."""
     _, columns, values = right
     width = np.uint32(len(totals))
     while at < end:
@@ -38,7 +38,7 @@ def _add_row(
 
 @kernel
 def _row_edges(left: Csr, right: Csr) -> tuple[Array, Array]:
-    """Per entry of `left`, where its row of `right` begins and ends."""
+    """Returns, for each entry of `left`, where its row of `right` begins and ends."""
     firsts, ends = np.empty(len(left[1]), np.uint64), np.empty(len(left[1]), np.uint64)
     for entry, via in enumerate(left[1]):
         firsts[entry], ends[entry] = right[0][via], right[0][via + 1]
@@ -47,7 +47,7 @@ def _row_edges(left: Csr, right: Csr) -> tuple[Array, Array]:
 
 @inner
 def _settle(keys: Array, settled: int, count: int, floor: int, priority: Array) -> int:
-    """The keys from `settled` on end in a song. Give them its priority, and drop the hopeless."""
+    """Swaps the song in each key from `settled` on for its priority; keeps those above `floor`."""
     end = np.uint64(settled)
     for at in range(end, np.uint64(count)):
         key = keys[at] & ~PRIORITY | priority[np.uint32(keys[at])]
@@ -60,7 +60,7 @@ def _settle(keys: Array, settled: int, count: int, floor: int, priority: Array) 
 def best_of_sparse(
     left: Csr, right: Csr, use_max: bool, span: int, played: Csr, priority: Array, out: Array
 ) -> bool:
-    """Returns whether every score was a number.
+    """Writes each user's best keys to `out`, and returns whether every score was a number.
 
     Songs are scored `span` at a time, so that their totals stay in the processor's cache. If that
     is not all of them, the rows of `right` must be sorted.

@@ -1,4 +1,4 @@
-"""An index of a song-factor matrix that lets the ranker skip most of it, exactly."""
+"""Indexes the songs' factors, so that the ranker can skip most songs and still be exact."""
 
 import threading
 from dataclasses import dataclass, replace
@@ -15,22 +15,22 @@ FEW_SONGS = 0.5
 
 @dataclass(frozen=True)
 class Tiles:
-    """Songs in tiles of like direction and length, the longest tiles first."""
+    """Groups songs whose vectors have like direction and length into tiles, the longest first."""
 
     songs: np.ndarray
-    """Tile by lane: the song there, or -1 for padding."""
+    """Each row holds the songs of one tile, padded with -1."""
     factors: np.ndarray
-    """Tile by factor by lane."""
+    """The songs' factors are indexed by tile, by factor and by place in the tile."""
     boxes: np.ndarray
-    """Per tile, each factor's maximum and then each factor's minimum."""
+    """Each row holds one tile's maximum of every factor, and then its minimum of every factor."""
     norms: np.ndarray
-    """Per tile, the length of its longest song vector."""
+    """This holds the length of each tile's longest song vector."""
     slots: np.ndarray
-    """Per song, its place in `songs`, flattened, or -1 if it is left out."""
+    """This holds each song's place in the flattened `songs`, or -1 if it is left out."""
 
 
 def padded(factors: np.ndarray) -> np.ndarray:
-    """Factors as the kernels take them."""
+    """Returns the factors as float32, padded with zeros to a multiple of UNROLL columns."""
     rows, width = factors.shape
     wide = np.zeros((rows, -(-width // UNROLL) * UNROLL), dtype=np.float32)
     wide[:, :width] = factors
@@ -72,7 +72,7 @@ def _of_some(song_factors: np.ndarray, songs: np.ndarray) -> Tiles:
 
 
 class TileIndex:
-    """The tiles of the factors that it saw last. It knows them by content, which may change."""
+    """Caches the tiles of the latest song factors, and rebuilds them when the numbers change."""
 
     def __init__(self, is_fixed: bool = False) -> None:
         """`is_fixed` promises that no array is changed in place, which spares reading them."""
@@ -91,11 +91,11 @@ class TileIndex:
         return size_of((self._tiles, self._parts.copy()))
 
     def of_part(self, name: str) -> "TileIndex":
-        """For one of the built-in models that a method holds inside itself."""
+        """Returns a separate index for a built-in model that a method holds inside itself."""
         return self._parts.setdefault(name, TileIndex(is_fixed=True))
 
     def tiles_of(self, song_factors: np.ndarray, songs: np.ndarray) -> Tiles:
-        """Tiles that hold at least these songs. If they are few, they get tiles of their own."""
+        """Returns tiles that hold at least these songs. A few songs get tiles of their own."""
         every = self.tiles(song_factors)
         if len(songs) > FEW_SONGS * len(song_factors):
             return every
