@@ -1,4 +1,4 @@
-"""Handing independent work to a Dask scheduler. Dask is imported only once one is named."""
+"""Hands independent work to a Dask scheduler. Dask is imported only once one is named."""
 
 import io
 import logging
@@ -23,12 +23,12 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 Spread = Callable[[Callable[[Any, Progress], Any], Iterable[Any], Progress], Iterator[Any]]
-"""Does some work on each item, and gives the results in order."""
+"""A function of this type does some work on each item, and yields the results in order."""
 
 PLUGIN_MODULES = "songlab_plugin_"
-"""How their names begin. Workers cannot import them, so their classes travel whole."""
+"""Plug-in modules' names begin with this. Workers cannot import them, so their code is sent."""
 PATIENCE = 10
-"""Seconds to wait for the scheduler's answer, and for a worker to be there."""
+"""A call waits this many seconds for the scheduler to answer, or for a worker to appear."""
 POLL_SECONDS = 0.2
 OTHER_VERSION = (
     "The scheduler and every worker need the same Songlab as this machine has, with the same "
@@ -39,12 +39,12 @@ OTHER_VERSION = (
 def one_by_one(
     work: Callable[[T, Progress], R], items: Iterable[T], progress: Progress
 ) -> Iterator[R]:
-    """As `Cluster.map`, here."""
+    """Yields the result of `work` for each item, computed in this process."""
     return (work(item, progress) for item in items)
 
 
 class Cluster:
-    """A Dask scheduler, for the calls that take a `cluster`. It needs the extra `cluster`.
+    """Connects to a Dask scheduler, for calls that take a `cluster`. It needs the extra `cluster`.
 
     >>> with recsys.Cluster("tcp://127.0.0.1:8786") as cluster:  # doctest: +SKIP
     ...     recsys.repeat(split, [recsys.HPF()], seeds=10, cluster=cluster)
@@ -89,7 +89,7 @@ class Cluster:
         self.close()
 
     def close(self) -> None:
-        """The scheduler and the workers then drop the data."""
+        """Disconnects, after which the scheduler and the workers drop the data that was sent."""
         self._client.close()
 
     def map(
@@ -99,7 +99,7 @@ class Cluster:
         items: Iterable[T],
         progress: Progress = silent,
     ) -> Iterator[R]:
-        """`work` on each item, in order. Items are taken only a little ahead of the reader.
+        """Yields the result of `work` for each item, in order. It reads only a few items ahead.
 
         `work` may refer to `data`, which goes to each worker once, however many maps use it.
         """
@@ -128,7 +128,7 @@ class Cluster:
                     future.release()
 
     def _send(self, value: object, without: object = None) -> Any:
-        """As a task, and not scattered: the scheduler can then replace it if workers die."""
+        """Sends a value as a task, which unlike scattered data is restored if its workers die."""
         import dask
 
         with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 TB"}):
@@ -136,7 +136,7 @@ class Cluster:
             return self._client.submit(_Parcel, _pickled(value, without), key=key)
 
     def _slots(self, progress: Progress) -> int:
-        """How many tasks can run at once. A worker that has died gets a moment to come back."""
+        """Returns how many tasks can run at once. If there is no worker, it waits a while first."""
         deadline = time.monotonic() + PATIENCE
         while not (slots := sum(self._client.nthreads().values())):
             if time.monotonic() > deadline:
@@ -156,9 +156,11 @@ class Cluster:
                 "Several workers died on the same task. They may need more memory."
             ) from None
         except Exception:  # A lost connection shows in many ways.
-            if self._client.status == "running":
-                raise
-            raise SonglabError(f"The Dask scheduler at {self.address} is gone.") from None
+            try:
+                self._client.nthreads()
+            except Exception:
+                raise SonglabError(f"The Dask scheduler at {self.address} is gone.") from None
+            raise
 
 
 def expect_cluster(cluster: object) -> None:
@@ -185,7 +187,7 @@ def _pickled(value: object, without: object = None) -> bytes:
 
 
 class _Parcel:
-    """A value that travels as bytes, and that each worker opens once."""
+    """Carries a pickled value, which each worker unpickles only once."""
 
     def __init__(self, pickled: bytes) -> None:
         self._pickled, self._lock = pickled, threading.Lock()
@@ -206,15 +208,18 @@ class _Parcel:
 
 
 def _do(version: str, data: _Parcel, work: _Parcel, item: _Parcel) -> Any:
-    """On a worker."""
-    from distributed import get_worker
+    """Runs one item on a worker, and stops once the scheduler no longer wants the result."""
+    from distributed import get_client, get_worker
 
     _require_version(version)
-    worker = get_worker()
-    task = worker.state.tasks[worker.get_current_task()]
+    client, worker = get_client(), get_worker()
+    task, asked_at = worker.get_current_task(), time.monotonic()
 
     def progress(_: float) -> None:
-        if task.state == "cancelled":
-            raise CancelledError
+        nonlocal asked_at
+        if time.monotonic() > asked_at + POLL_SECONDS:
+            if task not in client.processing([worker.address])[worker.address]:
+                raise CancelledError
+            asked_at = time.monotonic()
 
     return work.opened(data.opened())(item.opened(), progress)
