@@ -1,6 +1,7 @@
-"""Starting the web app."""
+"""Starts the web app."""
 
 import ipaddress
+import runpy
 import socket
 import sys
 import threading
@@ -18,18 +19,18 @@ from recsys.study.run import Run
 
 LOCAL_NAMES = ["localhost", "127.0.0.1", "::1"]
 SWITCH_SECONDS = 0.0005
-"""After each array operation, a thread waits so long for a busy one. Python's default is 5 ms."""
+"""A thread waits this long for a busy one after each array operation. Python's default is 5 ms."""
 
 
 def script() -> Path:
-    """app.py: inside the package in a wheel, and beside it in a checkout."""
+    """Returns the path of app.py: inside the package in a wheel, and beside it in a checkout."""
     package = Path(__file__).parent.parent
     packed = package / "_app" / "app.py"
     return packed if packed.is_file() else package.parent / "app.py"
 
 
 def server_options(host: str, port: int | None, extra_names: list[str]) -> list[str]:
-    """Streamlit's flags. It answers only to known host names, which defeats DNS rebinding."""
+    """Returns Streamlit's flags. They allow only known host names, which defeats DNS rebinding."""
     names = [*LOCAL_NAMES, *extra_names]
     shown = host
     if host in ("0.0.0.0", "::"):
@@ -52,18 +53,6 @@ def _is_loopback(host: str) -> bool:
     return host == "localhost"
 
 
-def _switch_off_searches() -> None:
-    """Streamlit has no option for any of these."""
-    from streamlit import env_util, net_util
-    from streamlit.components.v2.component_manager import BidiComponentManager
-
-    # It would ask an outside service for this, before it refuses a page from another site.
-    net_util.get_external_ip = lambda: None  # type: ignore[assignment]
-    # These two look through every installed package and module, which slows the start.
-    BidiComponentManager.discover_and_register_components = lambda *_, **__: None  # type: ignore[method-assign]
-    env_util.is_repl = lambda: False
-
-
 def serve(run: Run, args: Namespace) -> None:
     try:
         family = socket.AF_INET6 if ":" in args.host else socket.AF_INET
@@ -79,10 +68,11 @@ def serve(run: Run, args: Namespace) -> None:
     sys.setswitchinterval(SWITCH_SECONDS)
     threading.Thread(target=launch.current().prepare, daemon=True).start()
 
-    from streamlit.web import cli
+    from recsys.ui import server  # Streamlit loads while the data is being read.
 
-    _switch_off_searches()
+    server.prevent_address_lookup()
     threading.Thread(target=warm_up, daemon=True).start()
     flags = server_options(args.host, args.port, args.allow_host)
     flags += ["--server.headless=true"] if args.no_browser else []
-    cli.main(["run", str(script()), *flags], prog_name="songlab")
+    sys.argv = ["streamlit", "run", str(script()), *flags]
+    runpy.run_module("streamlit", run_name="__main__")  # As `python -m streamlit` does.
