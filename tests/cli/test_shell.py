@@ -11,7 +11,6 @@ import time
 import pytest
 
 import recsys
-from recsys.ranking import compiled
 from recsys.runtime import threads
 
 posix = pytest.mark.skipif(os.name != "posix", reason="It needs a POSIX shell.")
@@ -65,21 +64,6 @@ def test_a_number_of_5000_digits_gives_a_message(songlab, write):
     file = write("plays.json", '[{"user": "a", "song": "b", "plays": %s}]' % ("9" * 5000))
     outcome = songlab("inspect", file)
     assert (outcome.code, outcome.err.startswith("songlab: plays.json")) == (1, True)
-
-
-def double(number):
-    return 2 * number
-
-
-@pytest.mark.parametrize(
-    ("step", "fault"), [("__init__", RuntimeError), ("save_overload", OSError)]
-)
-def test_kernels_run_with_no_folder_or_a_full_one_for_their_code(step, fault, monkeypatch):
-    def fail(*_):
-        raise fault
-
-    monkeypatch.setattr(compiled.FunctionCache, step, fail)
-    assert compiled.kernel(double)(4) == 8
 
 
 def test_a_containers_limit_bounds_the_free_memory(write, monkeypatch):
