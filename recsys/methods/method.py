@@ -91,8 +91,6 @@ class Method(Configurable):
     """Users per call of `score`. With 0, few enough that a dense array of scores is small."""
     fits_at_once: ClassVar[int] = 3
     """How many fits of this method may run side by side. Further ones wait their turn."""
-    offers_draft: ClassVar[bool] = False
-    """Whether `learn` hands an early state to `offer_draft`, for a first MAP."""
 
     def learn(self, data: Dataset, seed: int, progress: Progress) -> State:
         """All that `score` needs. Call `progress` with 0 to 1 now and then."""
@@ -127,8 +125,8 @@ class Method(Configurable):
         return self
 
     def for_sketch(self) -> Self:
-        """Quicker settings: for a first list while a slow fit runs, and to screen trials."""
-        raise self._lacks("sketch")
+        """Returns quicker settings, with which auto-tune screens its trials."""
+        raise self._lacks("quicker settings")
 
     def similar_listeners(self, model: Model, histories: Histories) -> Scores:
         """Histories by training users: how alike they are."""

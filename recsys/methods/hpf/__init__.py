@@ -22,7 +22,7 @@ from recsys.methods.method import Convergence, State
 from recsys.methods.model import Model
 from recsys.methods.weighting import half_life, weigh_faded, weighting
 from recsys.params import choice, slider
-from recsys.runtime.progress import Progress, offer_draft, stage
+from recsys.runtime.progress import Progress, stage
 from recsys.runtime.threads import blocks, one_blas_thread, threads
 
 EARLY_CHECKS = (1, 3)
@@ -36,9 +36,7 @@ LARGE_PAIRS = 700_000
 """Beyond so many, the automatic size is one fit of FEWEST_FACTORS."""
 FEWEST_FACTORS, MOST_FACTORS, PAPER_FACTORS = 40, 96, 30
 MOST_RESTARTS = 10
-SKETCH_SWEEPS = 30
-DRAFT_SWEEP = 18
-"""Until shortly before it, all factors are alike, and the lists are the charts."""
+SCREENING_SWEEPS = 30
 USUAL_SHAPES = {"leave-one-out": (0.05, 0.012), "paper": (0.5, 0.5)}
 """The paper's exp(digamma) takes about a half off every count, so it needs broader priors."""
 LEAVING_OUT = ("inference", "leave-one-out")
@@ -55,18 +53,6 @@ def _shape(label: str, help: str, side: int) -> Any:
 
 def _prior(default: float, label: str, help: str) -> Any:
     return slider(default, 0.01, 10, log=True, tune=False, label=label, help=help)
-
-
-def _for_folding_in(fit: Fit) -> State:
-    if isinstance(fit, paper.CoordinateAscent):
-        return {"song_geometric": fit.songs.geometric.copy()}
-    return {}
-
-
-def _state_of(fit: Fit) -> State:
-    """Enough to score with."""
-    means = {"users": fit.users.mean(), "songs": fit.songs.mean()}
-    return means | {"song_total": fit.songs.total} | _for_folding_in(fit)
 
 
 class HPF(FactorMethod):
@@ -96,7 +82,6 @@ class HPF(FactorMethod):
     )
     likeness = "the cosine of two songs' mixes of taste groups"
     rest = "Its appeal beyond these songs"
-    offers_draft = True
     presets = {
         "textbook": {
             "inference": "paper",
@@ -210,7 +195,8 @@ class HPF(FactorMethod):
         return self.restarts or int(np.clip(affordable, 1, most))
 
     def for_sketch(self) -> Self:
-        return self.with_values({"restarts": 1, "iterations": min(self.iterations, SKETCH_SWEEPS)})
+        sweeps = min(self.iterations, SCREENING_SWEEPS)
+        return self.with_values({"restarts": 1, "iterations": sweeps})
 
     def _fit(self, data: Dataset, pool: Executor) -> Fit:
         common = (self.weights(data), self._factors(data), self._priors, pool)
@@ -233,26 +219,24 @@ class HPF(FactorMethod):
             for done, own in enumerate(blocks(width, factors)):
                 fit.start(rng)
                 step = stage(progress, done / restarts, (done + 1) / restarts)
-                traces.append([])
-                for sweep in self._sweeps(fit, traces[-1], step):
-                    if restarts == 1 and sweep == DRAFT_SWEEP:
-                        offer_draft(progress, lambda: _state_of(fit))
-                if restarts > 1 and done == 0:
-                    offer_draft(progress, lambda: _state_of(fit))
+                traces.append(self._run(fit, step))
                 users[:, own], songs[:, own] = fit.users.mean() / restarts, fit.songs.mean()
                 totals[own] = fit.songs.total
-        return {
+        state: State = {
             "users": users,
             "songs": songs,
             "song_total": totals,
             "groups": merger(songs, data.by_popularity, factors),
             "trace": np.array(traces[0]),
             "converged": self._converged(traces[0]),
-            **_for_folding_in(fit),
         }
+        if isinstance(fit, paper.CoordinateAscent):
+            state["song_geometric"] = fit.songs.geometric
+        return state
 
-    def _sweeps(self, fit: Fit, trace: Trace, progress: Progress) -> Iterator[int]:
-        """Until it is done. Yields the number of each sweep that is not the last."""
+    def _run(self, fit: Fit, progress: Progress) -> Trace:
+        """Sweeps until the fit converges or the sweeps run out, and returns how it improved."""
+        trace: Trace = []
         constant = gammaln(fit.y + 1).sum(dtype=np.float64)
         for sweep in range(1, self.iterations + 1):
             progress((sweep - 1) / self.iterations)
@@ -260,9 +244,9 @@ class HPF(FactorMethod):
             if sweep % fit.check_every == 0 or sweep in (*EARLY_CHECKS, self.iterations):
                 expected = float(fit.users.total @ fit.songs.total)  # Unplayed pairs are zeros.
                 trace.append((sweep, fit.fit_to_plays() - expected - constant))
-                if sweep == self.iterations or self._converged(trace):
-                    return
-            yield sweep
+                if self._converged(trace):
+                    break
+        return trace
 
     def _converged(self, trace: Trace) -> bool:
         """Gains have become small, and shrink. They are small too while the factors are alike."""
