@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from recsys.methods.method import Terms
+from recsys.methods.contract import Terms
 from recsys.moments import DAY
 from recsys.words import count
 

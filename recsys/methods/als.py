@@ -7,8 +7,8 @@ from scipy.sparse import csr_matrix
 from recsys.data.arrays import with_values
 from recsys.data.dataset import Dataset
 from recsys.data.history import Histories
+from recsys.methods.contract import State
 from recsys.methods.factors import FactorMethod
-from recsys.methods.method import State
 from recsys.methods.model import Model
 from recsys.methods.weighting import half_life, weigh_faded, weighting
 from recsys.params import slider

@@ -6,7 +6,8 @@ from scipy.sparse import csr_matrix
 
 from recsys.data.dataset import Dataset
 from recsys.data.history import Histories
-from recsys.methods.method import Method, State, Terms
+from recsys.methods.contract import State, Terms
+from recsys.methods.method import Method
 from recsys.methods.model import Model
 from recsys.methods.weighting import weigh
 from recsys.params import slider

@@ -7,7 +7,8 @@ from scipy.sparse import csr_matrix
 
 from recsys.data.dataset import Dataset
 from recsys.data.history import Histories
-from recsys.methods.method import Method, Terms
+from recsys.methods.contract import Terms
+from recsys.methods.method import Method
 from recsys.methods.model import Model
 from recsys.ranking import DenseProduct
 from recsys.ranking.tiles import TileIndex

@@ -7,7 +7,8 @@ from recsys.data.dataset import Dataset
 from recsys.data.events import fading
 from recsys.data.history import Histories
 from recsys.methods.ages import by_age
-from recsys.methods.method import Method, State, Terms
+from recsys.methods.contract import State, Terms
+from recsys.methods.method import Method
 from recsys.methods.model import Model
 from recsys.methods.weighting import faded_plays, half_life
 from recsys.runtime.progress import Progress

@@ -6,7 +6,8 @@ from scipy.sparse import csr_matrix, diags, vstack
 from recsys.data.arrays import with_values
 from recsys.data.dataset import Dataset
 from recsys.data.history import Histories
-from recsys.methods.method import Method, State, Terms, product_terms
+from recsys.methods.contract import State, Terms
+from recsys.methods.method import Method, product_terms
 from recsys.methods.model import Model
 from recsys.methods.weighting import faded_plays, half_life
 from recsys.params import slider

@@ -18,7 +18,8 @@ from recsys.errors import SonglabError, expect
 from recsys.formats.answers import PLAYS, Guidance
 from recsys.formats.lists import ListRows, locate, read_list_rows, without_apostrophe
 from recsys.formats.tables import Source
-from recsys.methods.method import Method, State
+from recsys.methods.contract import State
+from recsys.methods.method import Method
 from recsys.methods.model import Model
 from recsys.runtime.progress import Progress
 from recsys.words import count

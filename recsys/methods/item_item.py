@@ -8,7 +8,8 @@ from scipy.sparse import csr_matrix
 from recsys.data.arrays import with_values
 from recsys.data.dataset import Dataset
 from recsys.data.history import Histories
-from recsys.methods.method import Method, State, Terms, product_terms
+from recsys.methods.contract import State, Terms
+from recsys.methods.method import Method, product_terms
 from recsys.methods.model import Model
 from recsys.methods.nearest import memory_for, nearest_columns
 from recsys.methods.weighting import half_life, weigh, weigh_faded, weighting

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import astuple, dataclass, field, replace
 from itertools import chain
-from typing import TYPE_CHECKING, Any, Self, TypeVar
+from typing import Any, Self, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -15,24 +15,24 @@ from recsys.data.arrays import TEXT, id_text, index, positions
 from recsys.data.dataset import Dataset, Id
 from recsys.data.history import Histories, History, histories_of, radio_of
 from recsys.errors import NotANumberError, SonglabError, expect, whole_number
-from recsys.methods import inside, taste
-from recsys.ranking import DenseProduct, Lists, Ranker, Scores, pair_scores
+from recsys.methods.contract import BaseMethod, State
+from recsys.methods.similar import nearest_songs, neighbour_table
+from recsys.methods.taste import TasteGroups, name_groups
+from recsys.ranking import DenseProduct, Lists, Scores, pair_scores
 from recsys.ranking.rules import NO_RULES, Rules
-from recsys.ranking.stage import ranker_for, stage_for
+from recsys.ranking.scores import rows_of
+from recsys.ranking.stage import stage_for
 from recsys.ranking.tiles import TileIndex
 from recsys.runtime.cluster import Cluster, expect_cluster
 from recsys.runtime.progress import Progress, silent
 from recsys.runtime.threads import blocks, in_parallel
-
-if TYPE_CHECKING:
-    from recsys.methods.method import Method
 
 R = TypeVar("R")
 
 BLOCK_CELLS = 2**23
 """The most scores or list places that one block of users may hold."""
 SOURCES = pd.array(["model", "fill"], dtype=TEXT)
-BLOCK_USERS = 1024
+BLOCK_USERS, BLOCK_SONGS, BLOCK_VECTORS = 1024, 2048, 32_768
 CLUSTER_BLOCKS = 8
 """Per task, so that it takes longer than handing it over."""
 ROW_CELLS = 64
@@ -48,9 +48,9 @@ class Model:
     20
     """
 
-    method: Method
+    method: BaseMethod[Model]
     data: Dataset
-    state: dict[str, Any]
+    state: State
     """What `learn` returned."""
     fit_seconds: float = 0.0
     index: TileIndex = field(default_factory=TileIndex)
@@ -159,9 +159,14 @@ class Model:
         >>> len(recsys.HPF(factors=5).fit(data).similar_songs(data.songs[0], n=5))
         5
         """
-        with self._named_faults():
-            lists = inside.similar_songs(self, self.data.song_index(song), whole_number(n, "n"))
+        lists = self._songs_like(self.data.song_index(song), whole_number(n, "n"))
         return self.table(lists, with_rows=False).drop(columns="source")
+
+    def _songs_like(self, song: int, n: int) -> Lists:
+        shape = (1, len(self.data.songs))
+        scores = self._checked(self.method.similar_songs(self, song), shape, "one row of songs")
+        with self._named_faults():
+            return nearest_songs(self.data, scores, np.array([song]), n)
 
     def similar_table(self, n: int = 20, progress: Progress = silent) -> Iterator[pd.DataFrame]:
         """Every song's `n` most similar, as a stream of tables with `song`, `rank` and `similar`.
@@ -169,7 +174,23 @@ class Model:
         >>> len(pd.concat(recsys.ALS(factors=4).fit(data).similar_table(n=1))) == len(data.songs)
         True
         """
-        return inside.similar_table(self, whole_number(n, "n"), progress)
+        method, ids, n = self.method, self.data.songs, whole_number(n, "n")
+        if not method.can("similar_songs"):
+            raise SonglabError(f"The method {method.name} has no similar songs.")
+        similarity = method.all_similar_songs(self) if method.can("all_similar_songs") else None
+
+        def tabulate(rows: slice) -> pd.DataFrame:
+            songs = np.arange(rows.start, rows.stop)
+            if similarity is None:
+                parts = [astuple(self._songs_like(song, n)) for song in songs.tolist()]
+                lists = Lists(*map(np.concatenate, zip(*parts, strict=True)))
+            else:
+                lists = nearest_songs(self.data, rows_of(similarity, songs), songs, n)
+            table = self.table(lists).drop(columns="source").rename(columns={"song": "similar"})
+            table.insert(0, "song", ids.array.take(songs[table.pop("row")]))
+            return table
+
+        return in_parallel(tabulate, blocks(len(ids), BLOCK_SONGS), progress)
 
     def vectors(self) -> Iterator[pd.DataFrame]:
         """A factor model's vectors, as a stream of tables: kind ("user" or "song"), id and vector.
@@ -177,7 +198,13 @@ class Model:
         >>> next(recsys.ALS(factors=4).fit(data).vectors())["vector"][0].shape
         (4,)
         """
-        return inside.vector_table(self)
+        users, songs = self.method.vectors(self)
+        sides = (("user", self.data.users, users), ("song", self.data.songs, songs))
+        return (
+            pd.DataFrame({"kind": kind, "id": index(ids[rows]), "vector": list(vectors[rows])})
+            for kind, ids, vectors in sides
+            for rows in blocks(len(ids), BLOCK_VECTORS)
+        )
 
     def similar_listeners(
         self, user: Id | None = None, n: int = 20, history: History | None = None
@@ -187,9 +214,13 @@ class Model:
         >>> list(recsys.UserUser().fit(data).similar_listeners("demo-007"))
         ['user', 'similarity', 'shared_songs', 'other_songs']
         """
-        listener = histories_of(self.data, user, history)
+        return self.listeners_like(histories_of(self.data, user, history), whole_number(n, "n"))
+
+    def listeners_like(self, listener: Histories, n: int) -> pd.DataFrame:
+        scores = self.method.similar_listeners(self, listener)
+        scores = self._checked(scores, (1, len(self.data.users)), "users by users")
         with self._named_faults():
-            return inside.similar_listeners(self, listener, whole_number(n, "n"))
+            return neighbour_table(self.data, scores, listener, n)
 
     def taste_groups(self, user: Id | None = None, history: History | None = None) -> pd.DataFrame:
         """Per group: its name, top artists, genre and `share` of all expected plays.
@@ -199,11 +230,19 @@ class Model:
         >>> recsys.HPF(factors=3).fit(data).taste_groups("demo-007")["group"].tolist()
         [1, 2, 3]
         """
-        groups = taste.taste_groups(self)
+        groups = self.named_groups()
         if user is None and history is None:
             return groups.table
-        listener = histories_of(self.data, user, history)
-        return groups.table.assign(listener_share=groups.mix(self, listener))
+        plays = self.method.taste_mix(self, histories_of(self.data, user, history))
+        return groups.table.assign(listener_share=groups.shares(plays))
+
+    def named_groups(self) -> TasteGroups:
+        def plays_per_group(_: slice, histories: Histories) -> np.ndarray:
+            return self.method.taste_mix(self, histories).sum(axis=0, dtype=np.float64)
+
+        weights = self.method.taste_groups(self)
+        plays = list(self.each_block(np.arange(len(self.data.users)), plays_per_group))
+        return name_groups(self.data.catalogue, weights, np.sum(plays, axis=0))
 
     def convergence(self) -> pd.DataFrame:
         """How the fit improved, as `sweep` and `value`.
@@ -219,10 +258,6 @@ class Model:
         """What a reader of this model's results should know."""
         return str(self.state.get("caveat", ""))
 
-    @property
-    def ranker(self) -> Ranker:
-        return ranker_for(self.data)
-
     def reasons(self, history: Histories, song: int) -> pd.DataFrame:
         terms = pd.DataFrame(self.method.explain(self, history, song), columns=["reason", "value"])
         terms = terms.astype({"reason": TEXT, "value": float})
@@ -231,9 +266,9 @@ class Model:
     def scores(self, histories: Histories) -> Any:
         """In whichever form the method gives them."""
         expected = (len(histories.users), len(self.data.songs))
-        return self.checked(self.method.score(self, histories), expected, "users by songs")
+        return self._checked(self.method.score(self, histories), expected, "users by songs")
 
-    def checked(self, scores: Any, shape: tuple[int, int], axes: str) -> Scores:
+    def _checked(self, scores: Any, shape: tuple[int, int], axes: str) -> Scores:
         """Scores from the method. The ranker's kernels trust the shapes that they are given."""
         if np.shape(scores) != shape:
             raise SonglabError(f"{self.method.name} must return {shape} scores: {axes}.")

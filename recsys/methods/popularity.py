@@ -4,7 +4,8 @@ import numpy as np
 
 from recsys.data.dataset import Dataset
 from recsys.data.history import Histories
-from recsys.methods.method import Method, State, Terms
+from recsys.methods.contract import State, Terms
+from recsys.methods.method import Method
 from recsys.methods.model import Model
 from recsys.params import choice
 from recsys.ranking import DenseProduct

@@ -1,9 +1,6 @@
 """A model's taste groups, each named by what sets it apart."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -11,10 +8,6 @@ from scipy.sparse import csr_matrix
 
 from recsys.data.arrays import membership
 from recsys.data.catalogue import Catalogue
-from recsys.data.history import Histories
-
-if TYPE_CHECKING:
-    from recsys.methods.model import Model
 
 TOP_ARTISTS, ARTISTS_IN_NAME, TELLING_ARTISTS = 6, 2, 3
 """Groups whose first TELLING_ARTISTS are the same are one group."""
@@ -30,18 +23,14 @@ class TasteGroups:
     members: csr_matrix
     """The method's own groups by those of the table."""
 
-    def mix(self, model: Model, history: Histories) -> np.ndarray:
-        """The share of one listener's expected plays that comes from each group."""
-        plays = (model.method.taste_mix(model, history) @ self.members)[0]
-        return plays / (plays.sum() or 1)
+    def shares(self, plays: np.ndarray) -> np.ndarray:
+        """Returns each group's share of a listener's plays, given their row of `taste_mix`."""
+        merged = (plays @ self.members)[0]
+        return merged / (merged.sum() or 1)
 
 
-def taste_groups(model: Model) -> TasteGroups:
-    def plays_per_group(_: slice, histories: Histories) -> np.ndarray:
-        return model.method.taste_mix(model, histories).sum(axis=0, dtype=np.float64)
-
-    catalogue, weights = model.data.catalogue, model.method.taste_groups(model)
-    plays = np.sum(list(model.each_block(np.arange(len(model.data.users)), plays_per_group)), 0)
+def name_groups(catalogue: Catalogue, weights: np.ndarray, plays: np.ndarray) -> TasteGroups:
+    """Merges and names groups, given the songs' weights in them and each one's expected plays."""
     by_song = (weights * _ratio(plays, weights.sum(axis=0))).T
     names, by_artist = _by_artist(catalogue, by_song)
     members = membership(np.arange(len(plays)))

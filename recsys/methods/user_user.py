@@ -7,9 +7,10 @@ from recsys.data.arrays import with_values
 from recsys.data.dataset import Dataset
 from recsys.data.history import Histories
 from recsys.errors import SonglabError
-from recsys.methods.inside import nearest_users
-from recsys.methods.method import Method, State, Terms, product_parts
+from recsys.methods.contract import State, Terms
+from recsys.methods.method import Method, product_parts
 from recsys.methods.model import Model
+from recsys.methods.similar import nearest_users
 from recsys.methods.weighting import half_life, unit_rows, weigh_faded, weighting
 from recsys.params import choice, slider
 from recsys.ranking import Lists, SparseProduct

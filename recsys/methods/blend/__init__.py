@@ -14,7 +14,8 @@ from recsys.methods.blend.parts import Parts, learn_parts
 from recsys.methods.blend.reading import Signals
 from recsys.methods.blend.reasons import TOLD_WITH, Evidence
 from recsys.methods.blend.signals import gather
-from recsys.methods.method import Method, State, Terms
+from recsys.methods.contract import State, Terms
+from recsys.methods.method import Method
 from recsys.methods.model import Model
 from recsys.params import slider
 from recsys.ranking import Scores

@@ -13,10 +13,11 @@ from recsys.data.catalogue import DOUBTFUL
 from recsys.data.dataset import Dataset
 from recsys.data.search import codes_within, folded, lead_artists, version_codes
 from recsys.methods.als import ALS
+from recsys.methods.contract import State
 from recsys.methods.favourites import Favourites
 from recsys.methods.follows import Follows
 from recsys.methods.item_item import ItemItem
-from recsys.methods.method import Method, State
+from recsys.methods.method import Method
 from recsys.methods.model import Model
 from recsys.methods.same_artist import SameArtist, audience_shares
 from recsys.methods.trending import Trending

@@ -16,7 +16,7 @@ from recsys.data.history import Histories
 from recsys.methods.blend.parts import Parts
 from recsys.methods.blend.reading import Products, Signals, read
 from recsys.methods.blend.timed import time_facts, time_products
-from recsys.methods.inside import nearest_users
+from recsys.methods.similar import nearest_users
 from recsys.methods.weighting import weigh
 from recsys.ranking import Lists, Ranker, Scores, SparseProduct
 from recsys.ranking.stage import ranker_for

@@ -14,11 +14,11 @@ from scipy.special import gammaln
 
 from recsys.data.dataset import Dataset
 from recsys.data.history import Histories
+from recsys.methods.contract import Convergence, State
 from recsys.methods.factors import FactorMethod
 from recsys.methods.hpf import leave_one_out, paper
 from recsys.methods.hpf.gamma import Priors, Side
 from recsys.methods.hpf.groups import merger
-from recsys.methods.method import Convergence, State
 from recsys.methods.model import Model
 from recsys.methods.weighting import half_life, weigh_faded, weighting
 from recsys.params import choice, slider
