@@ -6,40 +6,17 @@ import re
 import sys
 import traceback
 from pathlib import Path
+from pkgutil import resolve_name
 
 from recsys.errors import SonglabError, expect
 from recsys.formats.unpack import check_readable
-from recsys.methods.als import ALS
-from recsys.methods.blend import Blend
-from recsys.methods.bpr import BPR
-from recsys.methods.ease import EASE
-from recsys.methods.favourites import Favourites
-from recsys.methods.follows import Follows
-from recsys.methods.hpf import HPF
-from recsys.methods.item_item import ItemItem
+from recsys.methods import BUILT_IN_CLASSES
 from recsys.methods.method import Method
-from recsys.methods.popularity import Popularity
-from recsys.methods.rp3beta import RP3beta
-from recsys.methods.same_artist import SameArtist
-from recsys.methods.trending import Trending
-from recsys.methods.user_user import UserUser
 from recsys.ranking import rules
 from recsys.runtime.cluster import PLUGIN_MODULES
 
-BUILT_IN: tuple[type[Method], ...] = (
-    Popularity,
-    ItemItem,
-    UserUser,
-    HPF,
-    SameArtist,
-    ALS,
-    BPR,
-    EASE,
-    RP3beta,
-    Trending,
-    Favourites,
-    Follows,
-    Blend,
+BUILT_IN: tuple[type[Method], ...] = tuple(
+    resolve_name(f"recsys.methods.{place}") for place in BUILT_IN_CLASSES.values()
 )
 METHODS = {method.name: method for method in BUILT_IN}
 PLUGIN_FILES: dict[str, Path] = {}
