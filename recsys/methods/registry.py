@@ -7,6 +7,8 @@ import sys
 import traceback
 from pathlib import Path
 from pkgutil import resolve_name
+from types import GeneratorType
+from typing import Any
 
 from recsys.errors import SonglabError, expect
 from recsys.formats.unpack import check_readable
@@ -23,6 +25,8 @@ PLUGIN_FILES: dict[str, Path] = {}
 """Where each plug-in's method came from, by its name."""
 RESERVED = "study"
 """A table of the settings file."""
+HOOKS = {"__post_init__", *(name for name in dir(Method) if not name.startswith("_"))}
+"""Songlab enters a plug-in's code through these names."""
 
 
 def method_named(name: str) -> type[Method]:
@@ -52,7 +56,7 @@ def load_plugin(path: str | os.PathLike[str]) -> list[str]:
     module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
     try:
         spec.loader.exec_module(module)
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         raise plugin_fault(path, error) from error
     found = [
         value
@@ -71,17 +75,46 @@ def load_plugin(path: str | os.PathLike[str]) -> list[str]:
             )
         method.label = vars(method).get("label", method.name)
         method.colour = vars(method).get("colour", "")
+        _turn_exits_into_errors(method, path)
         METHODS[method.name], PLUGIN_FILES[method.name] = method, path
     return [method.name for method in found]
 
 
-def lines_in(path: Path, error: Exception) -> list[int | None]:
-    """The lines of a file that an error passed through."""
+def _turn_exits_into_errors(method: type[Method], path: Path) -> None:
+    """Makes `sys.exit` in any hook a SonglabError, where it would end a thread without a word.
+
+    Hooks are wrapped as they are looked up on an instance. That covers inherited ones, and leaves
+    the class's own attributes as they are for `Method.can` and `can_learn_for_few`.
+    """
+
+    def look_up(self: Method, name: str) -> Any:
+        value = object.__getattribute__(self, name)
+
+        def guarded(*args: Any, **kwargs: Any) -> Any:
+            try:
+                result = value(*args, **kwargs)
+                return list(result) if isinstance(result, GeneratorType) else result
+            except SystemExit as error:
+                raise plugin_fault(path, error) from error
+
+        return guarded if name in HOOKS and callable(value) else value
+
+    method.__getattribute__ = look_up  # type: ignore[method-assign, assignment]
+
+
+def lines_in(path: Path, error: BaseException) -> list[int | None]:
+    """Returns the lines of a file that an error passed through."""
     frames = traceback.extract_tb(error.__traceback__)
     return [frame.lineno for frame in frames if Path(frame.filename).resolve() == path.resolve()]
 
 
-def plugin_fault(path: Path, error: Exception) -> SonglabError:
+def plugin_fault(path: Path, error: BaseException) -> SonglabError:
+    """Returns an error that names the plug-in and the line at which it failed."""
+    if isinstance(error.__cause__, SystemExit):  # One hook called another, which exited.
+        error = error.__cause__
     lines = lines_in(path, error)
     where = f" at line {lines[-1]}" if lines else ""
-    return SonglabError(f"The plug-in {path.name} failed{where}: {type(error).__name__}: {error}")
+    cause = f"{type(error).__name__}: {error}"
+    if isinstance(error, SystemExit):
+        cause = f"it called sys.exit({error.code!r})."
+    return SonglabError(f"The plug-in {path.name} failed{where}: {cause}")
