@@ -122,7 +122,7 @@ class UserUser(Method):
         else:
             votes = nearest.scores.astype(np.float64) ** self.sharpness
             votes /= np.maximum(votes[:, :1] / LARGEST_VOTE, 1)  # Stay inside float32.
-        left = nearest.matrix(offers.shape[0], votes.astype(np.float32))
+        left = nearest.matrix(model.state["listeners"].shape[1], votes.astype(np.float32))
         return SparseProduct(left, offers, "max" if self.combine == "walk" else "sum")
 
     def explain(self, model: Model, history: Histories, song: int) -> Terms:

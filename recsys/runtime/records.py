@@ -1,4 +1,4 @@
-"""Named arrays in a zip file, as NumPy's .npz has them. Nothing is ever pickled."""
+"""Keeps named arrays in a zip file, as NumPy's .npz does. Nothing is ever pickled."""
 
 import zipfile
 from collections.abc import Iterator
@@ -13,23 +13,23 @@ from xxhash import xxh3_128_hexdigest
 from recsys.data.arrays import arrow, index
 
 Record = dict[str, Any]
-"""Arrays, numbers, text, CSR matrices and indexes of ids, by name."""
+"""A record maps names to arrays, numbers, text, CSR matrices and indexes of ids."""
 
 
 def write_record(archive: zipfile.ZipFile, record: Record) -> None:
-    """Raises ValueError for a value that only a pickle could hold.
+    """Writes the record, or raises ValueError for a value that only a pickle could hold.
 
     Before NumPy 2.2, `savez` cannot refuse pickles, and leaves its file open on a full disk.
     """
     for name, array in _encode(record):
         with archive.open(f"{name}.npy", "w", force_zip64=True) as entry:
             np.lib.format.write_array(entry, array, allow_pickle=False)
-    archive.comment = _contents(archive)
+    archive.comment = _names_checksum(archive)
 
 
 def read_record(archive: zipfile.ZipFile) -> Record:
-    """Damage shows as a failed checksum, or as nearly any error from the zip or array headers."""
-    if archive.comment != _contents(archive):
+    """Reads and checks a record. A damaged file can raise nearly any kind of exception."""
+    if archive.comment != _names_checksum(archive):
         raise zipfile.BadZipFile("A part is missing.")
     arrays = {}
     for name in archive.namelist():
@@ -43,12 +43,12 @@ def read_record(archive: zipfile.ZipFile) -> Record:
 
 
 def under(record: Record, prefix: str) -> Record:
-    """The values whose names start so, by the rest of their names."""
+    """Returns the entries whose names start with the prefix, with that prefix removed."""
     return {name.removeprefix(prefix): v for name, v in record.items() if name.startswith(prefix)}
 
 
-def _contents(archive: zipfile.ZipFile) -> bytes:
-    """A zip file has checksums for its parts, but none for their names."""
+def _names_checksum(archive: zipfile.ZipFile) -> bytes:
+    """Returns a checksum of the entries' names, which the zip format does not protect."""
     return xxh3_128_hexdigest("\n".join(archive.namelist()).encode()).encode()
 
 
@@ -72,12 +72,28 @@ def _decode(arrays: dict[str, np.ndarray]) -> Record:
         name, _, kind = key.rpartition("+")
         if kind == "shape":
             parts = tuple(arrays[f"{name}+{part}"] for part in ("data", "indices", "indptr"))
-            record[name] = csr_matrix(parts, shape=tuple(array))
+            record[name] = _checked_matrix(csr_matrix(parts, shape=tuple(array)))
         elif kind == "text":
-            schema = pa.schema({"text": pa.large_string()})
-            record[name] = index(pa.ipc.read_record_batch(pa.py_buffer(array), schema).column(0))
+            record[name] = _checked_text(array)
         elif kind == "numbers":
             record[name] = pd.Index(array)
         elif kind == "array":
             record[name] = array if array.ndim else array.item()
     return record
+
+
+def _checked_matrix(matrix: csr_matrix) -> csr_matrix:
+    """Refuses an index that is out of range, as compiled code would follow it blindly."""
+    matrix.check_format()
+    if (matrix.indptr[1:] < matrix.indptr[:-1]).any():  # SciPy skips this if the last one is 0.
+        raise ValueError("A matrix has rows that overlap.")
+    return matrix
+
+
+def _checked_text(array: np.ndarray) -> pd.Index:
+    """Reads a text column. Arrow checks offsets only if asked, and a wrong one is a crash."""
+    batch = pa.ipc.read_record_batch(pa.py_buffer(array), pa.schema({"text": pa.large_string()}))
+    batch.validate(full=True)
+    if batch.column(0).null_count:
+        raise ValueError("A text is missing.")
+    return index(batch.column(0))

@@ -1,4 +1,4 @@
-"""A fitted model as one file: a zip of `about.json` and plain arrays, with no pickle.
+"""Saves a fitted model as one file: a zip of `about.json` and plain arrays, with no pickle.
 
 The arrays under `state.` are what the method's `learn` returned, so their names and layouts are
 part of this format. Those under `data.` are the listeners' histories.
@@ -12,20 +12,21 @@ from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
-from scipy.sparse import csr_matrix
 
 from recsys.data.arrays import id_text, index
 from recsys.data.dataset import Dataset, Id
 from recsys.data.history import Histories, History, histories_of
 from recsys.errors import SonglabError, expect
 from recsys.formats.unpack import check_readable
+from recsys.methods.method import Method
 from recsys.methods.model import Model
 from recsys.methods.registry import BUILT_IN, method_named
 from recsys.ranking.rules import Rules
 from recsys.ranking.tiles import TileIndex
 from recsys.runtime.atomic import replacing
-from recsys.runtime.records import read_record, under, write_record
+from recsys.runtime.records import Record, read_record, under, write_record
 from recsys.study.flat import dataset_in, to_record
+from recsys.study.model_checks import check_data, check_state
 from recsys.study.options import registered
 from recsys.study.provenance import provenance
 from recsys.study.study import Study, expect_study
@@ -38,7 +39,7 @@ HOLDS_HISTORIES = (
 
 @dataclass(frozen=True, eq=False, repr=False)
 class SavedModel(Model):
-    """From a file. A listener whom it does not know gets the newcomer's list."""
+    """This model comes from a file. A listener whom it does not know gets a newcomer's list."""
 
     def _one(self, user: Id | None, history: History | None) -> Histories:
         if user is not None and history is None:
@@ -56,9 +57,8 @@ def write_model(model: Model, stream: IO[bytes], study: Study | None = None) -> 
     registered(model.method)
     about = {"format": FORMAT, "version": VERSION, "warning": HOLDS_HISTORIES}
     about |= provenance(model, study) | {"fit_seconds": model.fit_seconds}
-    record = to_record(_bare(model.data), "data.") | {
-        f"state.{n}": v for n, v in model.state.items()
-    }
+    record = to_record(_training_only(model.data), "data.")
+    record |= {f"state.{name}": value for name, value in model.state.items()}
     with zipfile.ZipFile(stream, "w") as archive:
         archive.writestr(ABOUT, json.dumps(about, indent=1))
         try:
@@ -70,9 +70,9 @@ def write_model(model: Model, stream: IO[bytes], study: Study | None = None) -> 
             ) from error
 
 
-def _bare(data: Dataset) -> Dataset:
-    """Nothing that was filtered out or held out goes along."""
-    passed = data.passed and _bare(data.passed)
+def _training_only(data: Dataset) -> Dataset:
+    """Returns the data without anything that was filtered out or held out."""
+    passed = data.passed and _training_only(data.passed)
     events = data.events and data.events.compacted()
     return replace(data, events=events, passed=passed, unfiltered=None, minimums=())
 
@@ -102,14 +102,22 @@ def load_model(path: str | os.PathLike[str]) -> SavedModel:
     expect(path, str | os.PathLike, "path", "a file's path")
     path = Path(path).expanduser()
     check_readable(path)
+    damaged = SonglabError(f"{path.name} is damaged, or is no model file of Songlab's.")
+    method = None
     try:
         with zipfile.ZipFile(path) as archive:
-            model = _model_in(archive, _about(archive, path.name))
-        model.top(Histories.of(model.data, np.array([0])), 1)  # So that the first list is quick.
-    except (SonglabError, MemoryError):
+            about = _about(archive, path.name)
+            method = method_named(about["method"])().with_values(about["settings"])
+            model = _model_in(read_record(archive), method, about)
+    except MemoryError:
         raise
+    except SonglabError as error:
+        if type(method) in BUILT_IN:
+            raise damaged from error
+        raise  # It is about the version, the method's name or a plug-in's own code.
     except Exception as error:
-        raise SonglabError(f"{path.name} is damaged, or is no model file of Songlab's.") from error
+        raise damaged from error
+    model.top(Histories.of(model.data, np.array([0])), 1)  # This makes the first list quick.
     return model
 
 
@@ -125,13 +133,8 @@ def _about(archive: zipfile.ZipFile, name: str) -> dict[str, Any]:
     return about
 
 
-def _model_in(archive: zipfile.ZipFile, about: dict[str, Any]) -> SavedModel:
-    method = method_named(about["method"])().with_values(about["settings"])
-    record = read_record(archive)
-    for value in record.values():
-        if isinstance(value, csr_matrix):
-            value.check_format()  # The ranker's kernels trust the indices.
-    return SavedModel(
+def _model_in(record: Record, method: Method, about: dict[str, Any]) -> SavedModel:
+    model = SavedModel(
         method,
         dataset_in(record, "data."),
         under(record, "state."),
@@ -141,3 +144,6 @@ def _model_in(archive: zipfile.ZipFile, about: dict[str, Any]) -> SavedModel:
         about["seed"],
         about,
     )
+    check_data(model.data)
+    check_state(model)
+    return model

@@ -1,4 +1,4 @@
-"""Saved runs. Each is a folder of plain files: run.json, study.toml and listeners.parquet."""
+"""Saves each run as a folder of plain files: run.json, study.toml and listeners.parquet."""
 
 import json
 import os
@@ -13,10 +13,12 @@ from typing import Any
 import pandas as pd
 import platformdirs
 import pyarrow as pa
+import pyarrow.compute as pc
 from pyarrow import parquet
 
 from recsys.data.arrays import arrow
 from recsys.errors import SonglabError, expect
+from recsys.evaluation.measure import TOP
 from recsys.formats import export
 from recsys.formats.unpack import File, read_file
 from recsys.methods.registry import RESERVED
@@ -29,8 +31,8 @@ from recsys.study.study import Study
 
 VERSION = 1
 FACTS, STUDY, LISTENERS = "run.json", "study.toml", "listeners.parquet"
-OF_ONE_TIME = ("plays", "test", "cut", "until", "lists", "examples")
-"""The options that do not hold for next month's data."""
+NOT_FOR_RERUNS = ("plays", "test", "cut", "until", "lists", "examples")
+"""These options belong to one set of data, so a rerun on newer data drops them."""
 DATA = {
     "title": "data",
     "users": "number of listeners",
@@ -38,6 +40,23 @@ DATA = {
     "plays": "number of plays",
     "first_time": "first play",
     "last_time": "last play",
+}
+METRICS = ("hit_rate_at_10", "hit_rate", "mrr", "precision", "recall", "ndcg")
+"""These are both figures of a method and columns of its listeners."""
+OF_LISTS = (
+    "coverage",
+    "novelty",
+    "artists_per_list",
+    "largest_artist_share",
+    "new_artist_share",
+    "evenness",
+)
+"""These figures describe a method's lists as a whole."""
+COLUMN_TYPES = {
+    **dict.fromkeys(("user", "method"), (pa.string(), pa.large_string())),
+    **dict.fromkeys(("history", "held_out"), (pa.int32(), pa.int64())),
+    **dict.fromkeys(("ap", *METRICS), (pa.float64(), pa.float32())),
+    "top": (pa.large_list(pa.large_string()),),
 }
 NAME = re.compile(r"\w([\w .+-]{0,62}\w)?")
 
@@ -49,12 +68,12 @@ def runs_folder() -> Path:
 
 @dataclass(frozen=True, repr=False)
 class SavedRun:
-    """What `load_run` gives."""
+    """This is a saved evaluation, as `load_run` returns it."""
 
     folder: Path
     facts: dict[str, Any]
     settings: dict[str, Any]
-    """The tables of its settings file."""
+    """These are the tables of the run's settings file."""
 
     def __repr__(self) -> str:
         return f"<Run '{self.name}', saved {self.facts['made']}>"
@@ -68,21 +87,21 @@ class SavedRun:
         return file.read_study(self.folder / STUDY)
 
     def on(self, plays: Any) -> Study:
-        """Its Study for newer plays of the same kind: the names and the way of reading stay."""
+        """Returns the run's Study for newer plays, with the same names and way of reading."""
         return Study(plays=plays).with_values(self.lasting_values())
 
     def lasting_values(self) -> dict[str, Any]:
         values = file.values_of(read_file(self.folder / STUDY))
-        return {name: value for name, value in values.items() if name not in OF_ONE_TIME}
+        return {name: value for name, value in values.items() if name not in NOT_FOR_RERUNS}
 
     @cached_property
     def figures(self) -> pd.DataFrame:
-        """The evaluation's summary, with a `label`, indexed by method."""
+        """This is the evaluation's summary, with a `label`, indexed by method."""
         return pd.DataFrame(self.facts["figures"]).set_index("method")
 
     @cached_property
     def described(self) -> dict[str, Any]:
-        """All that can bear on the figures."""
+        """These are the facts about the data and the settings that can affect the figures."""
         options = self.settings[RESERVED]
         facts = {label: self.facts["data"][name] for name, label in DATA.items()}
         facts |= {"cut at": self.facts["cut"], "Songlab's version": self.facts["songlab"]}
@@ -101,11 +120,20 @@ class SavedRun:
 
     @cached_property
     def listeners(self) -> pa.Table:
-        """A row per method and listener: their metrics, and the `top` 20 song IDs."""
+        """This has a row per method and listener, with their metrics and `top` 20 song IDs."""
         try:
-            return parquet.read_table(self.folder / LISTENERS, page_checksum_verification=True)
+            table = parquet.read_table(self.folder / LISTENERS, page_checksum_verification=True)
+            table.validate(full=True)
         except (OSError, pa.ArrowException) as error:
             raise _damaged(self.name) from error
+        rows = table["method"].to_pandas().value_counts().to_dict()
+        has_gaps = any(
+            column.null_count for column in (*table.columns, pc.list_flatten(table["top"]))
+        )
+        longest_list = pc.max(pc.list_value_length(table["top"])).as_py()
+        if has_gaps or rows != self.figures["users"].to_dict() or longest_list > TOP:
+            raise _damaged(self.name)
+        return table
 
 
 def _damaged(name: str) -> SonglabError:
@@ -113,7 +141,7 @@ def _damaged(name: str) -> SonglabError:
 
 
 def names() -> list[str]:
-    """The latest first."""
+    """Returns the names of the saved runs, the latest first."""
     found = [
         path for path in runs_folder().glob("*") if NAME.fullmatch(path.name) and path.is_dir()
     ]
@@ -121,7 +149,7 @@ def names() -> list[str]:
 
 
 def check_name(name: str) -> None:
-    """Some disks do not tell the case of letters apart."""
+    """Refuses a name that is malformed or taken. Case is ignored, as on some disks."""
     expect(name, str, "name", "text")
     if not NAME.fullmatch(name):
         raise SonglabError(
@@ -151,7 +179,7 @@ def save_run(evaluation: Evaluation, name: str) -> SavedRun:
     with tempfile.TemporaryDirectory(prefix=".", dir=folder) as drafts:
         draft = Path(drafts, "run")
         draft.mkdir()
-        (draft / STUDY).write_text(file.to_toml(_anchored(evaluation.study)), "utf-8")
+        (draft / STUDY).write_text(file.to_toml(_with_absolute_paths(evaluation.study)), "utf-8")
         (draft / FACTS).write_text(json.dumps(_facts(evaluation, evaluation.study), indent=1))
         parquet.write_table(_listeners(evaluation), draft / LISTENERS, write_page_checksum=True)
         check_name(name)
@@ -159,16 +187,16 @@ def save_run(evaluation: Evaluation, name: str) -> SavedRun:
     return load_run(name)
 
 
-def _anchored(study: Study) -> Study:
-    """With paths that hold in any folder."""
+def _with_absolute_paths(study: Study) -> Study:
+    """Returns the Study with absolute paths, so that it works from any folder."""
 
-    def anchored(path: Any) -> Any:
+    def absolute(path: Any) -> Any:
         return path if isinstance(path, File) else os.path.abspath(os.path.expanduser(path))
 
     paths: dict[str, Any] = {}
     for name, option in Study.options().items():
         if option.kind is FILE and (files := sources.files_in_role(study, name)):
-            paths[name] = list(map(anchored, files)) if option.many else anchored(files[0])
+            paths[name] = list(map(absolute, files)) if option.many else absolute(files[0])
     return replace(study, **paths)
 
 
@@ -201,7 +229,7 @@ def _listeners(evaluation: Evaluation) -> pa.Table:
 
 
 def load_run(name: str) -> SavedRun:
-    """A saved run, with its `study`, its `figures`, and its `listeners`.
+    """Returns a saved run, with its `study`, its `figures`, and its `listeners`.
 
     >>> study = recsys.Study(plays="plays.txt", methods=["popularity"], k=10)
     >>> _ = recsys.save_run(recsys.Run(study).evaluate(), "April")
@@ -221,18 +249,26 @@ def load_run(name: str) -> SavedRun:
                 f"version {VERSION}. Upgrade Songlab."
             )
         run = SavedRun(folder, facts, tomllib.loads((folder / STUDY).read_text("utf-8")))
-        # Whatever is wrong with it shows now, and not in the middle of a comparison.
-        _ = (
-            _row(run),
-            run.described,
-            run.fingerprints,
-            run.figures.drop(columns="label").astype(float),
-        )
+        _check(run)
     except SonglabError:
         raise
-    except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
+    except (OSError, ValueError, KeyError, TypeError, AttributeError, pa.ArrowException) as error:
         raise _damaged(name) from error
     return run
+
+
+def _check(run: SavedRun) -> None:
+    """Raises if a part is missing. It reads only the Parquet footer, so listing stays quick."""
+    _ = _row(run), run.described, run.fingerprints, run.figures.drop(columns="label").astype(float)
+    footer = parquet.read_metadata(run.folder / LISTENERS)
+    schema = footer.schema.to_arrow_schema()
+    if (
+        any(name not in row for row in run.facts["figures"] for name in (*METRICS, *OF_LISTS))
+        or any(schema.field(name).type not in types for name, types in COLUMN_TYPES.items())
+        or footer.num_rows != run.figures["users"].sum()
+        or not run.figures.index.is_unique
+    ):
+        raise _damaged(run.name)
 
 
 def _row(run: SavedRun) -> tuple[Any, ...]:
@@ -249,7 +285,7 @@ def _row(run: SavedRun) -> tuple[Any, ...]:
 
 
 def saved_runs() -> pd.DataFrame:
-    """A row per saved run, the latest first. One that cannot be read has only a `problem`.
+    """Returns a row per saved run, the latest first. An unreadable one has only a `problem`.
 
     >>> list(recsys.saved_runs())
     ['name', 'saved', 'data', 'users', 'best', 'map', 'problem']

@@ -102,10 +102,8 @@ class Evidence:
         return f"They play nothing else by {artist}"
 
     def _similar_artists(self) -> str:
-        codes = self.catalogue.artist_codes
-        closeness = self.parts.state["kin"][codes[self.played]][:, [codes[self.song]]].toarray()[
-            :, 0
-        ]
+        artists, similar = self.parts.state["artist.artists"].indices, self.parts.state["kin"]
+        closeness = similar[artists[self.played]][:, [artists[self.song]]].toarray().ravel()
         near = self.played[np.argsort(-closeness, kind="stable")[: np.count_nonzero(closeness)]]
         if not len(near):
             return "None of their other artists is close to its artist"

@@ -133,8 +133,8 @@ def _artist_products(parts: Parts, histories: Histories) -> Products:
 
 def _artist_facts(parts: Parts, plays: csr_matrix, songs: np.ndarray) -> Signals:
     state, played = parts.state, weigh(plays, "binary")
-    by_artist, artists = state["artist.artists"], parts.data.catalogue.artist_codes.take(songs)
-    fan_of = played @ by_artist
+    by_artist = state["artist.artists"]
+    artists, fan_of = by_artist.indices.take(songs), played @ by_artist
 
     def artist_total(values: csr_matrix) -> np.ndarray:
         """Summed over the listener's songs by each candidate's artist."""

@@ -42,7 +42,7 @@ def time_facts(parts: Parts, histories: Histories, songs: np.ndarray) -> Signals
         signals["recency", f"share in {days}"] = row_sums(recent)[:, None] / total
         if parts.data.catalogue.has_artists:
             of_artist = SparseProduct(recent, state["artist.artists"])
-            artists = parts.data.catalogue.artist_codes.take(songs)
+            artists = state["artist.artists"].indices.take(songs)
             signals["recency", f"artist in {days}"] = read(of_artist, artists)
     return signals
 
