@@ -1,8 +1,8 @@
-"""Explaining a score by how old its parts are."""
+"""Explains a score by how old its parts are."""
 
 import numpy as np
 
-from recsys.methods.contract import Terms
+from recsys.methods.method import Terms
 from recsys.moments import DAY
 from recsys.words import count
 
@@ -12,7 +12,7 @@ AGES = {
     365: "1 to 12 months before its end",
     np.inf: "over a year before its end",
 }
-"""By their upper limit in days."""
+"""This maps the upper limit of each age group, in days, to its words."""
 
 
 def by_age(
@@ -22,7 +22,7 @@ def by_age(
     noun: str,
     counts: np.ndarray | int = 1,
 ) -> Terms:
-    """The values, added up by the age of their times. Each stands for `counts` of the noun."""
+    """Returns a term per age group with its values' sum. Each value is `counts` of the noun."""
     counts = np.broadcast_to(counts, values.shape)
     if times is None:
         return [(count(int(counts.sum()), noun), float(values.sum()))]

@@ -1,4 +1,4 @@
-"""Alternating least squares for implicit feedback, fitted by `implicit`."""
+"""Fits alternating least squares for implicit feedback, with `implicit`."""
 
 import numpy as np
 from implicit.cpu.als import AlternatingLeastSquares
@@ -7,8 +7,8 @@ from scipy.sparse import csr_matrix
 from recsys.data.arrays import with_values
 from recsys.data.dataset import Dataset
 from recsys.data.history import Histories
-from recsys.methods.contract import State
-from recsys.methods.factors import FactorMethod
+from recsys.methods.factors import FactorMethod, regularization, vector_length
+from recsys.methods.method import State
 from recsys.methods.model import Model
 from recsys.methods.weighting import half_life, weigh_faded, weighting
 from recsys.params import slider
@@ -17,7 +17,7 @@ from recsys.runtime.threads import one_blas_thread, threads
 
 
 class ALS(FactorMethod):
-    """Weighted matrix factorization by alternating least squares.
+    """Factorizes the weighted plays by alternating least squares.
 
     >>> len(recsys.ALS(factors=16).fit(data).recommend("demo-007", n=5))
     5
@@ -26,7 +26,7 @@ class ALS(FactorMethod):
     name = "als"
     label = "ALS"
     colour = "#8d6fe0"
-    intricacy = 5
+    complexity = 5
     idea = (
         "Alternating least squares gives every listener and song a short vector, so that their "
         "product is near 1 for played songs and near 0 for the rest. Played songs weigh more."
@@ -39,16 +39,9 @@ class ALS(FactorMethod):
         "p and q are the listeners' and the songs' vectors, x the weighted plays, α the weight of"
         " played songs, and λ the regularization."
     )
-    rest = "What the fit's last sweep left over"
+    remainder_label = "What the fit's last sweep left over"
 
-    factors: int = slider(
-        128,
-        1,
-        256,
-        log=True,
-        label="Factors",
-        help="The length of each listener's and song's vector.",
-    )
+    factors: int = vector_length(128)
     confidence: float = slider(
         40.0,
         0.1,
@@ -57,14 +50,7 @@ class ALS(FactorMethod):
         label="Weight of played songs",
         help="How much more a played song counts than an unplayed one.",
     )
-    regularization: float = slider(
-        130.0,
-        0.01,
-        1000,
-        log=True,
-        label="Regularization",
-        help="Higher keeps the vectors short, which guards against learning noise.",
-    )
+    regularization: float = regularization(130.0, 0.01, 1000)
     iterations: int = slider(
         10, 1, 100, log=True, tune=False, label="Sweeps", help="Passes over the data."
     )
@@ -75,7 +61,7 @@ class ALS(FactorMethod):
         return weigh_faded(source, self.weighting, self.half_life)
 
     def _confidence(self, weights: csr_matrix) -> csr_matrix:
-        """implicit takes a played pair's whole confidence, the 1 included."""
+        """Returns each played pair's whole confidence, the 1 included, as implicit wants it."""
         return with_values(weights, 1 + np.float32(self.confidence) * weights.data)
 
     def learn(self, data: Dataset, seed: int, progress: Progress) -> State:
@@ -95,8 +81,8 @@ class ALS(FactorMethod):
             songs = solver.item_factors
             return {"users": solver.user_factors, "songs": songs, "gram": songs.T @ songs}
 
-    def _pulls(self, model: Model, row: csr_matrix) -> tuple[np.ndarray, np.ndarray]:
-        """One listener's vector solves a system whose right side has a term per played song."""
+    def _normal_equations(self, model: Model, row: csr_matrix) -> tuple[np.ndarray, np.ndarray]:
+        """Returns the linear system for one listener's vector, and its right side song by song."""
         songs = model.state["songs"][row.indices].astype(np.float64)
         base = model.state["gram"] + self.regularization * np.eye(self.factors)
         return base + (songs.T * (row.data - 1)) @ songs, row.data[:, None] * songs
@@ -104,14 +90,14 @@ class ALS(FactorMethod):
     def fold_in(self, model: Model, weights: csr_matrix) -> np.ndarray:
         users, confidence = np.zeros((weights.shape[0], self.factors)), self._confidence(weights)
         for user in np.flatnonzero(np.diff(weights.indptr)):
-            system, pulls = self._pulls(model, confidence[user])
-            users[user] = np.linalg.solve(system, pulls.sum(axis=0))
+            system, right_sides = self._normal_equations(model, confidence[user])
+            users[user] = np.linalg.solve(system, right_sides.sum(axis=0))
         return users
 
     def shares(self, model: Model, history: Histories, song: int) -> np.ndarray:
-        """Hu, Koren and Volinsky, 2008, section 5."""
-        system, pulls = self._pulls(model, self._confidence(self.weights(history)))
-        return pulls @ np.linalg.solve(system, model.state["songs"][song])
+        """Divides a score among the played songs as in Hu, Koren and Volinsky, 2008, section 5."""
+        system, right_sides = self._normal_equations(model, self._confidence(self.weights(history)))
+        return right_sides @ np.linalg.solve(system, model.state["songs"][song])
 
     def memory(self, data: Dataset) -> int:
         return 16 * self.factors * sum(data.plays.shape) + 24 * data.plays.nnz

@@ -1,4 +1,4 @@
-"""Bayesian Personalized Ranking, fitted by `implicit`."""
+"""Fits Bayesian Personalized Ranking, with `implicit`."""
 
 import numpy as np
 from implicit.cpu.bpr import BayesianPersonalizedRanking
@@ -6,8 +6,8 @@ from scipy.sparse import csr_matrix
 
 from recsys.data.dataset import Dataset
 from recsys.data.history import Histories
-from recsys.methods.contract import State
-from recsys.methods.factors import FactorMethod
+from recsys.methods.factors import FactorMethod, regularization, vector_length
+from recsys.methods.method import State
 from recsys.methods.model import Model
 from recsys.methods.weighting import weigh
 from recsys.params import slider
@@ -15,7 +15,7 @@ from recsys.runtime.progress import Progress
 
 
 class BPR(FactorMethod):
-    """Matrix factorization that ranks played songs above unplayed ones.
+    """Factorizes the plays so that played songs rank above unplayed ones.
 
     >>> len(recsys.BPR(factors=16).fit(data).recommend("demo-007", n=5))
     5
@@ -24,7 +24,7 @@ class BPR(FactorMethod):
     name = "bpr"
     label = "BPR"
     colour = "#5bbfe0"
-    intricacy = 5
+    complexity = 5
     idea = (
         "Bayesian Personalized Ranking draws a played and an unplayed song again and again, "
         "and nudges the listener's and the songs' vectors until the played one scores higher. "
@@ -38,27 +38,13 @@ class BPR(FactorMethod):
         "p and q are the listeners' and the songs' vectors, b a song's appeal to anyone, σ the "
         "logistic function, and λ the regularization."
     )
-    rest = "Its popularity, and whatever else appeals to everybody"
+    remainder_label = "Its popularity, and whatever else appeals to everybody"
 
-    factors: int = slider(
-        64,
-        1,
-        256,
-        log=True,
-        label="Factors",
-        help="The length of each listener's and song's vector.",
-    )
+    factors: int = vector_length(64)
     learning_rate: float = slider(
         0.05, 0.001, 0.2, log=True, label="Step size", help="How far each draw moves the vectors."
     )
-    regularization: float = slider(
-        0.03,
-        0.0001,
-        0.5,
-        log=True,
-        label="Regularization",
-        help="Higher keeps the vectors short, which guards against learning noise.",
-    )
+    regularization: float = regularization(0.03, 0.0001, 0.5)
     iterations: int = slider(100, 1, 500, log=True, label="Sweeps", help="Passes over the data.")
     popularity: float = slider(
         0.5,
@@ -90,18 +76,18 @@ class BPR(FactorMethod):
         return {"users": solver.user_factors, "songs": solver.item_factors, "length": length}
 
     def fold_in(self, model: Model, weights: csr_matrix) -> np.ndarray:
-        """implicit has no fold-in for BPR: point a vector of usual length at the played songs."""
+        """Points a vector of the usual length at the played songs, as implicit has no fold-in."""
         users = weigh(weights, "binary") @ model.state["songs"]
         lengths = np.linalg.norm(users[:, :-1], axis=1, keepdims=True)
         users *= model.state["length"] / np.where(lengths > 0, lengths, 1)
         users[:, -1] = np.diff(weights.indptr) > 0
         return users
 
-    def tastes(self, model: Model) -> np.ndarray:
+    def similarity_factors(self, model: Model) -> np.ndarray:
         return model.state["songs"][:, :-1]
 
     def shares(self, model: Model, history: Histories, song: int) -> np.ndarray:
-        """As for a listener who is folded in."""
+        """Divides a score among the played songs as if the listener had been folded in."""
         played = model.state["songs"][history.plays.indices, :-1].astype(np.float64)
         scale = model.state["length"] / (np.linalg.norm(played.sum(axis=0)) or 1)
         return scale * played @ model.state["songs"][song, :-1]

@@ -1,4 +1,4 @@
-"""EASE (Steck, 2019): each song regressed on all the others, in closed form."""
+"""EASE (Steck, 2019) regresses each song on all the others, in closed form."""
 
 import numpy as np
 from scipy.linalg import inv
@@ -6,8 +6,7 @@ from scipy.sparse import csr_matrix
 
 from recsys.data.dataset import Dataset
 from recsys.data.history import Histories
-from recsys.methods.contract import State, Terms
-from recsys.methods.method import Method
+from recsys.methods.method import Method, State, Terms
 from recsys.methods.model import Model
 from recsys.methods.weighting import weigh
 from recsys.params import slider
@@ -18,7 +17,7 @@ BLOCK_SONGS = 512
 
 
 class EASE(Method):
-    """A linear model from the played songs to each of the `songs` most popular ones.
+    """Learns a linear model from the played songs to each of the `songs` most popular ones.
 
     >>> len(recsys.EASE(regularization=50).fit(data).recommend("demo-007", n=5))
     5
@@ -27,7 +26,7 @@ class EASE(Method):
     name = "ease"
     label = "EASE"
     colour = "#c2569b"
-    intricacy = 4
+    complexity = 4
     idea = (
         "Learn one weight for every pair of songs, so that the rest of a history predicts each "
         "song in it. Songs that always come together share the credit, and do not count twice."

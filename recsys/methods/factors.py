@@ -1,34 +1,46 @@
-"""What the factor models share: folding in new listeners, and explaining by played songs."""
+"""Holds what the factor models share: folding in listeners, and explaining by played songs."""
 
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 from scipy.sparse import csr_matrix
 
 from recsys.data.dataset import Dataset
 from recsys.data.history import Histories
-from recsys.methods.contract import Terms
-from recsys.methods.method import Method
+from recsys.methods.method import Method, Terms
 from recsys.methods.model import Model
+from recsys.params import slider
 from recsys.ranking import DenseProduct
 from recsys.ranking.tiles import TileIndex
 
 
+def vector_length(default: int) -> Any:
+    """Declares the number of factors."""
+    help = "The length of each listener's and song's vector."
+    return slider(default, 1, 256, log=True, label="Factors", help=help)
+
+
+def regularization(default: float, low: float, high: float) -> Any:
+    """Declares the penalty on long vectors."""
+    help = "Higher keeps the vectors short, which guards against learning noise."
+    return slider(default, low, high, log=True, label="Regularization", help=help)
+
+
 class FactorMethod(Method):
-    """A method whose state holds `users` and `songs` factor matrices."""
+    """This is the base of methods whose state holds `users` and `songs` factor matrices."""
 
     reason = "Because the listener plays these songs"
-    rest: ClassVar[str]
-    """What the part of a score is that no played song accounts for."""
+    remainder_label: ClassVar[str]
+    """This labels the part of a score that no played song accounts for."""
     likeness = "the cosine of two songs' factors"
     block_users = 1024
 
     def weights(self, source: Dataset | Histories) -> csr_matrix:
-        """What the factors are fitted to."""
+        """Returns the matrix that the factors are fitted to."""
         return source.plays
 
     def fold_in(self, model: Model, weights: csr_matrix) -> np.ndarray:
-        """Factors for histories that the fit has not seen, with the songs' factors held fixed."""
+        """Returns factors for histories that the fit has not seen, holding the songs' fixed."""
         raise NotImplementedError
 
     def score(self, model: Model, histories: Histories) -> DenseProduct:
@@ -38,7 +50,7 @@ class FactorMethod(Method):
         return DenseProduct(users, model.state["songs"])
 
     def shares(self, model: Model, history: Histories, song: int) -> np.ndarray:
-        """For one history, what each played song adds to a song's score."""
+        """Returns what each played song of one history adds to a song's score."""
         raise NotImplementedError
 
     def explain(self, model: Model, history: Histories, song: int) -> Terms:
@@ -46,22 +58,23 @@ class FactorMethod(Method):
         shares = self.shares(model, history, song) if len(played) else np.zeros(0)
         terms = [(label(own), float(share)) for own, share in zip(played, shares, strict=True)]
         rest = model.pair_score(history, song) - shares.sum()
-        return [*terms, (self.rest, float(rest))] if rest else terms
+        return [*terms, (self.remainder_label, float(rest))] if rest else terms
 
     def vectors(self, model: Model) -> tuple[np.ndarray, np.ndarray]:
         return model.state["users"], model.state["songs"]
 
-    def tastes(self, model: Model) -> np.ndarray:
-        """Those of the songs' factors by which two songs are alike."""
+    def similarity_factors(self, model: Model) -> np.ndarray:
+        """Returns the songs' factors that count when two songs are compared."""
         return model.state["songs"]
 
     def similar_songs(self, model: Model, song: int) -> np.ndarray:
-        factors = self.tastes(model)
+        factors = self.similarity_factors(model)
         lengths = _lengths(factors)
         return (np.einsum("ik,k->i", factors, factors[song]) / (lengths * lengths[song]))[None]
 
     def all_similar_songs(self, model: Model) -> DenseProduct:
-        units = self.tastes(model) / _lengths(self.tastes(model))[:, None]
+        factors = self.similarity_factors(model)
+        units = factors / _lengths(factors)[:, None]
         return DenseProduct(units, units, TileIndex(is_fixed=True))
 
 

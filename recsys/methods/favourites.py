@@ -1,4 +1,4 @@
-"""A listener's own songs."""
+"""Recommends the songs that a listener already plays."""
 
 import numpy as np
 from scipy.sparse import csr_matrix
@@ -7,8 +7,7 @@ from recsys.data.dataset import Dataset
 from recsys.data.events import fading
 from recsys.data.history import Histories
 from recsys.methods.ages import by_age
-from recsys.methods.contract import State, Terms
-from recsys.methods.method import Method
+from recsys.methods.method import Method, State, Terms
 from recsys.methods.model import Model
 from recsys.methods.weighting import faded_plays, half_life
 from recsys.runtime.progress import Progress
@@ -17,7 +16,7 @@ ONLY_REPEATS = "It offers only songs that were played before, so a list of new s
 
 
 class Favourites(Method):
-    """The listener's own plays, fading with age. It is for the target "all".
+    """Scores songs by the listener's own plays, which fade with age. It is for the target "all".
 
     >>> model = recsys.Favourites().fit(log.for_target("all"))
     >>> model.recommend("demo-007", n=1)["song"].isin(log.history("demo-007")["song"]).tolist()
@@ -27,7 +26,7 @@ class Favourites(Method):
     name = "favourites"
     label = "Favourites"
     colour = "#b08a2e"
-    intricacy = 1
+    complexity = 1
     gist = "replaying each listener's own songs"
     idea = (
         "Each listener gets the songs that they have played most, and most lately. People repeat "

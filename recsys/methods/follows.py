@@ -1,4 +1,4 @@
-"""What people play soon after a song."""
+"""Recommends what people play soon after the songs in a history."""
 
 import numpy as np
 from scipy.sparse import csr_matrix, diags, vstack
@@ -6,10 +6,9 @@ from scipy.sparse import csr_matrix, diags, vstack
 from recsys.data.arrays import with_values
 from recsys.data.dataset import Dataset
 from recsys.data.history import Histories
-from recsys.methods.contract import State, Terms
-from recsys.methods.method import Method, product_terms
+from recsys.methods.method import Method, State, Terms, product_terms
 from recsys.methods.model import Model
-from recsys.methods.weighting import faded_plays, half_life
+from recsys.methods.weighting import faded_plays, half_life, shrinkage
 from recsys.params import slider
 from recsys.ranking import SparseProduct
 from recsys.ranking.stage import ranker_for
@@ -19,8 +18,10 @@ from recsys.runtime.threads import blocks, in_parallel
 NO_TIMES = "This data has no times, so no song follows another, and the lists are all fill."
 NO_ORDER = "Most plays share their time with another, so the order within a sitting is unknown."
 FOLLOWERS = 500
-"""Kept per song."""
+"""Each song keeps this many of the songs that follow it."""
 BLOCK_SONGS = 4096
+LONGEST_WAIT, LISTENER_GAP = 2**32, 2**34
+"""Listeners lie further apart on one clock, in seconds, than any wait between two plays."""
 
 
 class Follows(Method):
@@ -33,7 +34,7 @@ class Follows(Method):
     name = "follows"
     label = "Follows"
     colour = "#1aa3b8"
-    intricacy = 3
+    complexity = 3
     idea = (
         "Count which songs people play soon after which, in one sitting. Each song that the "
         "listener has played lately then votes for the songs that tend to follow it."
@@ -75,14 +76,8 @@ class Follows(Method):
         label="Weight of songs that came before",
         help="At 1, the order within a sitting makes no difference.",
     )
-    shrinkage: float = slider(
-        5.0,
-        0,
-        500,
-        step=1,
-        log=True,
-        label="Caution with rare songs",
-        help="Imaginary extra listeners per song, so that one sitting proves little.",
+    shrinkage: float = shrinkage(
+        5.0, "Imaginary extra listeners per song, so that one sitting proves little."
     )
     rarity: float = slider(
         0.1,
@@ -98,10 +93,12 @@ class Follows(Method):
         if data.events is None:
             return {"follows": csr_matrix((count, count), dtype=np.float32), "caveat": NO_TIMES}
         users, songs, times = data.in_order()
-        clock = (users << 34) + times  # It leaps between two listeners.
+        clock = users * LISTENER_GAP + times
 
         def pairs(lag: int) -> csr_matrix:
-            first = np.flatnonzero(clock[lag:] - clock[:-lag] <= min(60 * self.minutes, 2**32))
+            first = np.flatnonzero(
+                clock[lag:] - clock[:-lag] <= min(60 * self.minutes, LONGEST_WAIT)
+            )
             ones = np.ones(len(first), dtype=np.float32)
             return csr_matrix((ones, (songs[first], songs[first + lag])), shape=(count, count))
 

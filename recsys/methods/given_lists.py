@@ -1,4 +1,4 @@
-"""Lists that were made elsewhere, ranked and measured like any method's."""
+"""Ranks and measures lists that were made elsewhere like any method's."""
 
 import re
 import secrets
@@ -18,15 +18,14 @@ from recsys.errors import SonglabError, expect
 from recsys.formats.answers import PLAYS, Guidance
 from recsys.formats.lists import ListRows, locate, read_list_rows, without_apostrophe
 from recsys.formats.tables import Source
-from recsys.methods.contract import State
-from recsys.methods.method import Method
+from recsys.methods.method import Method, State
 from recsys.methods.model import Model
 from recsys.runtime.progress import Progress
 from recsys.words import count
 
 
 class GivenLists(Method):
-    """`read_lists` makes one."""
+    """This method serves the lists of a file. `read_lists` makes one."""
 
     idea = (
         "These lists came from a file. As for every method, played songs are taken out "
@@ -38,9 +37,9 @@ class GivenLists(Method):
     title: str
     rows: ListRows = field(compare=False)
     made_from: str = ""
-    """The fingerprint of the only training plays that they may be scored on, if that is known."""
+    """If this is set, the lists may be scored only on training plays with this fingerprint."""
     token: str = field(default_factory=lambda: secrets.token_hex(8))
-    """Stands for the content in cache keys, so that one visitor's upload never serves another."""
+    """This stands for the content in cache keys, so that no upload serves another visitor."""
 
     def __post_init__(self) -> None:
         for attribute in ("name", "label"):
@@ -53,7 +52,7 @@ class GivenLists(Method):
         return (GivenLists, self.token)
 
     def learn(self, data: Dataset, seed: int, progress: Progress) -> State:
-        """A row per user of the file, since some may have no training plays."""
+        """Keeps a row per user of the file, since some of them may have no training plays."""
         if self.made_from not in ("", data.plays_fingerprint):
             raise SonglabError(f"The lists {self.title} were given for another split.")
         users, songs = self.rows.users, locate(self.rows.songs.values, data.songs)
@@ -113,7 +112,7 @@ def _caveat(dropped: int, played: int, missing: int) -> str:
 def read_lists(
     source: Source, title: str = "", split: Split | None = None, **answers: Any
 ) -> GivenLists:
-    """A file or DataFrame of user, rank and song, as a method to evaluate.
+    """Reads a file or DataFrame of user, rank and song as a method to evaluate.
 
     title: Its name. By default, the file's.
     split: The split whose training data the lists were made from. Any other is then refused.

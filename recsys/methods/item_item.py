@@ -1,4 +1,4 @@
-"""Songs that share listeners with the songs in a history."""
+"""Recommends songs that share listeners with the songs in a history."""
 
 from typing import Self
 
@@ -8,11 +8,10 @@ from scipy.sparse import csr_matrix
 from recsys.data.arrays import with_values
 from recsys.data.dataset import Dataset
 from recsys.data.history import Histories
-from recsys.methods.contract import State, Terms
-from recsys.methods.method import Method, product_terms
+from recsys.methods.method import Method, State, Terms, product_terms
 from recsys.methods.model import Model
 from recsys.methods.nearest import memory_for, nearest_columns
-from recsys.methods.weighting import half_life, weigh, weigh_faded, weighting
+from recsys.methods.weighting import half_life, shrinkage, weigh, weigh_faded, weighting
 from recsys.params import choice, slider
 from recsys.ranking import SparseProduct
 from recsys.runtime.progress import Progress
@@ -28,7 +27,7 @@ class ItemItem(Method):
     name = "item-item"
     label = "Item-item"
     colour = "#2f86d6"
-    intricacy = 2
+    complexity = 2
     idea = (
         "Two songs are similar when the same people play both. "
         "Each song in a history votes for the songs most similar to it."
@@ -65,15 +64,10 @@ class ItemItem(Method):
         label="Similar songs kept",
         help="How many of its most similar songs each song can vote for.",
     )
-    shrinkage: float = slider(
+    shrinkage: float = shrinkage(
         20.0,
-        0,
-        500,
-        step=1,
-        log=True,
+        "Imaginary extra listeners per song, so that one shared listener proves little.",
         only_if=("similarity", "cosine"),
-        label="Caution with rare songs",
-        help="Imaginary extra listeners per song, so that one shared listener proves little.",
     )
     asymmetry: float = slider(
         0.6,
@@ -108,7 +102,7 @@ class ItemItem(Method):
         return {"similar": self.similarities(weights, only=histories.plays.indices)}
 
     def similarities(self, weights: csr_matrix, only: np.ndarray | None = None) -> csr_matrix:
-        """Per column of `weights`, or `only` for some, its nearest other columns."""
+        """Returns the nearest other columns for every column of `weights`, or `only` for some."""
         count = weights.shape[1]
         values = weights.data.astype(np.float64)
         rescale = np.ones(count)
@@ -134,7 +128,7 @@ class ItemItem(Method):
         return model.state["similar"]
 
     def for_similar_songs(self) -> Self:
-        """The same both ways, and as many as the app lists."""
+        """Returns settings that make similarity symmetric and keep as many as the app lists."""
         return self.with_values({"neighbours": 500, "similarity": "cosine", "asymmetry": 0.5})
 
     def memory(self, data: Dataset) -> int:

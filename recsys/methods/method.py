@@ -1,4 +1,4 @@
-"""The class that every method extends. It adds presets and fitting to the contract."""
+"""Defines `Method`, which adds presets and fitting to the contract, and helpers for methods."""
 
 import time
 from collections.abc import Callable, Hashable
@@ -8,8 +8,10 @@ import numpy as np
 from scipy.sparse import csr_matrix
 
 from recsys.data.dataset import Dataset
-from recsys.errors import SonglabError, expect, expect_among, whole_number
+from recsys.errors import SonglabError, expect, expect_among, whole_number, wrong_kind
 from recsys.methods.contract import BaseMethod, Terms
+from recsys.methods.contract import Convergence as Convergence
+from recsys.methods.contract import State as State
 from recsys.methods.model import Model
 from recsys.ranking import SparseProduct
 from recsys.runtime.progress import Progress, silent
@@ -23,7 +25,7 @@ PRESETS = {
 
 
 class Method(BaseMethod[Model]):
-    """A recommender's settings. Subclasses declare parameters and write `learn` and `score`.
+    """Holds a recommender's settings. Subclasses declare parameters and write `learn` and `score`.
 
     One that also writes `similar_songs`, `similar_listeners`, `taste_groups` with `taste_mix`, or
     `convergence` gets the view that this fills.
@@ -41,7 +43,7 @@ class Method(BaseMethod[Model]):
     """
 
     def preset(self, preset: str) -> Self:
-        """This method with a preset's values. `textbook-dot` builds on `textbook`.
+        """Returns this method with a preset's values. `textbook-dot` builds on `textbook`.
 
         >>> recsys.Popularity().preset("textbook")
         Popularity(by='plays')
@@ -107,16 +109,18 @@ def _as_key(value: object) -> Hashable:
 
 
 def can_learn_for_few(method: Method) -> bool:
-    """An inherited `learn_for` does not count, as a subclass may learn or score in its own way."""
+    """Returns whether the class itself writes `learn_for`. An inherited one may not suit it."""
     return "learn_for" in vars(type(method))
 
 
-def expect_method(method: object, name: str = "method") -> None:
-    expect(method, Method, name, "a method with its settings, such as recsys.HPF()")
+def expect_method(method: object, name: str = "method") -> Method:
+    if not isinstance(method, Method):
+        raise wrong_kind(method, name, "a method with its settings, such as recsys.HPF()")
+    return method
 
 
 def product_parts(scores: SparseProduct, song: int) -> tuple[np.ndarray, np.ndarray]:
-    """One user's sparse product for one song: the rows of `right` that count, and their terms."""
+    """Returns the rows of `right` behind one user's score for a song, and what each adds."""
     via = scores.left.indices
     values = scores.left.data * csr_matrix(scores.right[via][:, [song]]).toarray().ravel()
     order = np.argsort(-values, kind="stable")[: 1 if scores.combine == "max" else None]
@@ -125,6 +129,6 @@ def product_parts(scores: SparseProduct, song: int) -> tuple[np.ndarray, np.ndar
 
 
 def product_terms(scores: SparseProduct, song: int, label: Callable[[int], str]) -> Terms:
-    """The terms of one user's sparse product for one song. With "max", only the one that counts."""
+    """Returns the labelled terms of one user's score for a song; with "max", only the largest."""
     parts = zip(*product_parts(scores, song), strict=True)
     return [(label(int(via)), float(value)) for via, value in parts]

@@ -1,4 +1,4 @@
-"""A fitted method, and all that it can be asked."""
+"""Defines `Model`, a fitted method that gives lists, explanations and similar songs."""
 
 from __future__ import annotations
 
@@ -30,18 +30,18 @@ from recsys.runtime.threads import blocks, in_parallel
 R = TypeVar("R")
 
 BLOCK_CELLS = 2**23
-"""The most scores or list places that one block of users may hold."""
+"""One block of users may hold at most this many scores or list places."""
 SOURCES = pd.array(["model", "fill"], dtype=TEXT)
 BLOCK_USERS, BLOCK_SONGS, BLOCK_VECTORS = 1024, 2048, 32_768
 CLUSTER_BLOCKS = 8
-"""Per task, so that it takes longer than handing it over."""
+"""A cluster gets this many blocks per task, so that the work outweighs handing it over."""
 ROW_CELLS = 64
-"""How many scores take as much room as a table's row of text."""
+"""One row of text in a table takes as much memory as this many scores."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Model:
-    """A method fitted to data. Its first calls take ids; those on blocks of users take indices.
+    """A model is a method fitted to data. Calls that take `Histories` use indices, others ids.
 
     >>> model = recsys.ItemItem().fit(data)
     >>> len(model.recommend("demo-007"))
@@ -51,20 +51,20 @@ class Model:
     method: BaseMethod[Model]
     data: Dataset
     state: State
-    """What `learn` returned."""
+    """This is what the method's `learn` returned."""
     fit_seconds: float = 0.0
     index: TileIndex = field(default_factory=TileIndex)
     rules: Rules = NO_RULES
     seed: int = 0
     about: dict[str, Any] = field(default_factory=dict)
-    """Of one from a file: when that was made, the data's fingerprint, and the Study's text."""
+    """For a model from a file, this holds its date, the data's fingerprint and the Study."""
 
     def __repr__(self) -> str:
         users, songs = self.data.plays.shape
         return f"<Model: {self.method!r} on {users:,} users and {songs:,} songs>"
 
     def with_rules(self, rules: Rules) -> Self:
-        """The same fit, whose lists keep to these rules.
+        """Returns the same model with lists that keep to these rules.
 
         >>> recsys.Popularity().fit(data).with_rules(recsys.Rules(per_artist=2)).rules
         Rules(per_artist=2)
@@ -75,7 +75,7 @@ class Model:
     def recommend(
         self, user: Id | Iterable[Id] | None = None, n: int = 20, history: History | None = None
     ) -> pd.DataFrame:
-        """A list as rank, song, artist, title, score and source ("model" or "fill").
+        """Returns a list as rank, song, artist, title, score and source ("model" or "fill").
 
         user: One user, or several. For several, the table starts with a `user` column.
         history: A new listener's plays or, with one `user`, what stands in place of theirs.
@@ -85,7 +85,7 @@ class Model:
         ['demo-007', 'demo-007', 'demo-001', 'demo-001']
         """
         if user is None or isinstance(user, str) or not isinstance(user, Iterable):
-            return self.list_of(self._one(user, history), n)
+            return self.list_of(self._histories_for(user, history), n)
         if history is not None:
             raise SonglabError("A history is one person's plays, so it goes with one user at most.")
         ids = list(dict.fromkeys(id_text(one, "user") for one in user))
@@ -93,20 +93,20 @@ class Model:
         if not ids:
             raise SonglabError("Give at least one user.")
         if rows.min() < 0:
-            self._meet_stranger(ids[rows.argmin()])
+            self._on_unknown_user(ids[rows.argmin()])
         return pd.concat(self._lists_of(rows, n, silent, index(ids)), ignore_index=True)
 
-    def _one(self, user: Id | None, history: History | None) -> Histories:
+    def _histories_for(self, user: Id | None, history: History | None) -> Histories:
         return histories_of(self.data, user, history)
 
-    def _meet_stranger(self, user: Id) -> None:
+    def _on_unknown_user(self, user: Id) -> None:
         raise self.data.no_such_user(user)
 
     def list_of(self, listener: Histories, n: int) -> pd.DataFrame:
         return self.table(self.top(listener, n), with_rows=False)
 
     def radio(self, songs: Id | Iterable[Id], n: int = 20) -> pd.DataFrame:
-        """A list that starts from a song, or from a few, with the columns of `recommend`.
+        """Returns a list that starts from one or a few songs, with the columns of `recommend`.
 
         >>> len(recsys.ItemItem().fit(data).radio(data.songs[:2], n=5))
         5
@@ -116,7 +116,7 @@ class Model:
     def recommend_all(
         self, n: int = 20, progress: Progress = silent, cluster: Cluster | None = None
     ) -> Iterator[pd.DataFrame]:
-        """Every user's list, as a stream of tables with a `user` column.
+        """Returns every user's list, as a stream of tables with a `user` column.
 
         >>> len(pd.concat(recsys.Popularity().fit(data).recommend_all(n=2)))
         600
@@ -146,15 +146,15 @@ class Model:
     def explain(
         self, song: Id, user: Id | None = None, history: History | None = None
     ) -> pd.DataFrame:
-        """Why a song has its score: `reason` and `value`, the largest first.
+        """Returns the terms of a song's score as `reason` and `value`, the largest first.
 
         >>> list(recsys.ItemItem().fit(data).explain(data.songs[0], "demo-007"))
         ['reason', 'value']
         """
-        return self.reasons(self._one(user, history), self.data.song_index(song))
+        return self.reasons(self._histories_for(user, history), self.data.song_index(song))
 
     def similar_songs(self, song: Id, n: int = 20) -> pd.DataFrame:
-        """Up to `n` songs like this one, as rank, song, artist, title and score.
+        """Returns up to `n` songs like this one, as rank, song, artist, title and score.
 
         >>> len(recsys.HPF(factors=5).fit(data).similar_songs(data.songs[0], n=5))
         5
@@ -165,11 +165,11 @@ class Model:
     def _songs_like(self, song: int, n: int) -> Lists:
         shape = (1, len(self.data.songs))
         scores = self._checked(self.method.similar_songs(self, song), shape, "one row of songs")
-        with self._named_faults():
+        with self._naming_the_method():
             return nearest_songs(self.data, scores, np.array([song]), n)
 
     def similar_table(self, n: int = 20, progress: Progress = silent) -> Iterator[pd.DataFrame]:
-        """Every song's `n` most similar, as a stream of tables with `song`, `rank` and `similar`.
+        """Streams every song's `n` most similar, as tables with `song`, `rank` and `similar`.
 
         >>> len(pd.concat(recsys.ALS(factors=4).fit(data).similar_table(n=1))) == len(data.songs)
         True
@@ -193,7 +193,7 @@ class Model:
         return in_parallel(tabulate, blocks(len(ids), BLOCK_SONGS), progress)
 
     def vectors(self) -> Iterator[pd.DataFrame]:
-        """A factor model's vectors, as a stream of tables: kind ("user" or "song"), id and vector.
+        """Streams a factor model's vectors, as tables of kind ("user" or "song"), id and vector.
 
         >>> next(recsys.ALS(factors=4).fit(data).vectors())["vector"][0].shape
         (4,)
@@ -209,7 +209,7 @@ class Model:
     def similar_listeners(
         self, user: Id | None = None, n: int = 20, history: History | None = None
     ) -> pd.DataFrame:
-        """Up to `n` training users, with their similarity and how many songs they share.
+        """Returns up to `n` similar training users, and how many songs each one shares.
 
         >>> list(recsys.UserUser().fit(data).similar_listeners("demo-007"))
         ['user', 'similarity', 'shared_songs', 'other_songs']
@@ -219,11 +219,11 @@ class Model:
     def listeners_like(self, listener: Histories, n: int) -> pd.DataFrame:
         scores = self.method.similar_listeners(self, listener)
         scores = self._checked(scores, (1, len(self.data.users)), "users by users")
-        with self._named_faults():
+        with self._naming_the_method():
             return neighbour_table(self.data, scores, listener, n)
 
     def taste_groups(self, user: Id | None = None, history: History | None = None) -> pd.DataFrame:
-        """Per group: its name, top artists, genre and `share` of all expected plays.
+        """Returns each taste group's name, top artists, genre and `share` of all expected plays.
 
         With a user or a history, `listener_share` is the group's share of theirs.
 
@@ -245,7 +245,7 @@ class Model:
         return name_groups(self.data.catalogue, weights, np.sum(plays, axis=0))
 
     def convergence(self) -> pd.DataFrame:
-        """How the fit improved, as `sweep` and `value`.
+        """Returns how the fit improved, as `sweep` and `value`.
 
         >>> recsys.HPF(iterations=10).fit(data).convergence()["sweep"].tolist()
         [1, 3, 5, 10]
@@ -255,7 +255,7 @@ class Model:
 
     @property
     def caveat(self) -> str:
-        """What a reader of this model's results should know."""
+        """This is what a reader of the model's results should know, or empty text."""
         return str(self.state.get("caveat", ""))
 
     def reasons(self, history: Histories, song: int) -> pd.DataFrame:
@@ -264,18 +264,18 @@ class Model:
         return terms.sort_values("value", ascending=False, kind="stable", ignore_index=True)
 
     def scores(self, histories: Histories) -> Any:
-        """In whichever form the method gives them."""
+        """Returns every song's score for each history, in whichever form the method gives them."""
         expected = (len(histories.users), len(self.data.songs))
         return self._checked(self.method.score(self, histories), expected, "users by songs")
 
     def _checked(self, scores: Any, shape: tuple[int, int], axes: str) -> Scores:
-        """Scores from the method. The ranker's kernels trust the shapes that they are given."""
+        """Refuses scores of the wrong shape, which the ranker's kernels would read blindly."""
         if np.shape(scores) != shape:
             raise SonglabError(f"{self.method.name} must return {shape} scores: {axes}.")
         return replace(scores, index=self.index) if isinstance(scores, DenseProduct) else scores
 
     def top(self, histories: Histories, n: int) -> Lists:
-        with self._named_faults():
+        with self._naming_the_method():
             return stage_for(self.data, self.rules).top(
                 self.scores(histories), histories, whole_number(n, "n")
             )
@@ -283,7 +283,7 @@ class Model:
     def ranks(
         self, histories: Histories, starts: np.ndarray, songs: np.ndarray, depth: int, head: int
     ) -> tuple[np.ndarray, Lists]:
-        with self._named_faults():
+        with self._naming_the_method():
             scores = self.scores(histories)
             return stage_for(self.data, self.rules).ranks(
                 scores, histories, starts, songs, depth, head
@@ -313,14 +313,14 @@ class Model:
     def pair_scores(
         self, histories: Histories, starts: np.ndarray, songs: np.ndarray
     ) -> np.ndarray:
-        with self._named_faults():
+        with self._naming_the_method():
             return pair_scores(self.scores(histories), starts, songs)
 
     def pair_score(self, history: Histories, song: int) -> float:
         return float(self.pair_scores(history, np.array([0, 1]), np.array([song]))[0])
 
     @contextmanager
-    def _named_faults(self) -> Iterator[None]:
+    def _naming_the_method(self) -> Iterator[None]:
         try:
             yield
         except NotANumberError:
@@ -358,7 +358,7 @@ class Model:
         return chain.from_iterable(cluster.map(self.data, on_blocks, batches, progress))
 
     def table(self, lists: Lists, with_rows: bool = True) -> pd.DataFrame:
-        """With rows, a last column says which of the lists each song is in."""
+        """Returns lists as one table. With `with_rows`, a last column numbers each song's list."""
         present = lists.present
         rows, places = np.nonzero(present)
         columns = {
@@ -367,4 +367,6 @@ class Model:
             "score": lists.scores[present],
             "source": SOURCES.take(lists.is_fill[present].astype(int)),
         }
-        return pd.DataFrame(columns | ({"row": rows} if with_rows else {}), copy=False)
+        if with_rows:
+            columns["row"] = rows
+        return pd.DataFrame(columns, copy=False)

@@ -1,4 +1,4 @@
-"""Each song's nearest others, from `implicit`.
+"""Finds each song's nearest other songs, with the help of `implicit`.
 
 A song with one listener needs no pass over pairs: its similarity to any other is a single product.
 On long histories most songs are such, so `implicit` gets only the shared ones.
@@ -16,14 +16,14 @@ from recsys.runtime.threads import blocks, in_parallel, threads
 
 BLOCK_SONGS = 8192
 
-Table = tuple[Array, Array]
-"""Scores and columns, with a row of so many slots per song. Unused slots come last, and hold 0."""
+Neighbours = tuple[Array, Array]
+"""These are scores and columns, a fixed number per song. Unused slots come last and hold 0."""
 
 
 def nearest_columns(
     weights: csr_matrix, neighbours: int, rescale: np.ndarray, only: np.ndarray | None = None
 ) -> csr_matrix:
-    """Per column, its largest dot products with other columns, times its `rescale`.
+    """Returns each column's largest dot products with other columns, times its `rescale`.
 
     With `only`, those rows are just the same, and all others are empty.
     """
@@ -53,13 +53,16 @@ def nearest_columns(
     others = (np.diff(weights.indptr) - 1)[row_of_entries(weights)]
     room = np.minimum(np.bincount(weights.indices, others, count), neighbours) * is_wanted
     starts = np.append(0, np.cumsum(room, dtype=np.int64))
-    out = (starts, np.zeros(starts[-1], np.int32), np.zeros(starts[-1], np.float32))
+    columns, scores = np.zeros(starts[-1], np.int32), np.zeros(starts[-1], np.float32)
     inputs = (found, places, shared, _csr(by_song), offers, rescale)
 
-    list(in_parallel(lambda b: _merge(b.start, b.stop, *inputs, out), blocks(count, BLOCK_SONGS)))
-    table = csr_matrix(out[::-1], shape=(count, count))
-    table.eliminate_zeros()
-    return table
+    def merge(songs: slice) -> None:
+        _merge(songs.start, songs.stop, *inputs, (starts, columns, scores))
+
+    list(in_parallel(merge, blocks(count, BLOCK_SONGS)))
+    nearest = csr_matrix((scores, columns, starts), shape=(count, count))
+    nearest.eliminate_zeros()
+    return nearest
 
 
 def memory_for(data: Dataset, neighbours: int) -> int:
@@ -67,13 +70,13 @@ def memory_for(data: Dataset, neighbours: int) -> int:
     return (18 * shared + 8 * songs) * min(neighbours + 1, songs) + 100 * data.plays.nnz
 
 
-def _every_row(weights: csr_matrix, slots: int) -> Table:
+def _every_row(weights: csr_matrix, slots: int) -> Neighbours:
     found = all_pairs_knn(weights, slots, num_threads=threads(), show_progress=False)
     return found.data.reshape(-1, slots), found.col.astype(np.int32, copy=False).reshape(-1, slots)
 
 
-def _some_rows(weights: csr_matrix, slots: int, songs: np.ndarray) -> Table:
-    """The scorer sums and selects as `all_pairs_knn` does, so that even the ties agree."""
+def _some_rows(weights: csr_matrix, slots: int, songs: np.ndarray) -> Neighbours:
+    """Finds some songs' neighbours exactly as `all_pairs_knn` would, ties included."""
     scores, columns = np.zeros((len(songs), slots)), np.zeros((len(songs), slots), np.int32)
     by_song, square = weights[:, songs].T.tocsr(), weights.copy()
     square.resize(max(weights.shape), max(weights.shape))  # It takes the rows for the columns.
@@ -86,7 +89,7 @@ def _some_rows(weights: csr_matrix, slots: int, songs: np.ndarray) -> Table:
 
 
 def _largest(matrix: csr_matrix, count: int) -> csr_matrix:
-    """At most so many entries of each row. Of equal ones, the later stay."""
+    """Keeps the `count` largest entries of each row. Of equal ones, the later stay."""
     rows, keep = row_of_entries(matrix), np.ones(matrix.nnz, dtype=bool)
     crowded = np.flatnonzero(np.diff(matrix.indptr)[rows] > count)
     rising = crowded[np.lexsort((matrix.data[crowded], rows[crowded]))]
@@ -100,7 +103,7 @@ def _csr(matrix: csr_matrix) -> Csr:
 
 @kernel
 def _key(score: float, song: int) -> int:
-    """As the ranker's keys, with ties going to the later song."""
+    """Packs a score and a song into one integer that sorts by score and then by song."""
     return int(np.int64(np.float32(score).view(np.int32))) << 32 | song
 
 
@@ -108,7 +111,7 @@ def _key(score: float, song: int) -> int:
 def _merge(
     first: int,
     end: int,
-    found: Table,
+    found: Neighbours,
     places: Array,
     shared: Array,
     listeners: Csr,

@@ -1,11 +1,10 @@
-"""The charts: one list for everybody."""
+"""Recommends the charts, which are one list for everybody."""
 
 import numpy as np
 
 from recsys.data.dataset import Dataset
 from recsys.data.history import Histories
-from recsys.methods.contract import State, Terms
-from recsys.methods.method import Method
+from recsys.methods.method import Method, State, Terms
 from recsys.methods.model import Model
 from recsys.params import choice
 from recsys.ranking import DenseProduct
@@ -13,7 +12,7 @@ from recsys.runtime.progress import Progress
 
 
 class Popularity(Method):
-    """The songs with the most listeners, or the most plays.
+    """Recommends the songs with the most listeners, or the most plays.
 
     >>> len(recsys.Popularity(by="plays").fit(data).recommend("demo-007", n=5))
     5
@@ -22,7 +21,7 @@ class Popularity(Method):
     name = "popularity"
     label = "Popularity"
     colour = "#8a8f98"
-    intricacy = 0
+    complexity = 0
     idea = (
         "Everybody gets the most popular songs. "
         "It knows nothing about taste, so it is the bar that any other method has to clear."

@@ -1,4 +1,4 @@
-"""Every method by name: the built-in ones, and those that plug-ins add."""
+"""Finds methods by name, and loads the plug-ins that add to the built-in ones."""
 
 import importlib.util
 import os
@@ -22,9 +22,9 @@ BUILT_IN: tuple[type[Method], ...] = tuple(
 )
 METHODS = {method.name: method for method in BUILT_IN}
 PLUGIN_FILES: dict[str, Path] = {}
-"""Where each plug-in's method came from, by its name."""
+"""This maps the name of each plug-in's method to its file."""
 RESERVED = "study"
-"""A table of the settings file."""
+"""No method may have this name, as the settings file uses it for a table of its own."""
 HOOKS = {"__post_init__", *(name for name in dir(Method) if not name.startswith("_"))}
 """Songlab enters a plug-in's code through these names."""
 

@@ -1,4 +1,4 @@
-"""RP3beta (Paudel, Christoffel, Newell and Bernstein, 2016): a three-step random walk."""
+"""RP3beta (Paudel, Christoffel, Newell and Bernstein, 2016) is a three-step random walk."""
 
 import numpy as np
 from scipy.sparse import csr_matrix
@@ -6,8 +6,7 @@ from scipy.sparse import csr_matrix
 from recsys.data.arrays import row_of_entries, with_values
 from recsys.data.dataset import Dataset
 from recsys.data.history import Histories
-from recsys.methods.contract import State, Terms
-from recsys.methods.method import Method, product_terms
+from recsys.methods.method import Method, State, Terms, product_terms
 from recsys.methods.model import Model
 from recsys.methods.nearest import memory_for, nearest_columns
 from recsys.methods.weighting import weigh
@@ -17,7 +16,7 @@ from recsys.runtime.progress import Progress
 
 
 class RP3beta(Method):
-    """Where a walk from a played song, through one of its listeners, most often ends.
+    """Recommends where a walk from a played song, through one of its listeners, most often ends.
 
     >>> len(recsys.RP3beta(beta=0.3).fit(data).recommend("demo-007", n=5))
     5
@@ -26,7 +25,7 @@ class RP3beta(Method):
     name = "rp3beta"
     label = "RP3beta"
     colour = "#7a9a2e"
-    intricacy = 3
+    complexity = 3
     idea = (
         "Walk at random from the listener to one of their songs, on to someone else who plays it, "
         "and on to one of that person's songs. Recommend where the walk most often ends, "

@@ -1,4 +1,4 @@
-"""More by the artists that a listener already plays."""
+"""Recommends more songs by the artists that a listener already plays."""
 
 import numpy as np
 from scipy.sparse import csr_matrix
@@ -6,11 +6,9 @@ from scipy.sparse import csr_matrix
 from recsys.data.arrays import membership
 from recsys.data.dataset import Dataset
 from recsys.data.history import Histories
-from recsys.methods.contract import State, Terms
-from recsys.methods.method import Method, product_terms
+from recsys.methods.method import Method, State, Terms, product_terms
 from recsys.methods.model import Model
-from recsys.methods.weighting import weigh, weighting
-from recsys.params import slider
+from recsys.methods.weighting import shrinkage, weigh, weighting
 from recsys.ranking import SparseProduct
 from recsys.runtime.progress import Progress
 from recsys.words import count
@@ -19,7 +17,7 @@ NO_ARTISTS = "There are no artists with several songs here, so its lists are all
 
 
 class SameArtist(Method):
-    """The best-known songs of the artists in a history. It needs song names.
+    """Recommends the best-known songs of the artists in a history. It needs song names.
 
     >>> len(recsys.SameArtist(shrinkage=5).fit(data).recommend("demo-007", n=5))
     5
@@ -28,7 +26,7 @@ class SameArtist(Method):
     name = "same-artist"
     label = "Same artist"
     colour = "#d277ad"
-    intricacy = 1
+    complexity = 1
     idea = (
         "Recommend the best-known songs of the artists that the listener already plays. "
         "The more of an artist's songs they play, the more that artist counts."
@@ -44,14 +42,10 @@ class SameArtist(Method):
     reason = "The artist behind it"
     block_users = 1024
 
-    shrinkage: float = slider(
+    shrinkage: float = shrinkage(
         10.0,
-        0,
-        500,
-        step=1,
-        log=True,
-        label="Caution with rare artists",
-        help="Imaginary extra listeners per artist, which mostly holds back obscure ones.",
+        "Imaginary extra listeners per artist, which mostly holds back obscure ones.",
+        "artists",
     )
     weighting: str = weighting()
 
@@ -68,10 +62,8 @@ class SameArtist(Method):
 
     def explain(self, model: Model, history: Histories, song: int) -> Terms:
         data = model.data
-        played = np.sum(
-            data.catalogue.artist_codes[history.plays.indices] == data.catalogue.artist_codes[song]
-        )
         songs = data.catalogue.artist_codes == data.catalogue.artist_codes[song]
+        played = np.sum(songs[history.plays.indices])
         fans = int(np.count_nonzero(data.plays @ songs.astype(np.float32)))
         label = (
             f"{data.artists[song]}: {played} in the history; this song is played by "
@@ -81,6 +73,6 @@ class SameArtist(Method):
 
 
 def audience_shares(data: Dataset, groups: np.ndarray, shrinkage: float) -> csr_matrix:
-    """Groups by songs: each song's share of its group's listeners."""
+    """Returns each song's share of its group's listeners, as groups by songs."""
     shares = data.listeners / (np.bincount(groups, data.listeners)[groups] + shrinkage)
     return membership(groups, shares).T.tocsr()

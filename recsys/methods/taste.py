@@ -1,4 +1,4 @@
-"""A model's taste groups, each named by what sets it apart."""
+"""Names a model's taste groups by the artists and the genre that set each apart."""
 
 from dataclasses import dataclass
 
@@ -9,8 +9,8 @@ from scipy.sparse import csr_matrix
 from recsys.data.arrays import membership
 from recsys.data.catalogue import Catalogue
 
-TOP_ARTISTS, ARTISTS_IN_NAME, TELLING_ARTISTS = 6, 2, 3
-"""Groups whose first TELLING_ARTISTS are the same are one group."""
+TOP_ARTISTS, ARTISTS_IN_NAME, ARTISTS_COMPARED = 6, 2, 3
+"""Groups that have the same first ARTISTS_COMPARED artists are merged."""
 GENRE_SHARE, GENRE_LIFT = 0.4, 1.3
 """To name a group, a genre needs this share of it, and so many times its share of all listening."""
 TIE_BREAK = 1e-3
@@ -21,7 +21,7 @@ TIE_BREAK = 1e-3
 class TasteGroups:
     table: pd.DataFrame
     members: csr_matrix
-    """The method's own groups by those of the table."""
+    """This maps the method's own groups (rows) to the merged groups of the table (columns)."""
 
     def shares(self, plays: np.ndarray) -> np.ndarray:
         """Returns each group's share of a listener's plays, given their row of `taste_mix`."""
@@ -35,8 +35,8 @@ def name_groups(catalogue: Catalogue, weights: np.ndarray, plays: np.ndarray) ->
     names, by_artist = _by_artist(catalogue, by_song)
     members = membership(np.arange(len(plays)))
     while True:
-        leaders = _telling(members.T @ by_artist)
-        same = pd.factorize(pd.Series([frozenset(own[:TELLING_ARTISTS]) for own in leaders]))[0]
+        leaders = _most_distinctive(members.T @ by_artist)
+        same = pd.factorize(pd.Series([frozenset(own[:ARTISTS_COMPARED]) for own in leaders]))[0]
         if same.max() + 1 == len(leaders):
             break
         members = members @ membership(same)
@@ -58,7 +58,7 @@ def _ratio(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:
 
 
 def _by_artist(catalogue: Catalogue, by_song: np.ndarray) -> tuple[list[str], np.ndarray]:
-    """Names, and groups by those names. Where no song has an artist, songs stand in for them."""
+    """Returns the artists and each group's plays of them. Without artists, songs stand in."""
     songs = np.flatnonzero(catalogue.artists != "")
     if not len(songs):
         return catalogue.titles.where(catalogue.named, catalogue.songs).tolist(), by_song
@@ -68,13 +68,13 @@ def _by_artist(catalogue: Catalogue, by_song: np.ndarray) -> tuple[list[str], np
     return catalogue.artists[songs[firsts]].tolist(), by_song[:, songs] @ membership(codes)
 
 
-def _telling(plays: np.ndarray) -> list[list[int]]:
-    """Per group, the columns that add most to its divergence from all listening."""
+def _most_distinctive(plays: np.ndarray) -> list[list[int]]:
+    """Returns for each group the columns that add most to its divergence from all listening."""
     shares = _ratio(plays, plays.sum(axis=1, keepdims=True))
     lift = _ratio(shares, plays.sum(axis=0) / plays.sum())
-    merit = shares * (np.log(np.maximum(lift, TIE_BREAK)) + TIE_BREAK)
-    merit[shares == 0] = -np.inf
-    return np.argsort(-merit, axis=1, kind="stable")[:, :TOP_ARTISTS].tolist()
+    divergence = shares * (np.log(np.maximum(lift, TIE_BREAK)) + TIE_BREAK)
+    divergence[shares == 0] = -np.inf
+    return np.argsort(-divergence, axis=1, kind="stable")[:, :TOP_ARTISTS].tolist()
 
 
 def _genres(catalogue: Catalogue, by_song: np.ndarray) -> list[str]:

@@ -1,12 +1,11 @@
-"""The charts of late."""
+"""Recommends what many people have played lately."""
 
 import numpy as np
 
 from recsys.data.dataset import Dataset
 from recsys.data.history import Histories
 from recsys.methods.ages import by_age
-from recsys.methods.contract import State, Terms
-from recsys.methods.method import Method
+from recsys.methods.method import Method, State, Terms
 from recsys.methods.model import Model
 from recsys.methods.weighting import half_life, weigh_faded
 from recsys.ranking import DenseProduct
@@ -16,7 +15,7 @@ NO_TIMES = "This data has no times, so nothing fades, and these are the usual ch
 
 
 class Trending(Method):
-    """The songs with the most listeners, each of whom fades since they last played it.
+    """Scores a song by its listeners, each of whom fades since they last played it.
 
     >>> len(recsys.Trending(half_life=7).fit(log).recommend("demo-007", n=5))
     5
@@ -25,7 +24,7 @@ class Trending(Method):
     name = "trending"
     label = "Trending"
     colour = "#5f7186"
-    intricacy = 1
+    complexity = 1
     gist = "what many have played lately"
     idea = (
         "Everybody gets what many people have played lately. It knows nothing about taste, "

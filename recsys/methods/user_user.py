@@ -1,4 +1,4 @@
-"""What the most similar listeners played."""
+"""Recommends what the most similar listeners played."""
 
 import numpy as np
 from scipy.sparse import csr_matrix
@@ -7,8 +7,7 @@ from recsys.data.arrays import with_values
 from recsys.data.dataset import Dataset
 from recsys.data.history import Histories
 from recsys.errors import SonglabError
-from recsys.methods.contract import State, Terms
-from recsys.methods.method import Method, product_parts
+from recsys.methods.method import Method, State, Terms, product_parts
 from recsys.methods.model import Model
 from recsys.methods.similar import nearest_users
 from recsys.methods.weighting import half_life, unit_rows, weigh_faded, weighting
@@ -21,7 +20,7 @@ from recsys.words import count
 # before, and play counts add less than a STEP, so they only order one neighbour's own songs.
 STEP = 1.05
 LONGEST_WALK = 1700
-"""Further steps would be too small for float32."""
+"""A walk has at most this many steps, as further ones would be too small for float32."""
 LARGEST_VOTE = 1e30
 
 
@@ -35,7 +34,7 @@ class UserUser(Method):
     name = "user-user"
     label = "User-user"
     colour = "#e08a00"
-    intricacy = 3
+    complexity = 3
     idea = (
         "Find the listeners whose histories overlap most with this one, and recommend what "
         "they played. The closer a neighbour is, the more their songs count."
@@ -95,7 +94,7 @@ class UserUser(Method):
             raise SonglabError(f"With walk, {self.path('neighbours')} is at most {LONGEST_WALK}.")
 
     def learn(self, data: Dataset, seed: int, progress: Progress) -> State:
-        """Only an index. Neighbours are found when asked for, so no list waits for the others."""
+        """Builds only an index. Neighbours are found on demand, so no list waits for the rest."""
         offers = weigh_faded(data, "binary", self.half_life)
         if self.combine == "walk":
             counts = np.unique(data.plays.data)
@@ -108,7 +107,7 @@ class UserUser(Method):
         return unit_rows(weights) if self.similarity == "cosine" else weights
 
     def nearest(self, model: Model, histories: Histories) -> Lists:
-        """Each history's neighbours and their similarities."""
+        """Returns each history's neighbours and their similarities."""
         return nearest_users(self.similar_listeners(model, histories), histories, self.neighbours)
 
     def similar_listeners(self, model: Model, histories: Histories) -> SparseProduct:

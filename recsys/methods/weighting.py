@@ -1,4 +1,4 @@
-"""Play counts and times to weights."""
+"""Turns play counts and times into weights."""
 
 from typing import Any
 
@@ -21,7 +21,7 @@ HALF_LIVES = (0, 0.25, 0.5, 1, 2, 3, 5, 7, 10, 14, 21, 30, 45, 60, 90, 180, 365,
 
 
 def weighting(default: str = "binary") -> Any:
-    """The parameter that most methods share."""
+    """Declares the parameter that says how repeated plays count."""
     return choice(
         default,
         WEIGHTINGS,
@@ -31,7 +31,7 @@ def weighting(default: str = "binary") -> Any:
 
 
 def half_life(default: float = 0.0, refit: bool = True) -> Any:
-    """The parameter of every method that lets old plays fade."""
+    """Declares the parameter that says how quickly old plays fade."""
     return slider(
         default,
         0,
@@ -44,8 +44,14 @@ def half_life(default: float = 0.0, refit: bool = True) -> Any:
     )
 
 
+def shrinkage(default: float, help: str, of: str = "songs", **more: Any) -> Any:
+    """Declares the parameter that holds back songs or artists with few listeners."""
+    label = f"Caution with rare {of}"
+    return slider(default, 0, 500, step=1, log=True, label=label, help=help, **more)
+
+
 def weigh_faded(source: Dataset | Histories, how: str, days: float) -> csr_matrix:
-    """As `weigh`, with each song fading since its listener last played it."""
+    """Returns the weights of `weigh`, each faded by the time since the song's last play."""
     weights = weigh(source.plays, how)
     if not days or source.events is None:
         return weights
@@ -54,7 +60,7 @@ def weigh_faded(source: Dataset | Histories, how: str, days: float) -> csr_matri
 
 
 def faded_plays(source: Dataset | Histories, days: float) -> csr_matrix:
-    """Play counts, with each play fading by its own age."""
+    """Returns play counts in which each play has faded by its own age."""
     if not days or source.events is None:
         return weigh(source.plays, "raw")
     return with_values(source.plays, source.events.faded_plays(source.now, days).astype(np.float32))
@@ -70,6 +76,6 @@ def weigh(plays: csr_matrix, how: str) -> csr_matrix:
 
 
 def unit_rows(weights: csr_matrix) -> csr_matrix:
-    """Rows scaled to length 1, so that their dot products are cosines."""
+    """Scales the rows to length 1, so that their dot products are cosines."""
     lengths = np.sqrt(row_sums(weights, np.square(weights.data, dtype=np.float64)))
     return scale_rows(weights, 1 / np.where(lengths > 0, lengths, 1))

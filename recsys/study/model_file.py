@@ -18,7 +18,7 @@ from recsys.data.dataset import Dataset, Id
 from recsys.data.history import Histories, History, histories_of
 from recsys.errors import SonglabError, expect
 from recsys.formats.unpack import check_readable
-from recsys.methods.method import Method
+from recsys.methods.method import Method, expect_method
 from recsys.methods.model import Model
 from recsys.methods.registry import BUILT_IN, method_named
 from recsys.ranking.rules import Rules
@@ -41,7 +41,7 @@ HOLDS_HISTORIES = (
 class SavedModel(Model):
     """This model comes from a file. A listener whom it does not know gets a newcomer's list."""
 
-    def _one(self, user: Id | None, history: History | None) -> Histories:
+    def _histories_for(self, user: Id | None, history: History | None) -> Histories:
         if user is not None and history is None:
             ids = [id_text(user, "user")]
             row = self.data.find_user(user)
@@ -49,12 +49,12 @@ class SavedModel(Model):
         is_known = user is not None and self.data.find_user(user) >= 0
         return histories_of(self.data, user if is_known else None, history)
 
-    def _meet_stranger(self, user: Id) -> None:
+    def _on_unknown_user(self, user: Id) -> None:
         pass
 
 
 def write_model(model: Model, stream: IO[bytes], study: Study | None = None) -> None:
-    registered(model.method)
+    registered(expect_method(model.method))
     about = {"format": FORMAT, "version": VERSION, "warning": HOLDS_HISTORIES}
     about |= provenance(model, study) | {"fit_seconds": model.fit_seconds}
     record = to_record(_training_only(model.data), "data.")

@@ -127,9 +127,8 @@ class SavedRun:
         except (OSError, pa.ArrowException) as error:
             raise _damaged(self.name) from error
         rows = table["method"].to_pandas().value_counts().to_dict()
-        has_gaps = any(
-            column.null_count for column in (*table.columns, pc.list_flatten(table["top"]))
-        )
+        columns = (*table.columns, pc.list_flatten(table["top"]))
+        has_gaps = any(column.null_count for column in columns)
         longest_list = pc.max(pc.list_value_length(table["top"])).as_py()
         if has_gaps or rows != self.figures["users"].to_dict() or longest_list > TOP:
             raise _damaged(self.name)
@@ -202,9 +201,8 @@ def _with_absolute_paths(study: Study) -> Study:
 
 def _facts(evaluation: Evaluation, study: Study) -> dict[str, Any]:
     split, summary = evaluation.split, evaluation.summary()
-    data = {
-        name: v for name, v in split.whole.summary().items() if name not in ("notes", "columns")
-    }
+    data = split.whole.summary()
+    del data["notes"], data["columns"]
     summary.insert(1, "label", summary["method"].map(evaluation.label))
     return {
         "version": VERSION,
@@ -273,15 +271,8 @@ def _check(run: SavedRun) -> None:
 
 def _row(run: SavedRun) -> tuple[Any, ...]:
     best = run.figures.loc[run.figures["map"].idxmax()]
-    return (
-        run.name,
-        run.facts["made"],
-        run.facts["data"]["title"],
-        best["users"],
-        best["label"],
-        best["map"],
-        "",
-    )
+    made, title = run.facts["made"], run.facts["data"]["title"]
+    return run.name, made, title, best["users"], best["label"], best["map"], ""
 
 
 def saved_runs() -> pd.DataFrame:

@@ -114,7 +114,7 @@ def test_the_automatic_sizes_fall_as_the_data_grows(data, monkeypatch):
             monkeypatch.setattr(f"recsys.methods.hpf.{name}", times * data.plays.nnz)
         return recsys.HPF(iterations=1).fit(data).state["songs"].shape[1]
 
-    assert [width(), width(WORK=300), width(LARGE_PAIRS=0)] == [10 * 96, 3 * 96, 40]
+    assert [width(), width(WORK_BUDGET=300), width(LARGE_PAIRS=0)] == [10 * 96, 3 * 96, 40]
 
 
 def planted(groups=3):

@@ -9,6 +9,7 @@ import recsys
 from recsys.methods import BUILT_IN_CLASSES
 from recsys.methods.method import can_learn_for_few
 from recsys.methods.registry import BUILT_IN, METHODS
+from recsys.runtime.cluster import _pickled
 from tests.support import ROOT
 
 EXITING = """import sys, recsys
@@ -54,6 +55,14 @@ def test_an_exit_in_a_hook_names_the_line(write, data, hook, statement):
     recsys.load_plugin(write("mine.py", EXITING.format(hook=hook, statement=statement)))
     with pytest.raises(recsys.SonglabError, match=r"mine.py failed at line 4: .*exit\(3\)"):
         CALLS[hook](METHODS["quits"], data)
+
+
+def test_the_guard_travels_to_another_process(write):
+    recsys.load_plugin(write("mine.py", EXITING.format(hook="memory", statement="sys.exit(3)")))
+    code = "import pickle, sys; pickle.load(sys.stdin.buffer).memory()"
+    sent = _pickled(METHODS["quits"]())
+    done = subprocess.run([sys.executable, "-c", code], input=sent, capture_output=True, cwd=ROOT)
+    assert b"SonglabError: The plug-in mine.py failed at line 4" in done.stderr
 
 
 def test_a_command_says_it_once(songlab, files, write):

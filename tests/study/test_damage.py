@@ -12,7 +12,9 @@ import pytest
 from pyarrow import parquet
 
 import recsys
+from recsys.methods.registry import BUILT_IN
 from recsys.study import saved
+from tests.support import ODD_DATA, quick, triplets
 
 RELEASED = Path(__file__).parents[1] / "released" / "0.2"
 MODELS = sorted((RELEASED / "models-1").glob("*.songlab"))
@@ -80,6 +82,14 @@ def test_a_short_array_is_refused_though_few_songs_are_candidates(log, tmp_path)
     short = {"state.crowd+array.npy": model.state["crowd"][:-1]}
     with pytest.raises(recsys.SonglabError, match="is damaged"):
         recsys.load_model(rewrite(tmp_path / "good", tmp_path / "bad", short))
+
+
+@pytest.mark.parametrize("name", ODD_DATA)
+def test_a_sound_model_of_odd_data_is_not_refused(name, write, tmp_path):
+    data = recsys.load(write("plays.txt", triplets(ODD_DATA[name])))
+    for kind in BUILT_IN:
+        recsys.save_model(quick(kind).fit(data), tmp_path / "model")
+        recsys.load_model(tmp_path / "model")
 
 
 def with_column(table, name, values):

@@ -1,4 +1,4 @@
-"""A learned mix of the other methods' scores and of further signals."""
+"""The blend learns to mix the other methods' scores with further signals."""
 
 from dataclasses import field
 from itertools import chain, pairwise
@@ -9,13 +9,12 @@ import numpy as np
 from recsys.data.dataset import Dataset
 from recsys.data.history import Histories
 from recsys.data.split import Split
-from recsys.methods.blend import network, practice
+from recsys.methods.blend import network, training
 from recsys.methods.blend.parts import Parts, learn_parts
 from recsys.methods.blend.reading import Signals
-from recsys.methods.blend.reasons import TOLD_WITH, Evidence
+from recsys.methods.blend.reasons import EXPLAINED_AS, Evidence
 from recsys.methods.blend.signals import gather
-from recsys.methods.contract import State, Terms
-from recsys.methods.method import Method
+from recsys.methods.method import Method, State, Terms
 from recsys.methods.model import Model
 from recsys.params import slider
 from recsys.ranking import Scores
@@ -23,23 +22,23 @@ from recsys.runtime.progress import Progress, stage
 from recsys.runtime.threads import blocks, in_parallel, one_blas_thread
 
 MOST_USERS = 60_000
-"""To learn from, over all inner splits. One split gives at most half, and large data has one."""
+"""The network learns from at most this many listeners, and at most half from one inner split."""
 MOST_NETWORKS, NETWORK_USERS = 4, 40_000
 """Small data has the time, and the need, to average out the luck of training over several."""
 TIME_PASSES = 0.4
-"""Of the training passes, with inner splits by time: those overlap, so examples recur anyway."""
+"""Inner splits by time get this share of the passes, since their examples overlap."""
 SCALING_LISTS = 2000
-"""How many training lists decide each signal's scale."""
+"""About this many training lists decide each signal's scale."""
 LARGEST_LOG = 80
-"""Of a score, so that it stays inside float32."""
+"""The logarithm of a score is capped here, so that the score fits into float32."""
 CACHED_USERS = 16
-"""Whose signals stay in the processor's cache on their way through the network."""
+"""This many users pass through the network at once, so that they fit the processor's cache."""
 EXAMPLE_BYTES = 300
-"""Per candidate of a training list."""
+"""Each candidate of a training list takes about this many bytes."""
 
 
 class Blend(Method):
-    """A small network that weighs the other methods' scores and further signals.
+    """Weighs the other methods' scores and further signals with a small neural network.
 
     >>> len(recsys.Blend(splits=2, factors=4).fit(data).recommend("demo-007", n=5))
     5
@@ -48,7 +47,7 @@ class Blend(Method):
     name = "blend"
     label = "Blend"
     colour = "#d9532c"
-    intricacy = 9
+    complexity = 9
     idea = (
         "Collect candidates from several methods, then let a small neural network weigh all the "
         "evidence for each: similar songs and listeners, taste factors, artists, albums, genres, "
@@ -95,7 +94,7 @@ class Blend(Method):
         64, 2, 256, log=True, label="Taste factors", help="The size of the blend's own ALS model."
     )
     without: tuple[str, ...] = field(default=(), repr=False)
-    """Groups of signals to withhold from the network, to measure what they are worth."""
+    """These groups of signals are withheld from the network, to measure what they are worth."""
 
     @one_blas_thread()
     def learn(self, data: Dataset, seed: int, progress: Progress) -> State:
@@ -104,7 +103,7 @@ class Blend(Method):
         share = 1 / (rounds + 2)
         examples, latest = [], None
         for done in range(rounds):
-            inner = practice.inner_split(data, done, rounds, int(rng.integers(2**31)))
+            inner = training.inner_split(data, done, rounds, int(rng.integers(2**31)))
             if not len(inner.test.users):
                 continue
             step = stage(progress, done * share, (done + 1) * share)
@@ -113,9 +112,8 @@ class Blend(Method):
             examples += self._examples(inner, parts, MOST_USERS // 2, own_seed, step)
             if latest is None and inner.cut is not None:
                 latest = (inner, parts)
-        state = learn_parts(
-            data, self.factors, seed, stage(progress, 1 - 2 * share, 1 - share)
-        ).state
+        step = stage(progress, 1 - 2 * share, 1 - share)
+        state = learn_parts(data, self.factors, seed, step).state
         if not sum(len(part.hits) for part in examples):
             return state
         lists = network.Examples(
@@ -137,11 +135,13 @@ class Blend(Method):
         return state | learned | (self._better_part(*latest, learned) if latest else {})
 
     def _better_part(self, inner: Split, parts: Parts, learned: State) -> State:
-        """If one of its parts beats the network even in practice, that part makes the lists."""
-        own = practice.merit(Model(self, inner.train, parts.state | learned), inner)
-        merits = {name: practice.merit(parts.model(name), inner) for name in parts.methods}
-        best = max(merits, key=merits.__getitem__)
-        if merits[best] <= own:
+        """Returns state that hands the lists to a part, if one beats the network on this split."""
+        own = training.reciprocal_rank(Model(self, inner.train, parts.state | learned), inner)
+        of_parts = {
+            name: training.reciprocal_rank(parts.model(name), inner) for name in parts.methods
+        }
+        best = max(of_parts, key=lambda name: of_parts[name])
+        if of_parts[best] <= own:
             return {}
         label = parts.methods[best].label
         caveat = f"In practice, {label} alone did better than the mix, so these are its lists."
@@ -150,8 +150,8 @@ class Blend(Method):
     def _examples(
         self, inner: Split, parts: Parts, most: int, seed: int, progress: Progress
     ) -> list[network.Examples]:
-        users = practice.listeners(inner, most, seed)
-        draws = practice.draws(inner, len(users))
+        users = training.listeners(inner, most, seed)
+        draws = training.draws(inner, len(users))
 
         def sample(rows: slice) -> list[network.Examples]:
             histories = Histories.of(inner.train, inner.train_users[users[rows]])
@@ -159,13 +159,15 @@ class Blend(Method):
             table = self._stack(signals, slice(None), None)
             starts, songs, _ = inner.held_out(users[rows])
             rng = np.random.default_rng([seed, rows.start])
-            return [practice.lists(candidates, table, starts, songs, rng) for _ in range(draws)]
+            return [
+                training.sample_lists(candidates, table, starts, songs, rng) for _ in range(draws)
+            ]
 
         pieces = blocks(len(users), self.block_users)
         return list(chain.from_iterable(in_parallel(sample, pieces, stage(progress, 0.6, 1))))
 
     def _stack(self, signals: Signals, users: slice, scaling: np.ndarray | None) -> np.ndarray:
-        """Users by signals by candidates."""
+        """Returns the signals as one array of users by signals by candidates."""
         chosen = {name: values[users] for name, values in signals.items()}
         count, width = max(values.shape for values in chosen.values())
         table = np.empty((count, len(chosen), width), dtype=np.float32)
@@ -207,7 +209,7 @@ class Blend(Method):
         own, usual = table[:, place[0]], table.mean(axis=1)
         totals: dict[str, float] = {}
         for (group, _), value in zip(signals, network.attribute(weights, own, usual), strict=True):
-            kind = TOLD_WITH.get(group, group)
+            kind = EXPLAINED_AS.get(group, group)
             totals[kind] = totals.get(kind, 0) + float(value)
         evidence = Evidence(self._parts(model), history, song)
         return [(evidence.sentence(k), value) for k, value in totals.items() if abs(value) > 1e-5]
@@ -215,7 +217,7 @@ class Blend(Method):
     def memory(self, data: Dataset) -> int:
         parts = Parts(data, {}, self.factors).methods.values()
         lists = min(MOST_USERS, len(data.users) * self.splits)
-        return sum(part.memory(data) for part in parts) + EXAMPLE_BYTES * practice.SAMPLE * lists
+        return sum(part.memory(data) for part in parts) + EXAMPLE_BYTES * training.SAMPLE * lists
 
 
 def _weights(model: Model) -> network.Weights:
@@ -223,7 +225,7 @@ def _weights(model: Model) -> network.Weights:
 
 
 def _learn_scaling(signals: np.ndarray) -> np.ndarray:
-    """Per signal: the gain before its logarithm, and the mean and spread after it."""
+    """Returns each signal's gain before its logarithm, and its mean and spread after it."""
     scaling = []
     for values in signals.transpose(1, 0, 2):
         gain = 1 / np.quantile(values[values > 0], 0.1) if values.any() else 0

@@ -1,4 +1,4 @@
-"""A small neural network that turns a candidate's signals into one score.
+"""A small neural network turns a candidate's signals into one score.
 
 Applying it is three matrix products, many times quicker than boosted trees.
 """
@@ -13,32 +13,32 @@ from recsys.runtime.progress import Progress
 from recsys.runtime.threads import blocks
 
 Weights = list[np.ndarray]
-"""Per layer, a matrix with the biases in its last column."""
+"""The weights are a matrix per layer, with the biases in its last column."""
 
 BATCH = 64
 STEP = 0.01
 DECAY = 0.4
 WARM_UP_STEPS = 20
 MOMENTUM_RATE, SQUARE_RATE = 0.1, 0.01
-"""Adam's 1 - beta1 and 1 - beta2."""
+"""These are Adam's 1 - beta1 and 1 - beta2."""
 PATH_POINTS = 4096
-"""At which integrated gradients are taken."""
+"""Integrated gradients are taken at this many points."""
 
 
 @dataclass(frozen=True)
 class Examples:
-    """Lists of candidates to learn from."""
+    """Holds the lists of candidates that the network learns from."""
 
     signals: np.ndarray
-    """List by signal by candidate."""
+    """The axes are list, signal and candidate."""
     hits: np.ndarray
-    """List by candidate: its weight if it was held out, else 0."""
+    """Each candidate of each list has its weight here if it was held out, and else 0."""
     stands_for: np.ndarray
-    """List by candidate: how many candidates of the full list this sampled one represents."""
+    """Each sampled candidate represents this many candidates of its full list."""
 
 
 def activations(weights: Weights, signals: np.ndarray) -> list[np.ndarray]:
-    """Every layer's output, for signals by candidates. The last is the score."""
+    """Returns every layer's output for an array of signals by candidates. The last is the score."""
     layers = [signals]
     for depth, layer in enumerate(weights, start=1):
         output = layer[:, :-1] @ layers[-1]
@@ -48,7 +48,7 @@ def activations(weights: Weights, signals: np.ndarray) -> list[np.ndarray]:
 
 
 def _backward(weights: Weights, layers: list[np.ndarray], slope: np.ndarray) -> list[np.ndarray]:
-    """The slope at every layer's output before its ReLU, given the slope at the score."""
+    """Returns the gradient at every layer's output before its ReLU, given that at the score."""
     slopes = [slope]
     for layer, below in zip(weights[:0:-1], layers[-2:0:-1], strict=True):
         slopes.insert(0, np.dot(layer[:, :-1].T, slopes[0]) * (below > 0))
@@ -89,7 +89,7 @@ def train(
 
 
 def average(networks: list[Weights]) -> Weights:
-    """One wide network whose score is the mean of theirs."""
+    """Returns one wide network whose score is the mean of the given networks' scores."""
     merged = []
     for depth, layers in enumerate(zip(*networks, strict=True)):
         matrices = [layer[:, :-1] for layer in layers]

@@ -1,4 +1,4 @@
-"""The models and tables behind the blend's signals, all learned from one dataset."""
+"""Learns the models and arrays behind the blend's signals, all from one dataset."""
 
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -13,11 +13,10 @@ from recsys.data.catalogue import DOUBTFUL
 from recsys.data.dataset import Dataset
 from recsys.data.search import codes_within, folded, lead_artists, version_codes
 from recsys.methods.als import ALS
-from recsys.methods.contract import State
 from recsys.methods.favourites import Favourites
 from recsys.methods.follows import Follows
 from recsys.methods.item_item import ItemItem
-from recsys.methods.method import Method
+from recsys.methods.method import Method, State
 from recsys.methods.model import Model
 from recsys.methods.same_artist import SameArtist, audience_shares
 from recsys.methods.trending import Trending
@@ -28,7 +27,7 @@ from recsys.runtime.progress import Progress, silent, stage
 from recsys.runtime.records import under
 
 SHORT, MEDIUM, LONG = 2, 14, 60
-"""Half-lives, in days."""
+"""These are half-lives in days."""
 TRENDS = ("short", "medium", "long", "rise")
 
 
@@ -54,7 +53,9 @@ class Parts:
         }
         if self.knows_time:
             methods |= {"trending": Trending(), "follows": Follows()}
-        return methods | ({"favourites": Favourites()} if self.data.target == "all" else {})
+        if self.data.target == "all":
+            methods["favourites"] = Favourites()
+        return methods
 
     def model(self, part: str) -> Model:
         own = under(self.state, f"{part}.")
@@ -86,7 +87,7 @@ def learn_parts(data: Dataset, factors: int, seed: int, progress: Progress) -> P
 
 
 def _learn_trends(data: Dataset) -> State:
-    """Beside the mean song, so that they mean the same at an earlier cut."""
+    """Returns trends relative to the mean song, so that they mean the same at an earlier cut."""
     lately = {
         name: Trending(half_life=days).learn(data, 0, silent)["listeners"][:, 0]
         for name, days in (("short", SHORT), ("medium", MEDIUM), ("long", LONG))

@@ -1,11 +1,11 @@
-"""Reading a signal off at a listener's candidates."""
+"""Looks up a signal's values at each listener's candidates."""
 
 import numpy as np
 
 from recsys.ranking import Scores, pair_scores
 
 Signals = dict[tuple[str, str], np.ndarray]
-"""By group and name: users by candidates, or by one column for all."""
+"""This maps a signal's group and name to its values: users by candidates, or one per user."""
 Products = dict[tuple[str, str], Scores]
 
 

@@ -1,4 +1,4 @@
-"""The blend's evidence for one song, in plain words.
+"""Puts the blend's evidence for one song into plain words.
 
 Each sentence is a fact about the listener and the song, true whichever way it moves the score.
 """
@@ -14,7 +14,7 @@ from recsys.methods.factors import FactorMethod
 from recsys.methods.method import product_parts
 from recsys.words import count, listing
 
-TOLD_WITH = {
+EXPLAINED_AS = {
     "history": "popularity",
     "walks": "item-item",
     "play counts": "item-item",
@@ -23,9 +23,9 @@ TOLD_WITH = {
     "releases": "artist",
     "recency": "trends",
 }
-"""Kinds of signal that a reader would not tell from another kind."""
-NAMED = 2
-"""Songs or artists in a sentence."""
+"""An explanation counts these groups of signals as part of another that readers know."""
+MOST_NAMED = 2
+"""A sentence names at most this many songs or artists."""
 
 
 class Evidence:
@@ -49,17 +49,18 @@ class Evidence:
 
     def _quoted(self, songs: np.ndarray) -> str:
         names = [
-            f"“{self.catalogue.titles[own] or self.catalogue.label(own)}”" for own in songs[:NAMED]
+            f"“{self.catalogue.titles[own] or self.catalogue.label(own)}”"
+            for own in songs[:MOST_NAMED]
         ]
-        more = [f"{len(songs) - NAMED:,} more"] if len(songs) > NAMED else []
+        more = [f"{len(songs) - MOST_NAMED:,} more"] if len(songs) > MOST_NAMED else []
         return listing([*names, *more])
 
     def _behind(self, part: str) -> np.ndarray:
-        """The songs, or listeners, that a part's score comes from, the strongest first."""
+        """Returns the songs or listeners that a part's score comes from, the strongest first."""
         return product_parts(self.parts.model(part).scores(self.history), self.song)[0]
 
     def _played_with(self, groups: csr_matrix) -> np.ndarray:
-        """The played songs that are in the song's group."""
+        """Returns the other played songs that are in the same group as the song."""
         same = self.played[groups.indices[self.played] == groups.indices[self.song]]
         return same[same != self.song]
 
@@ -84,7 +85,7 @@ class Evidence:
         shares = cast(FactorMethod, als.method).shares(als, self.history, self.song)
         if not (shares > 0).any():
             return "None of their songs points to it by overall taste"
-        strongest = np.argsort(-shares, kind="stable")[: min(NAMED, np.sum(shares > 0))]
+        strongest = np.argsort(-shares, kind="stable")[: min(MOST_NAMED, np.sum(shares > 0))]
         return f"How it fits their overall taste, above all {self._quoted(self.played[strongest])}"
 
     def _artist(self) -> str:
@@ -109,7 +110,7 @@ class Evidence:
             return "None of their other artists is close to its artist"
         if not (names := list(dict.fromkeys(filter(None, self.catalogue.artists[near])))):
             return "Its artist shares fans with songs of theirs that have no name"
-        return f"Its artist shares fans with {listing(names[:NAMED])}, whom they play"
+        return f"Its artist shares fans with {listing(names[:MOST_NAMED])}, whom they play"
 
     def _genre(self) -> str:
         if not (genre := self.catalogue.genres[self.song]):

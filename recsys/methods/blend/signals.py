@@ -1,4 +1,4 @@
-"""The evidence that the blend weighs, for a user's candidate songs.
+"""Gathers the signals that the blend weighs for a user's candidate songs.
 
 No signal depends on how ids are spelled or on the order of rows. Nor may one tell that a song has a
 name, since names often exist for popular songs first: facts about a song's artist count only for
@@ -40,7 +40,7 @@ GROUPS = (
     "recency",
     "repeats",
 )
-"""The kinds of signal."""
+"""Every signal belongs to one of these groups."""
 
 SOURCES = {
     ("item-item", "sum"): 1,
@@ -52,13 +52,13 @@ SOURCES = {
     ("follows", "score"): 3,
     ("repeats", "score"): 10,
 }
-"""The signals whose own lists make up the candidates, and how many times as deep each reaches."""
+"""These signals' own lists supply the candidates. The number multiplies each list's depth."""
 DEPTH, LEAST_DEPTH = 0.4, 250
-"""Of a source's list, as a share of the candidates. Together, the sources still fill those."""
+"""A source's list is this share of the candidates deep, and at least this many songs."""
 
 
 def gather(parts: Parts, histories: Histories, count: int) -> tuple[Lists, Signals]:
-    """Each user's `count` candidates, the likeliest first, and their signals."""
+    """Returns each user's `count` candidates, the likeliest first, and their signals."""
     data, state, plays = parts.data, parts.state, histories.plays
     products = _play_products(parts, histories)
     if data.catalogue.has_artists:
@@ -74,7 +74,7 @@ def gather(parts: Parts, histories: Histories, count: int) -> tuple[Lists, Signa
     signals = {name: read(scores, songs) for name, scores in products.items()}
     signals |= {
         ("popularity", "listeners"): data.listeners.take(songs),
-        ("popularity", "of the history"): row_sums(_fame(parts, plays))[:, None] / lengths,
+        ("popularity", "of the history"): row_sums(_log_listeners(parts, plays))[:, None] / lengths,
         ("history", "length"): lengths,
         ("history", "of its listeners"): state["crowd"].take(songs),
         ("als", "length"): state["norm"].take(songs),
@@ -123,10 +123,10 @@ def _artist_products(parts: Parts, histories: Histories) -> Products:
     artist = parts.model("artist").scores(histories)
     count = artist.left.shape[1]
     closeness = SparseProduct(weigh(artist.left, "log"), state["kin"])
-    kin = Ranker.in_order(count).top(closeness, csr_matrix(artist.left.shape), 60, fill=False)
+    near = Ranker.in_order(count).top(closeness, csr_matrix(artist.left.shape), 60, fill=False)
     return {
         ("artist", "score"): artist,
-        ("similar artists", "score"): SparseProduct(kin.matrix(count), artist.right),
+        ("similar artists", "score"): SparseProduct(near.matrix(count), artist.right),
         ("collaborations", "score"): SparseProduct(played @ state["lead"], state["lead_songs"]),
     }
 
@@ -137,7 +137,7 @@ def _artist_facts(parts: Parts, plays: csr_matrix, songs: np.ndarray) -> Signals
     artists, fan_of = by_artist.indices.take(songs), played @ by_artist
 
     def artist_total(values: csr_matrix) -> np.ndarray:
-        """Summed over the listener's songs by each candidate's artist."""
+        """Sums the values over the listener's songs by each candidate's artist."""
         return read(SparseProduct(values, by_artist), artists)
 
     def shared(groups: csr_matrix) -> np.ndarray:
@@ -165,14 +165,14 @@ def _artist_facts(parts: Parts, plays: csr_matrix, songs: np.ndarray) -> Signals
     }
 
 
-def _fame(parts: Parts, plays: csr_matrix) -> csr_matrix:
+def _log_listeners(parts: Parts, plays: csr_matrix) -> csr_matrix:
     return with_values(plays, np.log1p(parts.data.listeners[plays.indices]))
 
 
 def _merge(
     ranker: Ranker, plays: csr_matrix, sources: list[tuple[Scores, int]], count: int
 ) -> Lists:
-    """One list from several, by reciprocal rank."""
+    """Merges the sources' lists into one by reciprocal rank."""
     lists, worths = [], []
     for scores, reach in sources:
         depth = min(max(ceil(DEPTH * reach * count), LEAST_DEPTH), count)

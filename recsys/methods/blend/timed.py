@@ -1,4 +1,4 @@
-"""The blend's evidence from times: what is rising, what follows what, and what is still fresh."""
+"""Gathers the signals that need times: what is rising, what follows what, and what is fresh."""
 
 import numpy as np
 from scipy.sparse import csr_matrix
@@ -48,7 +48,7 @@ def time_facts(parts: Parts, histories: Histories, songs: np.ndarray) -> Signals
 
 
 def _days_in_rotation(histories: Histories) -> csr_matrix:
-    """From a song's first play to its last."""
+    """Returns the days from each listener's first play of a song to their last."""
     events = histories.events
     seconds = events.lasts - events.firsts if events else np.zeros(histories.plays.nnz)
     return with_values(histories.plays, (seconds / DAY).astype(np.float32))

@@ -1,4 +1,4 @@
-"""Hierarchical Poisson Factorization (Gopalan, Hofman and Blei, arXiv:1311.1704).
+"""Fits Hierarchical Poisson Factorization (Gopalan, Hofman and Blei, arXiv:1311.1704).
 
 The model's own updates are in `gamma.py`. They take counts, which `paper.py` and
 `leave_one_out.py` each work out in their way. Restarts stand side by side as further factors.
@@ -14,11 +14,11 @@ from scipy.special import gammaln
 
 from recsys.data.dataset import Dataset
 from recsys.data.history import Histories
-from recsys.methods.contract import Convergence, State
 from recsys.methods.factors import FactorMethod
 from recsys.methods.hpf import leave_one_out, paper
 from recsys.methods.hpf.gamma import Priors, Side
-from recsys.methods.hpf.groups import merger
+from recsys.methods.hpf.groups import group_factors
+from recsys.methods.method import Convergence, State
 from recsys.methods.model import Model
 from recsys.methods.weighting import half_life, weigh_faded, weighting
 from recsys.params import choice, slider
@@ -26,14 +26,14 @@ from recsys.runtime.progress import Progress, stage
 from recsys.runtime.threads import blocks, one_blas_thread, threads
 
 EARLY_CHECKS = (1, 3)
-"""So that the curve shows its steep start."""
+"""The fit is also measured after these sweeps, so that its curve shows the steep start."""
 FEWEST_SWEEPS = 21
 ROUNDING = 1e-7
-"""A relative gain that float32 cannot tell from none."""
-WORK = 15 * 10**7
-"""Played pairs times the factors of all restarts, to which the automatic sizes try to keep."""
+"""In float32, a relative gain this small cannot be told from none."""
+WORK_BUDGET = 15 * 10**7
+"""The automatic sizes aim to keep played pairs times factors times restarts below this."""
 LARGE_PAIRS = 700_000
-"""Beyond so many, the automatic size is one fit of FEWEST_FACTORS."""
+"""With more played pairs than this, the automatic size is one fit of FEWEST_FACTORS."""
 FEWEST_FACTORS, MOST_FACTORS, PAPER_FACTORS = 40, 96, 30
 MOST_RESTARTS = 10
 SCREENING_SWEEPS = 30
@@ -41,7 +41,7 @@ USUAL_SHAPES = {"leave-one-out": (0.05, 0.012), "paper": (0.5, 0.5)}
 """The paper's exp(digamma) takes about a half off every count, so it needs broader priors."""
 LEAVING_OUT = ("inference", "leave-one-out")
 
-Fit = paper.CoordinateAscent | leave_one_out.LeaveOneOut
+Solver = paper.CoordinateAscent | leave_one_out.LeaveOneOut
 Trace = list[tuple[int, float]]
 
 
@@ -56,7 +56,7 @@ def _prior(default: float, label: str, help: str) -> Any:
 
 
 class HPF(FactorMethod):
-    """Hierarchical Poisson Factorization into `factors` taste groups.
+    """Explains the plays by `factors` taste groups, with Hierarchical Poisson Factorization.
 
     >>> len(recsys.HPF(factors=10).fit(data).recommend("demo-007", n=5))
     5
@@ -65,7 +65,7 @@ class HPF(FactorMethod):
     name = "hpf"
     label = "HPF"
     colour = "#12a37f"
-    intricacy = 6
+    complexity = 6
     idea = (
         "Hierarchical Poisson Factorization explains the play counts by a few taste groups. "
         "Each listener is a mix of groups, each song belongs to groups, and a song scores high "
@@ -81,7 +81,7 @@ class HPF(FactorMethod):
         "and ξ and η are their overall levels, each with a Gamma prior of its own."
     )
     likeness = "the cosine of two songs' mixes of taste groups"
-    rest = "Its appeal beyond these songs"
+    remainder_label = "Its appeal beyond these songs"
     presets = {
         "textbook": {
             "inference": "paper",
@@ -190,7 +190,7 @@ class HPF(FactorMethod):
     def _restarts(self, data: Dataset) -> int:
         if self.inference == "paper":
             return 1
-        affordable = WORK // (self._factors(data) * data.plays.nnz)
+        affordable = WORK_BUDGET // (self._factors(data) * data.plays.nnz)
         most = 1 if data.plays.nnz > LARGE_PAIRS else MOST_RESTARTS
         return self.restarts or int(np.clip(affordable, 1, most))
 
@@ -198,13 +198,13 @@ class HPF(FactorMethod):
         sweeps = min(self.iterations, SCREENING_SWEEPS)
         return self.with_values({"restarts": 1, "iterations": sweeps})
 
-    def _fit(self, data: Dataset, pool: Executor) -> Fit:
+    def _solver(self, data: Dataset, pool: Executor) -> Solver:
         common = (self.weights(data), self._factors(data), self._priors, pool)
         if self.inference == "paper":
             return paper.CoordinateAscent(*common)
         borrows = self.artist_weight and data.catalogue.has_artists
-        kinship = leave_one_out.Kinship(data, self.artist_weight) if borrows else None
-        return leave_one_out.LeaveOneOut(*common, kinship)
+        artist_prior = leave_one_out.ArtistPrior(data, self.artist_weight) if borrows else None
+        return leave_one_out.LeaveOneOut(*common, artist_prior)
 
     @one_blas_thread()
     def learn(self, data: Dataset, seed: int, progress: Progress) -> State:
@@ -215,50 +215,51 @@ class HPF(FactorMethod):
         totals = np.empty(width)
         traces: list[Trace] = []
         with ThreadPoolExecutor(threads()) as pool:
-            fit = self._fit(data, pool)
+            solver = self._solver(data, pool)
             for done, own in enumerate(blocks(width, factors)):
-                fit.start(rng)
+                solver.start(rng)
                 step = stage(progress, done / restarts, (done + 1) / restarts)
-                traces.append(self._run(fit, step))
-                users[:, own], songs[:, own] = fit.users.mean() / restarts, fit.songs.mean()
-                totals[own] = fit.songs.total
+                traces.append(self._run(solver, step))
+                users[:, own], songs[:, own] = solver.users.mean() / restarts, solver.songs.mean()
+                totals[own] = solver.songs.total
         state: State = {
             "users": users,
             "songs": songs,
             "song_total": totals,
-            "groups": merger(songs, data.by_popularity, factors),
+            "groups": group_factors(songs, data.by_popularity, factors),
             "trace": np.array(traces[0]),
             "converged": self._converged(traces[0]),
         }
-        if isinstance(fit, paper.CoordinateAscent):
-            state["song_geometric"] = fit.songs.geometric
+        if isinstance(solver, paper.CoordinateAscent):
+            state["song_geometric"] = solver.songs.geometric
         return state
 
-    def _run(self, fit: Fit, progress: Progress) -> Trace:
+    def _run(self, solver: Solver, progress: Progress) -> Trace:
         """Sweeps until the fit converges or the sweeps run out, and returns how it improved."""
         trace: Trace = []
-        constant = gammaln(fit.y + 1).sum(dtype=np.float64)
+        constant = gammaln(solver.y + 1).sum(dtype=np.float64)
         for sweep in range(1, self.iterations + 1):
             progress((sweep - 1) / self.iterations)
-            fit.sweep()
-            if sweep % fit.check_every == 0 or sweep in (*EARLY_CHECKS, self.iterations):
-                expected = float(fit.users.total @ fit.songs.total)  # Unplayed pairs are zeros.
-                trace.append((sweep, fit.fit_to_plays() - expected - constant))
+            solver.sweep()
+            if sweep % solver.check_every == 0 or sweep in (*EARLY_CHECKS, self.iterations):
+                # Unplayed pairs count as zeros.
+                expected = float(solver.users.total @ solver.songs.total)
+                trace.append((sweep, solver.fit_to_plays() - expected - constant))
                 if self._converged(trace):
                     break
         return trace
 
     def _converged(self, trace: Trace) -> bool:
-        """Gains have become small, and shrink. They are small too while the factors are alike."""
+        """Returns whether gains are small and shrinking. Early on they are small, but growing."""
         if not self.tolerance or trace[-1][0] < FEWEST_SWEEPS:
             return False
-        sweeps, fit = np.transpose(trace)
-        gains = np.diff(fit) / np.diff(sweeps) / abs(fit[-1])
+        sweeps, values = np.transpose(trace)
+        gains = np.diff(values) / np.diff(sweeps) / abs(values[-1])
         is_past_peak = gains[-1] <= gains[-2] and gains.max() > self.tolerance
         return bool(gains[-1] < self.tolerance and (is_past_peak or abs(gains[-1]) <= ROUNDING))
 
     def _folded_in(self, model: Model, weights: csr_matrix) -> Iterator[tuple[Side, np.ndarray]]:
-        """Per restart: the users, and each played pair's plays per factor."""
+        """Yields for each restart the new users, and each played pair's plays per factor."""
         state, priors = model.state, self._priors[0]
         if self.inference == "paper":
             yield paper.fold_in(weights, priors, state["song_geometric"], state["song_total"])
@@ -272,7 +273,7 @@ class HPF(FactorMethod):
         return np.hstack(means) / len(means)
 
     def shares(self, model: Model, history: Histories, song: int) -> np.ndarray:
-        """The shape of theta is the prior plus each played song's plays in that factor."""
+        """Divides a score among the played songs by what each adds to the shape of theta."""
         folded = self._folded_in(model, self.weights(history))
         parts = np.hstack([own / (own.sum(axis=0) + users.prior) for users, own in folded])
         by_factor = self.score(model, history).users[0] * model.state["songs"][song]

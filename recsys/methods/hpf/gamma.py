@@ -1,4 +1,4 @@
-"""What both ways of fitting share: the Gamma distributions of users and songs, and their updates.
+"""Holds the Gamma distributions of users and songs, and the updates that both solvers share.
 
 With U the plays of a user that each factor is responsible for:
 
@@ -20,7 +20,7 @@ from recsys.data.arrays import with_values
 
 
 class Priors(NamedTuple):
-    """Of one side: a, a' and b', or c, c' and d'."""
+    """Holds the priors of one side: a, a' and b' for users, or c, c' and d' for songs."""
 
     shape: float
     level_shape: float
@@ -29,32 +29,32 @@ class Priors(NamedTuple):
 
 @dataclass(frozen=True)
 class Block:
-    """Some consecutive rows of a side, and their played pairs."""
+    """Holds some consecutive rows of a side, and their played pairs."""
 
     rows: slice
     entries: slice
     lengths: np.ndarray
     others: np.ndarray
-    """Per pair, its row on the other side."""
+    """This is each pair's row on the other side."""
     adder: csr_matrix
-    """Rows by pairs: a sum over each row's pairs."""
+    """Multiplying by this matrix of rows by pairs sums over each row's pairs."""
 
     def gather(self, values: np.ndarray) -> np.ndarray:
-        """The other side's values per pair. One plain copy hides the memory's latency best."""
+        """Returns the other side's values per pair. One plain copy hides memory latency best."""
         return values.take(self.others, axis=0, mode="clip")
 
     def spread(self, values: np.ndarray) -> np.ndarray:
-        """This side's values per pair."""
+        """Returns this side's values, repeated for each pair of their row."""
         return values[self.rows].repeat(self.lengths, axis=0)
 
     def weighted_sums(self, weights: np.ndarray, values: np.ndarray) -> np.ndarray:
-        """Per row, the sum over its pairs of each pair's weight times its values."""
+        """Returns for each row the sum over its pairs of weight times values."""
         self.adder.data = weights
         return self.adder @ values
 
 
 class Side:
-    """The Gamma distributions of theta and xi, or of beta and eta. Comments speak of the users."""
+    """Holds the Gamma distributions of theta and xi for users, or of beta and eta for songs."""
 
     def __init__(self, count: int, factors: int, priors: Priors) -> None:
         self.prior = priors.shape  # a
@@ -69,7 +69,7 @@ class Side:
         self.total = np.zeros(factors)  # The sum of E[theta] over all users.
 
     def update(self, rows: slice, counts: np.ndarray, their_total: np.ndarray) -> np.ndarray:
-        """Theta and then xi, from U and the sum of E[beta]. Returns the rows' sum of E[theta]."""
+        """Updates theta and xi from U and the sum of E[beta]. Returns the rows' summed E[theta]."""
         shape = np.add(counts, np.float32(self.prior), out=self.shape[rows])
         self.rate_column[rows], self.rate_row = self.level[rows], their_total.astype(np.float32)
         mean = np.divide(shape, self.rate(rows), out=counts)
@@ -87,12 +87,12 @@ class Side:
 
 
 def places_by_song(weights: csr_matrix) -> csr_matrix:
-    """Songs by users, with each pair's place among the entries of `weights`."""
+    """Returns a matrix of songs by users that holds each pair's place among the entries."""
     return with_values(weights, np.arange(weights.nnz, dtype=np.int32)).T.tocsr()
 
 
 def in_blocks(pattern: csr_matrix, pairs: int, row_cost: int) -> list[Block]:
-    """Blocks of about so many pairs, where a row counts as `row_cost` of them.
+    """Cuts the rows into blocks of about `pairs` pairs, where a row adds `row_cost` to that.
 
     They are cut by work and not by thread count, so that sums, and the fit, are the same anywhere.
     """

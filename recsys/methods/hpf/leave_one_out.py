@@ -1,4 +1,4 @@
-"""HPF by leave-one-out updates: zero-order collapsed inference (Asuncion et al., arXiv:1205.2662).
+"""Fits HPF by zero-order collapsed inference (Asuncion et al., arXiv:1205.2662).
 
 Under the paper's updates a pair votes for its own factor through both of its ends, which freezes
 rare songs where they began. Here a pair's plays are shared out by what all the other pairs say.
@@ -23,19 +23,19 @@ from recsys.data.dataset import Dataset
 from recsys.methods.hpf.gamma import Block, Priors, Side, in_blocks, places_by_song
 
 BLOCK_CELLS = 2**18
-"""Numbers per temporary array, so that a block's work stays in the processor's cache."""
+"""A temporary array holds this many numbers, so that it stays in the processor's cache."""
 FOLD_IN_SWEEPS = 15
 TINY = np.float32(1e-30)
 
 
 def without(shapes: np.ndarray, own: np.ndarray) -> np.ndarray:
-    """Never below zero, even rounded: a sum of positive numbers is no less than any of them."""
+    """Subtracts in place. Even rounded, a sum of positive numbers is no less than one of them."""
     shapes -= own
     return shapes
 
 
 def share_out(rates: np.ndarray, plays: np.ndarray, own: np.ndarray) -> np.ndarray:
-    """Divide each pair's plays as its rates per factor are, into `own`. Returns the rates' sums."""
+    """Divides each pair's plays among the factors by rate, into `own`. Returns the rates' sums."""
     sums = rates @ np.ones(rates.shape[1], dtype=np.float32)
     if not sums.all():  # Beside a huge play count, rounding has swallowed a prior.
         rates += TINY
@@ -44,7 +44,7 @@ def share_out(rates: np.ndarray, plays: np.ndarray, own: np.ndarray) -> np.ndarr
     return sums
 
 
-class Kinship:
+class ArtistPrior:
     """A song's prior borrows the counts of its artist's other songs, by its share of listeners."""
 
     def __init__(self, data: Dataset, strength: float) -> None:
@@ -53,8 +53,8 @@ class Kinship:
         shares = data.listeners / np.bincount(self.artists, data.listeners)[self.artists]
         self.pulls = (strength * shares).astype(np.float32)[:, None]
 
-    def lent(self, by_artist: np.ndarray, block: Block, counts: np.ndarray) -> np.ndarray:
-        """Some songs' counts, with what they borrow."""
+    def with_borrowed(self, by_artist: np.ndarray, block: Block, counts: np.ndarray) -> np.ndarray:
+        """Returns some songs' counts plus what they borrow from their artists' other songs."""
         others = without(by_artist.take(self.artists[block.rows], axis=0), counts)
         others *= self.pulls[block.rows]
         others += counts
@@ -72,10 +72,10 @@ class LeaveOneOut:
         factors: int,
         priors: tuple[Priors, Priors],
         pool: Executor,
-        kinship: Kinship | None,
+        artist_prior: ArtistPrior | None,
     ) -> None:
         self.y, self.size, self.factors = weights.data, weights.shape, factors
-        self.priors, self.pool, self.kinship = priors, pool, kinship
+        self.priors, self.pool, self.artist_prior = priors, pool, artist_prior
         self.places = places_by_song(weights)
         self.user_blocks = in_blocks(weights, BLOCK_CELLS // factors, row_cost=1)
         self.song_blocks = in_blocks(self.places, 2 * BLOCK_CELLS // factors, row_cost=1)
@@ -120,9 +120,11 @@ class LeaveOneOut:
     def _update_songs(self) -> Iterator[np.ndarray]:
         blocks = self.song_blocks
         counts = list(self.pool.map(self._song_counts, blocks))
-        if self.kinship:
-            lent = partial(self.kinship.lent, self.kinship.adder @ np.vstack(counts))
-            counts = list(self.pool.map(lent, blocks, counts))
+        if self.artist_prior:
+            with_borrowed = partial(
+                self.artist_prior.with_borrowed, self.artist_prior.adder @ np.vstack(counts)
+            )
+            counts = list(self.pool.map(with_borrowed, blocks, counts))
 
         def update(block: Block, own: np.ndarray) -> np.ndarray:
             return self.songs.update(block.rows, own, self.users.total)
@@ -130,14 +132,14 @@ class LeaveOneOut:
         return self.pool.map(update, blocks, counts)
 
     def fit_to_plays(self) -> float:
-        """The log likelihood of each pair without itself, but for the terms that both ways have."""
+        """Returns the leave-one-out log likelihood, without the terms that both solvers share."""
         return float((self.y * np.log(self.rates)).sum(dtype=np.float64))
 
 
 def fold_in(
     weights: csr_matrix, priors: Priors, songs: np.ndarray, song_total: np.ndarray
 ) -> tuple[Side, np.ndarray]:
-    """New users, given the songs' E[beta], and their pairs' plays per factor."""
+    """Fits new users to the songs' E[beta]. Returns them and their pairs' plays per factor."""
     users = Side(weights.shape[0], songs.shape[1], priors)
     (block,) = in_blocks(weights, weights.nnz + 1, row_cost=0)
     theirs = songs[weights.indices]

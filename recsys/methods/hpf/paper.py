@@ -1,4 +1,4 @@
-"""The coordinate ascent of Gopalan, Hofman and Blei (arXiv:1311.1704).
+"""Fits HPF by the coordinate ascent of Gopalan, Hofman and Blei (arXiv:1311.1704).
 
 A pair's responsibilities go as T * B, with T = exp E[ln theta] and B = exp E[ln beta]. With
 R = y / (T . B) on the played pairs, they need no storage:
@@ -18,15 +18,15 @@ from recsys.methods.hpf.gamma import Block, Priors, Side, in_blocks, places_by_s
 from recsys.methods.hpf.special import exp_digamma, shape_terms
 
 NOISE = 0.01
-"""Of the start. More leaves each rare song stuck in a random factor."""
+"""The start has this much noise. More leaves each rare song stuck in a random factor."""
 BLOCK_CELLS = 2**20
-"""Numbers per block of pairs, so that its work stays in the processor's cache."""
+"""A block of pairs holds this many numbers, so that it stays in the processor's cache."""
 ROW_COST = 4
 FOLD_IN_SWEEPS = 50
 
 
 class GeometricSide(Side):
-    """A side that also keeps T, or B."""
+    """This side also keeps the geometric means: T for users, or B for songs."""
 
     def __init__(self, pattern: csr_matrix, factors: int, priors: Priors) -> None:
         super().__init__(pattern.shape[0], factors, priors)
@@ -42,7 +42,7 @@ class GeometricSide(Side):
         self.total += len(self.level) * self.prior / self.level[0]
 
     def expected(self, block: Block, theirs: np.ndarray) -> np.ndarray:
-        """T . B on a block's played pairs."""
+        """Returns T . B on a block's played pairs."""
         return np.einsum("nk,nk->n", block.spread(self.geometric), theirs)
 
     def ascend(
@@ -62,7 +62,7 @@ class GeometricSide(Side):
         self.geometric, self.next_geometric = self.next_geometric, self.geometric
 
     def prior_terms(self, block: Block) -> float:
-        """E[ln p] - E[ln q] of theta and xi, simplified for a xi that has just been updated."""
+        """Returns E[ln p] - E[ln q] of theta and xi, simplified for a xi that was just updated."""
         shape, level = self.shape[block.rows], self.level[block.rows].astype(np.float64)
         theta = shape_terms(shape, self.prior) - self.prior * np.log(self.rate(block.rows))
         per_user = (
@@ -77,7 +77,7 @@ class GeometricSide(Side):
 
 class CoordinateAscent:
     check_every = 10
-    """Sweeps between two evaluations of the ELBO, which costs about half a sweep."""
+    """The ELBO is evaluated once in this many sweeps, as it costs about half a sweep."""
 
     def __init__(
         self, weights: csr_matrix, factors: int, priors: tuple[Priors, Priors], pool: Executor
@@ -108,7 +108,7 @@ class CoordinateAscent:
         return self.songs.ascend(block, ratio, block.gather(self.users.geometric), self.users.total)
 
     def fit_to_plays(self) -> float:
-        """The ELBO, but for the terms that both ways of fitting have."""
+        """Returns the ELBO, without the terms that both solvers share."""
         elbo = sum(self.pool.map(self._log_rates, self.users.blocks))
         for side in (self.users, self.songs):
             elbo += sum(self.pool.map(side.prior_terms, side.blocks))
@@ -124,7 +124,7 @@ class CoordinateAscent:
 def fold_in(
     weights: csr_matrix, priors: Priors, songs: np.ndarray, song_total: np.ndarray
 ) -> tuple[Side, np.ndarray]:
-    """New users, given the songs' B, and their pairs' plays per factor."""
+    """Fits new users to the songs' B. Returns them and their pairs' plays per factor."""
     users = GeometricSide(weights, songs.shape[1], priors)
     for _ in range(FOLD_IN_SWEEPS):
         for block in users.blocks:

@@ -1,4 +1,4 @@
-"""Special functions in float32 array arithmetic, for the paper's updates.
+"""Computes the special functions of the paper's updates in float32 array arithmetic.
 
 SciPy's digamma and log-gamma would take several times as long as all the rest of a sweep.
 """
@@ -6,13 +6,13 @@ SciPy's digamma and log-gamma would take several times as long as all the rest o
 import numpy as np
 
 SMALLEST_EXPONENT = -25.0
-"""Keeps the product of two results, each divided by a rate, a normal float32."""
+"""This floor keeps the product of two results, each divided by a rate, a normal float32."""
 FRACTION_SHIFT, FRACTION_SCALE = 1.0235, 4.3713
-"""The last two constants of the continued fraction in `exp_digamma`."""
+"""These are the last two constants of the continued fraction in `exp_digamma`."""
 
 
 def exp_digamma(x: np.ndarray, least: float) -> tuple[np.ndarray, np.ndarray | float]:
-    """exp(digamma(x)) to a relative 2e-4, for x >= `least`, and the log of each row's divisor.
+    """Returns exp(digamma(x)) within 2e-4 for x >= `least`, and the log of each row's divisor.
 
     It is exp(-1 / x) times exp(digamma(x + 1)), and the latter is close to a continued fraction
     whose last two constants make it exact at x = 0 and x = 1. Rows are divided by a common factor
@@ -34,7 +34,7 @@ def exp_digamma(x: np.ndarray, least: float) -> tuple[np.ndarray, np.ndarray | f
 
 
 def shape_terms(x: np.ndarray, prior: float) -> np.ndarray:
-    """(prior - x) digamma(x) + ln Gamma(x) + x: a Gamma shape's part in the ELBO.
+    """Returns (prior - x) digamma(x) + ln Gamma(x) + x, a Gamma shape's part in the ELBO.
 
     Stirling's series at x + 2, with the terms that grow like x ln x cancelled by hand.
     """

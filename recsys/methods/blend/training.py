@@ -1,4 +1,4 @@
-"""What the blend learns from: inner splits of the training data, and lists with known hits."""
+"""Makes the blend's training examples: inner splits of the data, and lists with known hits."""
 
 from dataclasses import replace
 
@@ -13,21 +13,21 @@ from recsys.ranking import Lists
 from recsys.ranking.rule_kernels import ranks_in
 
 INNER_SHARE = 0.15
-"""Of each history, hidden in a random inner split."""
+"""A random inner split hides this share of each history."""
 TIME_STEP, TIME_REACH, TIME_SHARE = 0.1, 0.6, 0.2
-"""Of the plays: between inner cuts at most, after the earliest one, and hidden after each."""
+"""These shares of the plays lie between two cuts at most, after the earliest, and in each test."""
 NEWCOMERS = 0.1
-"""Beside the listeners with a past, in an inner split by time."""
+"""An inner split by time adds at most this many newcomers per listener with a history."""
 TOP, MOST_HITS, SAMPLE = 32, 24, 80
 """A training list has the TOP likeliest candidates, the hits, and random others up to SAMPLE."""
-JUDGES, DEPTH = 2000, 500
-"""On how many listeners, and how deep, the network is held against its parts."""
+VALIDATION_USERS, DEPTH = 2000, 500
+"""The network is compared with its parts on this many listeners, to this depth."""
 ENOUGH_LISTS, MOST_DRAWS = 1000, 16
-"""Per inner split by time. Of few listeners, each gives several lists."""
+"""An inner split by time aims at this many lists, with at most this many from one listener."""
 
 
 def inner_split(data: Dataset, number: int, rounds: int, seed: int) -> Split:
-    """By time, each cut is a step earlier than the last, and the hidden stretches overlap."""
+    """Returns one round's split. By time, each round cuts a step earlier than the one before."""
     rule = Splitter(INNER_SHARE, seed, "user", target=data.target)
     if data.events is None or not (data.has_times and data.splitter.goes_by_time(data)):
         return rule.split(data)
@@ -40,7 +40,7 @@ def inner_split(data: Dataset, number: int, rounds: int, seed: int) -> Split:
 
 
 def listeners(inner: Split, most: int, seed: int) -> np.ndarray:
-    """Test users. Newcomers all get the same list, so a few of them teach as much as many."""
+    """Picks the test users to learn from. Newcomers all get one list, so a few are enough."""
     if inner.cut is None:
         return inner.sample(most, seed)
     users = np.random.default_rng(seed).permutation(len(inner.test.users))
@@ -50,20 +50,20 @@ def listeners(inner: Split, most: int, seed: int) -> np.ndarray:
 
 
 def draws(inner: Split, listeners: int) -> int:
-    """How many training lists to draw from each listener's candidates."""
-    return (
-        1 if inner.cut is None else int(np.clip(ENOUGH_LISTS // max(listeners, 1), 1, MOST_DRAWS))
-    )
+    """Returns how many training lists to draw from each listener's candidates."""
+    if inner.cut is None:
+        return 1
+    return int(np.clip(ENOUGH_LISTS // max(listeners, 1), 1, MOST_DRAWS))
 
 
-def lists(
+def sample_lists(
     candidates: Lists,
     signals: np.ndarray,
     starts: np.ndarray,
     songs: np.ndarray,
     rng: np.random.Generator,
 ) -> Examples:
-    """Of those listeners whose held-out songs, given by `starts` and `songs`, have a candidate."""
+    """Samples a training list for each listener who has a held-out song among their candidates."""
     width = max(candidates.songs.max(), songs.max(initial=0)) + 1
     ranks = ranks_in(candidates.songs, starts.astype(np.int64), songs.astype(np.int32), int(width))
     hits = np.zeros(candidates.songs.shape, dtype=bool)
@@ -78,14 +78,14 @@ def lists(
 def _subsample(
     hits: np.ndarray, present: np.ndarray, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
-    """SAMPLE places per list, and how many candidates of its kind each stands for."""
-    width, luck = hits.shape[1], rng.random(hits.shape)
+    """Returns SAMPLE places per list, and how many candidates of its kind each stands for."""
+    width, random_keys = hits.shape[1], rng.random(hits.shape)
     likeliest = (np.arange(width) < TOP) & present & ~hits
     others = present & ~hits & ~likeliest
-    luckiest = -np.sort(-luck * hits, axis=1)[:, :MOST_HITS]
-    kept_hits = hits & (luck >= luckiest[:, -1:])
+    largest_keys = -np.sort(-random_keys * hits, axis=1)[:, :MOST_HITS]
+    kept_hits = hits & (random_keys >= largest_keys[:, -1:])
     is_certain = kept_hits | likeliest
-    order = np.argsort(-(luck + (others | is_certain) + is_certain), axis=1)
+    order = np.argsort(-(random_keys + (others | is_certain) + is_certain), axis=1)
     chosen = order[:, np.arange(SAMPLE) % width]
     stands_for = np.zeros(chosen.shape, dtype=np.float32)
     for kind, eligible in ((hits, kept_hits), (likeliest, likeliest), (others, others)):
@@ -94,9 +94,9 @@ def _subsample(
     return chosen, stands_for
 
 
-def merit(model: Model, inner: Split) -> float:
-    """One over the rank of a listener's hidden songs, on average."""
-    users = listeners(inner, JUDGES, seed=0)
+def reciprocal_rank(model: Model, inner: Split) -> float:
+    """Returns the mean reciprocal rank of each listener's hidden songs, summed over listeners."""
+    users = listeners(inner, VALIDATION_USERS, seed=0)
     if not len(users):
         return 0
     starts, songs, _ = inner.held_out(users)
