@@ -102,10 +102,16 @@ def _turn_exits_into_errors(method: type[Method], path: Path) -> None:
     method.__getattribute__ = look_up  # type: ignore[method-assign, assignment]
 
 
-def lines_in(path: Path, error: BaseException) -> list[int | None]:
+def lines_in(path: Path, error: BaseException) -> list[int]:
     """Returns the lines of a file that an error passed through."""
-    frames = traceback.extract_tb(error.__traceback__)
-    return [frame.lineno for frame in frames if Path(frame.filename).resolve() == path.resolve()]
+    lines = []
+    for frame, line in traceback.walk_tb(error.__traceback__):
+        file = frame.f_code.co_filename
+        if file == "<dynamic-code>":  # Code that was sent to a worker has lost its file's name.
+            file = frame.f_globals.get("__file__", file)
+        if Path(file).resolve() == path.resolve():
+            lines.append(line)
+    return lines
 
 
 def plugin_fault(path: Path, error: BaseException) -> SonglabError:
