@@ -28,9 +28,6 @@ class Peer(recsys.Method):
 
     options: tuple = field(default=())
 
-    def identity(self, fit_only=False):
-        return (type(self).__name__, self.options)
-
     def score(self, model, histories):
         left, right = model.state["left"][histories.users], model.state["right"]
         known = (histories.users >= 0)[:, None]
@@ -109,19 +106,25 @@ class HPFRec(Peer):
 def map_of(method, split, seed=0):
     """After a cut, for listeners with a past: the peers have no list for the others."""
     evaluation = recsys.evaluate(split, {"one": method}, seed=seed)
-    return evaluation.ap("one")[(evaluation.history_lengths > 0) | (split.cut is None)].mean()
+    return evaluation.ap("one")[
+        (evaluation.scoring.history_lengths > 0) | (split.cut is None)
+    ].mean()
 
 
 def tuned(peer, train):
-    validation = train.splitter.practice(train, 0.2, 0, seed=1).split(train)
+    validation = train.inner_split(0.2, 0, seed=1)
     grid = [tuple(zip(peer.grid, v, strict=True)) for v in itertools.product(*peer.grid.values())]
     return max((peer(options=options) for options in grid), key=lambda m: map_of(m, validation))
+
+
+def with_names(split, **columns):
+    return replace(split, questions=replace(split.questions, train=renamed(split.train, **columns)))
 
 
 def against_peers(split):
     train = split.train
     blank = [""] * len(train.songs)
-    unnamed = replace(split, train=renamed(train, **dict.fromkeys(DETAILS, blank)))
+    unnamed = with_names(split, **dict.fromkeys(DETAILS, blank))
     header("Method", "With artists", "Without")
     for peer in (ItemKNN, UserKNN, ImplicitALS, HPFRec):
         row(f"{peer.title}, tuned", "", f"{map_of(tuned(peer, train), unnamed):.4f}")
@@ -147,7 +150,7 @@ def shuffled(split, details):
         order, known = np.arange(len(catalogue.songs)), getattr(catalogue, names[0]) != ""
         order[known] = rng.permutation(order[known])
         columns |= {name: getattr(catalogue, name)[order] for name in names}
-    return replace(split, train=renamed(split.train, **columns))
+    return with_names(split, **columns)
 
 
 def controls(split):
@@ -160,7 +163,7 @@ def controls(split):
 
 def signals(train, seed):
     """On a split of the training data. The candidates stay the same throughout."""
-    split = train.splitter.practice(train, 0.2, 0, seed + 1).split(train)
+    split = train.inner_split(0.2, 0, seed + 1)
 
     def ap(without):
         return recsys.evaluate(split, [recsys.Blend(without=without)]).ap("blend").mean()

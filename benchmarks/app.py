@@ -41,12 +41,10 @@ BUDGETS = {
     "Popularity, to the new list": 1,
     "A user-user slider, to the new list": 1,
     "An item-item slider, to the new list": 1,
-    "An HPF slider, to a sketch": 1,
     "An HPF slider, to the new list": 6,
     "A rule, to the new lists": 0.3,
     "A user-user slider, to a first MAP": 2,
     "An item-item slider, to a first MAP": 2,
-    "An HPF slider, to a first MAP": 4,
     "An explanation": 0.3,
     "An edited history": 1,
     "The report, once results exist": 5,
@@ -114,13 +112,6 @@ def clicks(page, times):
             partial(slide, page, label, shares[1]),
         )
         toggle_panel(settle(page), panel)
-    toggle_panel(settle(page), "HPF")
-    for share in (0.1, 0.15, 0.2):
-        sketch = ".sl-list[data-method=hpf] ol"
-        timed(
-            "An HPF slider, to a sketch", sketch, partial(slide, page, "Breadth of a song", share)
-        )
-    toggle_panel(settle(page), "HPF")
     toggle_panel(settle(page), "Rules for the lists")
     for share in (0, 0.25, 1):
         move = partial(slide, page, "Less or more mainstream", share)
@@ -149,7 +140,7 @@ def clicks(page, times):
     for share in (0.3, 0.6, 0.9):
         timed("Another k", CHART, partial(slide, page, "Depth scored", share))
     toggle_panel(settle(page), "Split and scoring")
-    for panel, label, name, shares in sliders:
+    for panel, label, name, shares in sliders[:2]:
         toggle_panel(settle(page), panel)
         bar = f"{CHART} text[aria-label*='{panel}']:not([aria-label*='out of date'])"
         for share in shares:

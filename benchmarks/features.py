@@ -16,6 +16,7 @@ import recsys
 from benchmarks.common import header, made_up, row
 from recsys.data.search import search
 from recsys.evaluation.measure import measure
+from recsys.evaluation.scoring import Scoring
 from recsys.methods.registry import METHODS
 from recsys.ranking import warm_up
 from recsys.study.declared import CORE
@@ -53,7 +54,7 @@ def library(plays, songs, timed, methods):
 
 
 def every_use(name, model, split, user, history, timed):
-    timed(f"{name}: MAP, all users", lambda: measure(model, split, split.sample(None), 500))
+    timed(f"{name}: MAP, all users", lambda: measure(model, Scoring(split, k=500)))
     song = model.recommend(user)["song"][0]
     timed(
         f"{name}: a new history's list, explained",

@@ -18,6 +18,7 @@ import recsys
 from benchmarks.common import arguments, files, header, row
 from recsys.data.history import Histories
 from recsys.evaluation.measure import measure
+from recsys.evaluation.scoring import Scoring
 from recsys.ranking import warm_up
 from recsys.runtime.threads import threads
 
@@ -43,7 +44,10 @@ class Inputs:
     @property
     def test(self):
         held = self.split.test.plays.tocoo()
-        rows, columns = self.split.train_users[held.row], self.split.train_songs[held.col]
+        rows, columns = (
+            self.split.questions.train_users[held.row],
+            self.split.questions.train_songs[held.col],
+        )
         known = columns >= 0
         return csr_matrix((held.data[known], (rows[known], columns[known])), self.played.shape)
 
@@ -149,7 +153,7 @@ def our_fit_and_map(inputs):
 
     def work():
         model = COSINE.fit(split.train)
-        measure(model, split, split.sample(None), N).map(N)
+        measure(model, Scoring(split, k=N)).map(N)
         return model.top(first, 1).scores.mean()
 
     return work

@@ -5,12 +5,12 @@ import streamlit as st
 from recsys.ui import picker, shell
 from recsys.ui.compare import history, lists
 
-page = shell.page(__file__)
-listener = page.listener
+page = shell.page(__file__, shows_lists=True)
+listener = page.need_listener()
 columns = lists.columns(page, listener)
 
 lists.answer(page, listener, columns)
-picker.toolbar(page, more=lambda: history.what_if_switch(page))
+picker.toolbar(page, listener, more=lambda: history.what_if_switch(page))
 history.what_if(page, listener)
 history.history(page, listener)
 lists.side_by_side(page, listener, columns)
@@ -22,4 +22,4 @@ with left:
     lists.genres(listener, columns)
 with right:
     lists.agreement(columns)
-lists.how_it_works(page.contenders)
+lists.how_it_works(page.run.contenders)

@@ -6,7 +6,7 @@ from recsys.ui import shell
 from recsys.ui.data import choose, columns, own_lists, profile
 from recsys.ui.widgets import errors_shown
 
-page = shell.page(__file__)
+page = shell.page(__file__, needs_run=False)
 profile.answer(page)
 choose.in_use(page.tab)
 problems = st.container()

@@ -22,7 +22,7 @@ PARTS = {
     "file": keep.settings_file,
 }
 
-page = shell.page(__file__)
+page = shell.page(__file__, has_sliders=True)
 bench = tune.Bench(page)
 with errors_shown():
     tune.answer(bench)

@@ -6,9 +6,9 @@ from hypothesis import HealthCheck, settings
 
 import recsys
 from recsys.cli import main
+from recsys.engine import launch
 from recsys.formats import export
 from recsys.methods import registry
-from recsys.study import launch
 from tests.support import PLAYS, Outcome, triplets
 
 settings.register_profile(

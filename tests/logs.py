@@ -11,7 +11,7 @@ CUT = "2025-06-01"
 def rows_of_log(data):
     """A row per play or skip, in the order of time."""
     parts = []
-    for own, seconds in ((data, 200), (data.passed, 3)):
+    for own, seconds in ((data, 200), (data.skips, 3)):
         if own is not None:
             pairs, times, _ = map(np.concatenate, zip(*own.events.blocks(), strict=True))
             table = own.catalogue.describe(own.plays.indices[pairs])

@@ -12,7 +12,10 @@ import pandas as pd
 import recsys
 from recsys.data.arrays import index
 from recsys.data.history import Histories
+from recsys.engine import validation
+from recsys.evaluation.scoring import Scoring
 from recsys.ranking import pair_scores
+from recsys.runtime.tasks import Store
 
 ROOT = Path(__file__).parent.parent
 
@@ -67,6 +70,10 @@ class Outcome(NamedTuple):
 
 def quick(method):
     return method(**QUICK.get(method.name, {}))
+
+
+def validation_of(train):
+    return Scoring(Store().run(validation.inner_split(train, 0)), sample=validation.USERS)
 
 
 def triplets(rows):

@@ -214,8 +214,8 @@ server.drop_state_once_closed = look"""
 
 
 def test_each_library_is_reached_into_from_one_module_only():
-    inside = r"numba|distributed|dask|streamlit\.(?!typing|delta_generator)|streamlit import"
-    pattern = re.compile(rf"^ *(from|import) ({inside})|resolve_name", re.MULTILINE)
+    inside = r"numba|distributed|dask|streamlit\.(?!typing)|streamlit import"
+    pattern = re.compile(rf"^ *(from|import) ({inside})|resolve_name\(.streamlit", re.MULTILINE)
     files = [*(ROOT / "recsys").rglob("*.py"), *(ROOT / "pages").glob("*.py"), ROOT / "app.py"]
     found = {
         file.relative_to(ROOT).as_posix()

@@ -91,4 +91,4 @@ def test_logs_cut_by_time_reach_their_floors(real, name, target):
     floors = TIME_FLOORS[name, target]
     evaluation = recsys.evaluate(split, [METHODS[method]() for method in floors])
     for method, floor in floors.items():
-        assert evaluation.ap(method)[evaluation.history_lengths > 0].mean() >= floor, method
+        assert evaluation.ap(method)[evaluation.scoring.history_lengths > 0].mean() >= floor, method

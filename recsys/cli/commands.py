@@ -5,7 +5,6 @@ from argparse import Namespace
 from contextlib import ExitStack, nullcontext
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeVar
 
 import pandas as pd
 
@@ -13,9 +12,12 @@ from recsys.cli.console import say, working
 from recsys.cli.lists import fit, recommend
 from recsys.cli.notes import say_notes
 from recsys.cli.output import Output, check_target
+from recsys.engine import validation
+from recsys.engine.evaluation import Evaluation, radio_table
+from recsys.engine.run import Run
+from recsys.engine.scoring import checks_of, radio_result_of
 from recsys.errors import SonglabError
 from recsys.evaluation.measure import require_held_out
-from recsys.evaluation.radio import radio_table
 from recsys.evaluation.tuning import Trials
 from recsys.formats import export
 from recsys.formats.downloads import DOWNLOADS
@@ -27,15 +29,11 @@ from recsys.ranking.rules import NO_RULES
 from recsys.runtime.atomic import replacing
 from recsys.runtime.cluster import Cluster
 from recsys.runtime.disk import Disk
-from recsys.runtime.store import Store
-from recsys.runtime.tasks import Task
-from recsys.study import file, saved, sources
+from recsys.runtime.tasks import Store
+from recsys.saved import runs as saved
+from recsys.study import file, sources
 from recsys.study.command import GROUPS, joined, study_of
-from recsys.study.evaluation import Evaluation
-from recsys.study.run import Run
 from recsys.words import count
-
-T = TypeVar("T")
 
 
 def dispatch(args: Namespace) -> None:
@@ -47,17 +45,17 @@ def dispatch(args: Namespace) -> None:
 
         runs(args)
         return
-    study = study_of(args, GROUPS[args.command], say)
+    study = study_of(args, GROUPS[args.command], saved.values_to_rerun, say)
     for source in sources.files_of(study):
-        sources.stamp(source)  # A missing file is refused before any slow work.
+        sources.version_of(source)  # A missing file is refused before any slow work.
     commands = {
         c.__name__: c for c in (app, inspect, recommend, fit, evaluate, check, tune, report, split)
     }
     address = vars(args).get("cluster")
     try:
         with nullcontext() if address is None else Cluster(address) as cluster:
-            store = Store(disk=Disk(), cluster=cluster)
-            commands[args.command](Run(study, store, _with_progress), args)
+            store = Store(disk=Disk(), cluster=cluster, watch=working)
+            commands[args.command](Run(study, store), args)
     except Exception as error:
         for plugin in args.plugin or []:
             if lines_in(plugin, error):
@@ -65,16 +63,11 @@ def dispatch(args: Namespace) -> None:
         raise
 
 
-def _with_progress(task: Task[T]) -> T:
-    with working(task.label) as progress:
-        return task.run(progress)
-
-
 def app(run: Run, args: Namespace) -> None:
     from recsys.cli.serve import serve
 
     for lists in run.study.lists:  # A fault in one is best heard of here.
-        run.reading_lists(lists).run()
+        run.store.run(run.reading_lists(lists))
     serve(run, args)
 
 
@@ -147,9 +140,13 @@ def evaluate(run: Run, args: Namespace) -> None:
 
 
 def _cost_of_rules(evaluation: Evaluation) -> str:
-    """On a sample where the listeners are many, since it takes a second pass."""
-    quick = replace(evaluation, experiment=evaluation.experiment.estimate)
-    ruled, free = quick.with_rules(evaluation.rules), quick.with_rules(NO_RULES)
+    """Words the rules' cost, which takes a second pass and so is on a sample of large data."""
+    ruled, free = (
+        Evaluation.run(
+            evaluation.store, replace(evaluation.scoring.quick(), rules=own), evaluation.contenders
+        )
+        for own in (evaluation.rules, NO_RULES)
+    )
     sentence = rules.cost(evaluation.rules, ruled, free, free.ranking()[0])
     return f"{sentence} {rules.on_sample(len(ruled.users), len(evaluation.users))}".strip()
 
@@ -157,8 +154,8 @@ def _cost_of_rules(evaluation: Evaluation) -> str:
 def _radio(run: Run, args: Namespace, output: Output) -> None:
     if args.save is not None or not run.contenders:
         raise SonglabError("--radio needs at least one method, and does not go with --save.")
-    tasks = {c.name: run.experiment.radio(c.method) for c in run.contenders}
-    table = radio_table({name: _with_progress(task) for name, task in tasks.items()})
+    tasks = {c.name: radio_result_of(run.scoring, c.method) for c in run.contenders}
+    table = radio_table({name: run.store.run(task) for name, task in tasks.items()})
     say(findings.radio(table, run.contenders))
     output.table([table])
 
@@ -169,8 +166,8 @@ def check(run: Run, args: Namespace) -> None:
     require_held_out(run.split)
     if not run.contenders:
         raise SonglabError("Give at least one method.")
-    tasks = {c: run.experiment.checks(c.method, args.matched) for c in run.contenders}
-    found = {c: _with_progress(task) for c, task in tasks.items()}
+    tasks = {c: checks_of(run.scoring, c.method, args.matched) for c in run.contenders}
+    found = {c: run.store.run(task) for c, task in tasks.items()}
     say(
         findings.separation(
             {c.label: f.summary["win_chance"] for c, f in found.items()}, args.matched
@@ -189,8 +186,9 @@ def tune(run: Run, args: Namespace) -> None:
     if len(study.methods) != 1:
         raise SonglabError("Name one --method to tune.")
     say_notes(run)
-    with working(f"Tuning {study.methods[0].label}") as progress:
-        trials = Trials(run.validation.search(study.methods[0], args.seconds, progress))
+    start, scoring = study.methods[0], run.validation
+    with working(f"Tuning {start.label}") as progress:
+        trials = Trials(validation.search(run.store, scoring, start, args.seconds, progress))
     say(
         f"Validation MAP went from {trials[0].map.mean:.4f} to {trials.best.map.mean:.4f} "
         f"in {count(len(trials), 'trial')}. The test data was not used."
@@ -200,11 +198,12 @@ def tune(run: Run, args: Namespace) -> None:
 
 
 def report(run: Run, args: Namespace) -> None:
-    from recsys.present.report import render
+    from recsys.present.report import reporting
 
     output = Output(run.study, args)
     say_notes(run)
-    output.text(_with_progress(run.reporting(render)))
+    require_held_out(run.split)
+    output.text(run.store.run(reporting(run.scoring, run.contenders, run.study, run.study)))
 
 
 def split(run: Run, args: Namespace) -> None:

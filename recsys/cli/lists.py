@@ -13,23 +13,25 @@ from recsys.cli.console import say, working
 from recsys.cli.notes import say_notes
 from recsys.cli.output import Output, check_target
 from recsys.data.arrays import index, positions
-from recsys.data.dataset import Dataset
 from recsys.data.history import Histories, match, radio_of, unmatched
+from recsys.dataset import Dataset
+from recsys.engine.loading import reading_rules
+from recsys.engine.run import Run
 from recsys.errors import SonglabError
-from recsys.evaluation.comparison import Contender, line_up
+from recsys.evaluation.contenders import Contender, line_up
 from recsys.formats import export, kaggle
 from recsys.formats.answers import QUESTIONS
 from recsys.formats.log import ONLY_USER
+from recsys.methods.method import expect_method
 from recsys.methods.model import Model
 from recsys.ranking.stage import idle_rules
 from recsys.runtime.atomic import replacing
 from recsys.runtime.progress import silent
-from recsys.study import sources
+from recsys.runtime.tasks import Store
+from recsys.saved.model_file import HOLDS_HISTORIES, load_model, save_model
+from recsys.saved.provenance import of_lists
 from recsys.study.command import GROUPS, flag_values
-from recsys.study.model_file import HOLDS_HISTORIES, load_model, save_model
 from recsys.study.options import Group
-from recsys.study.provenance import of_lists
-from recsys.study.run import Run
 from recsys.study.study import Study
 from recsys.words import count
 
@@ -42,7 +44,7 @@ def recommend(run: Run, args: Namespace) -> None:
     _check_request(run, args, output)
     if args.model:
         model = _loaded(args)
-        data, models = model.data, {line_up([model.method])[0]: model}
+        data, models = model.data, {line_up(expect_method(model.method))[0]: model}
     else:
         say_notes(run, of_split=False)
         data, models = run.unsplit, {}
@@ -100,7 +102,7 @@ def _loaded(args: Namespace) -> Model:
     model = load_model(args.model)
     own = model.rules
     study = Study(rules=replace(own, only=None, without=())).with_values(flags)
-    rules = sources.rules_of(study, model.data)
+    rules = Store().run(reading_rules(study, model.data))
     rules = replace(
         rules,
         only=rules.only if study.only else own.only,
@@ -121,7 +123,7 @@ def _listener(run: Run, data: Dataset, args: Namespace) -> Histories:
         say(f"The model does not know '{args.user}', who is taken for a newcomer.")
     if not args.history:
         return Histories.of(data, np.array([row]), index([args.user]))
-    history, _ = sources.loader_of(run.study).history(args.history, data)
+    history, _ = run.history(args.history, data, {})
     found = match(data, history)
     for note in history.notes:
         say(f"History: {note}")
@@ -145,15 +147,12 @@ def _submit(run: Run, args: Namespace, output: Output) -> None:
     users = positions(submission.users, model.data.users)
     if strangers := int(np.sum(users < 0)):
         say(f"Without plays, and so taken for newcomers: {count(strangers, 'user')}.")
+
+    def songs_of(rows: slice) -> np.ndarray:
+        return model.top(Histories.of(model.data, users[rows], submission.users[rows]), n).songs
+
     with output.opened() as stream:
-        lists = model.each_block(
-            users,
-            lambda _, own: model.top(own, n).songs,
-            n,
-            silent,
-            submission.users,
-            run.store.cluster,
-        )
+        lists = model.in_blocks(len(users), songs_of, n, cluster=run.store.cluster)
         submission.write(lists, stream)
     output.describe(of_lists([model], run.study))
 

@@ -1,8 +1,8 @@
 """What a command says before its work."""
 
 from recsys.cli.console import say
+from recsys.engine.run import Run
 from recsys.ranking.stage import idle_rules
-from recsys.study.run import Run
 
 
 def say_notes(run: Run, of_split: bool = True) -> None:

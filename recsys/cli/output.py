@@ -22,7 +22,9 @@ ABOUT = ".about.json"
 def check_target(path: Path, study: Study, args: Namespace) -> None:
     """Refuse now what could only fail, or do harm, after the work."""
     flags = vars(args)
-    inputs = sources.paths_of(sources.files_of(study), study.songs)
+    inputs = [
+        Path(own).expanduser() for own in (*sources.data_inputs(study), *sources.files_of(study))
+    ]
     inputs += filter(
         None, [*(flags.get("plugin") or []), flags.get("settings"), flags.get("model")]
     )

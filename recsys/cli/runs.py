@@ -8,8 +8,8 @@ from recsys.cli.output import Output
 from recsys.errors import SonglabError
 from recsys.formats import export
 from recsys.present import changes as shown
-from recsys.study.changes import compare_runs
-from recsys.study.saved import runs_folder, saved_runs
+from recsys.saved.changes import compare_runs
+from recsys.saved.runs import runs_folder, saved_runs
 from recsys.study.study import Study
 
 

@@ -12,10 +12,10 @@ from pathlib import Path
 import psutil
 
 from recsys.cli.console import say
+from recsys.engine import launch
+from recsys.engine.run import Run
 from recsys.errors import SonglabError
 from recsys.ranking import warm_up
-from recsys.study import launch
-from recsys.study.run import Run
 
 LOCAL_NAMES = ["localhost", "127.0.0.1", "::1"]
 SWITCH_SECONDS = 0.0005

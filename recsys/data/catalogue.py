@@ -32,7 +32,7 @@ class Catalogue:
 
     @classmethod
     def of(cls, songs: pd.Index, **details: pd.Index) -> Self:
-        """With the other details unknown."""
+        """Makes a catalogue in which the details that are not given are unknown."""
         blank = index(pa.repeat("", len(songs)))
         return cls(songs, **dict.fromkeys(DETAILS, blank) | details)
 
@@ -48,12 +48,17 @@ class Catalogue:
         return type(self)(**{name: own[songs] for name, own in self.columns.items()}, since=since)
 
     def before(self, time: int) -> Self:
-        """Without what only later rows of the log have told."""
+        """Blanks what the log tells only from this time on, and forgets when it does."""
         if self.since is None:
             return self
-        known = dict(zip(DETAILS, time > self.since.T, strict=True))
-        late = [name for name in DETAILS if not known[name].all()]
-        return replace(self, **{name: getattr(self, name).where(known[name], "") for name in late})
+        is_known = self.since < time
+        since = np.where(is_known, self.since, 0)
+        details = {
+            name: getattr(self, name).where(known, "")
+            for name, known in zip(DETAILS, is_known.T, strict=True)
+            if not known.all()
+        }
+        return replace(self, since=since if since.any() else None, **details)
 
     @cached_property
     def named(self) -> np.ndarray:

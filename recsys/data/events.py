@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from recsys.data.arrays import stretches
-from recsys.moments import DAY
+from recsys.dates import DAY
 
 BLOCK_PAIRS = 2**19
 MOST_HALVINGS = 50
@@ -19,14 +19,14 @@ class Block(NamedTuple):
     """Some pairs' events, by pair and then by time."""
 
     pairs: np.ndarray
-    """Per event, its pair's place among the entries of the Dataset's plays."""
+    """Per event, its pair's place among the entries of the data's plays."""
     times: np.ndarray
     counts: np.ndarray
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Events:
-    """Per entry of a Dataset's plays, a stretch of `times`. Parts of the data share that array."""
+    """Per entry of the data's plays, a stretch of `times`. Parts of the data share that array."""
 
     times: np.ndarray
     """Seconds since 1970 in UTC, rising within a stretch. A large log's lie on the disk."""
@@ -35,7 +35,7 @@ class Events:
     counts: np.ndarray | None = None
     """Per time, how many plays it stands for, unless that is always one."""
     are_dates: bool = True
-    """If not, the times count from an unknown start."""
+    """False if the times count from an unknown start."""
 
     def __repr__(self) -> str:
         return f"<Events of {len(self.starts):,} pairs>"
@@ -44,15 +44,21 @@ class Events:
         return replace(self, starts=self.starts[entries], ends=self.ends[entries])
 
     def compacted(self) -> Self:
-        """Without the times that only other parts of the data use."""
+        """Copies its own times out of the array that it shares with other parts of the data."""
         lengths = self.ends - self.starts
         if lengths.sum() == len(self.times):
             return self
-        places, ends = stretches(self.starts, lengths), np.cumsum(lengths)
-        counts = None if self.counts is None else self.counts[places]
-        return replace(
-            self, times=self.times[places], starts=ends - lengths, ends=ends, counts=counts
-        )
+        ends = np.cumsum(lengths, dtype=np.int64)
+        times = np.empty(lengths.sum(), self.times.dtype)
+        counts = None if self.counts is None else np.empty(len(times), self.counts.dtype)
+        start = 0
+        for block in self.blocks():  # All at once, the places would take four times the memory.
+            own = slice(start, start + len(block.times))
+            start = own.stop
+            times[own] = block.times
+            if counts is not None:
+                counts[own] = block.counts
+        return replace(self, times=times, starts=ends - lengths, ends=ends, counts=counts)
 
     @property
     def firsts(self) -> np.ndarray:
@@ -69,13 +75,13 @@ class Events:
         return (int(self.firsts.min()), int(self.lasts.max())) if len(self.starts) else (0, 0)
 
     def between(self, since: int | None, until: int | None) -> Self:
-        """From `since` on, and before `until`. A pair's stretch may then be empty."""
+        """Keeps the times from `since` on and before `until`. A stretch may then be empty."""
         starts = self.starts if since is None else self._first_from(since)
         ends = self.ends if until is None else self._first_from(until)
         return replace(self, starts=starts, ends=np.maximum(starts, ends))
 
     def _first_from(self, time: int) -> np.ndarray:
-        """A binary search in every stretch at once."""
+        """Finds each stretch's first place from a time on, by one binary search for all."""
         low, high = self.starts.astype(np.int64), self.ends.astype(np.int64)
         left = np.flatnonzero(low < high)
         while len(left):
@@ -104,16 +110,16 @@ class Events:
         return sums
 
     def plays(self) -> np.ndarray:
-        """Per pair."""
+        """Returns the number of plays of each pair."""
         plays = self.ends - self.starts if self.counts is None else self._sums(lambda b: b.counts)
         return plays.astype(np.int32)
 
     def faded_plays(self, now: int, half_life: float) -> np.ndarray:
-        """Per pair, where a play counts half as much with every `half_life` days of age."""
+        """Returns each pair's plays, which count half with every `half_life` days of age."""
         return self._sums(lambda block: block.counts * fading(block.times, now, half_life))
 
     def time_of_share(self, share: float) -> int:
-        """The time of the play that has this share of all plays before it."""
+        """Returns the time of the play that has this share of all plays before it."""
         first, width = 0, 2**16
         wanted = int(share * self.plays().sum(dtype=np.int64))
         for step in (width, 1):  # First the upper half of the time's bits, and then the lower.
@@ -127,7 +133,7 @@ class Events:
         return first
 
     def feed(self, digest: Any) -> None:
-        """Add them to a hash."""
+        """Adds the times to a hash."""
         digest.update((self.ends - self.starts).astype(np.int64).data)
         for block in self.blocks():
             digest.update(block.times.data)
@@ -136,6 +142,6 @@ class Events:
 
 
 def fading(times: np.ndarray, now: int, half_life: float) -> np.ndarray:
-    """1 for now, and half as much with every `half_life` days of age."""
+    """Returns 1 for now, and half as much with every `half_life` days of age."""
     halvings = (now - times.astype(np.float64)) / (half_life * DAY)
     return np.exp2(-np.clip(halvings, 0, MOST_HALVINGS))

@@ -13,13 +13,13 @@ import pyarrow as pa
 from scipy.sparse import csr_matrix
 
 from recsys.data.arrays import arrow, id_text, is_whole, positions, stretches, take_rows
-from recsys.data.dataset import MAX_COUNT, Dataset, Id
 from recsys.data.events import Events
+from recsys.data.interactions import MAX_COUNT, Id, Interactions
 from recsys.data.search import match_names
 from recsys.errors import SonglabError, wrong_kind
 from recsys.words import count
 
-History: TypeAlias = Mapping[Any, int] | Iterable[Id] | pd.DataFrame | Dataset
+History: TypeAlias = Mapping[Any, int] | Iterable[Id] | pd.DataFrame | Interactions
 """Plays per song id, song ids alone, a table of song and plays, or one person's loaded history."""
 
 
@@ -39,7 +39,7 @@ class Histories:
     """Whether each is a training user whose history is unchanged."""
     ids: pd.Index | None = None
     """Who each is, where some may have an id and yet no training plays."""
-    passed: csr_matrix | None = None
+    skips: csr_matrix | None = None
     """The songs that each skipped or disliked, if there are any."""
     events: Events | None = None
     """When the plays were, if the data has times."""
@@ -57,39 +57,43 @@ class Histories:
         """The songs that are not to be offered."""
         if self.target == "all" and not self.is_radio:
             return csr_matrix(self.plays.shape, dtype=np.int32)
-        return self.plays if self.passed is None else self.plays.maximum(self.passed)
+        return self.plays if self.skips is None else self.plays.maximum(self.skips)
 
     @classmethod
-    def of(cls, data: Dataset, users: np.ndarray, ids: pd.Index | None = None) -> Histories:
-        """Training users by their index, where -1 is one with no history."""
+    def of(cls, data: Interactions, users: np.ndarray, ids: pd.Index | None = None) -> Histories:
+        """Takes training users by their index, where -1 is one with no history."""
         plays = take_rows(data.plays, users)
-        passed = data.passed_over.by(users, ids) if data.passed_over else None
+        skips = data.skips_by_listener.by(users, ids) if data.skips_by_listener else None
         events = None
         if data.events:
             events = data.events.take(stretches(data.plays.indptr[users], np.diff(plays.indptr)))
-        return cls(plays, users, users >= 0, ids, passed, events, data.now, data.target)
+        return cls(plays, users, users >= 0, ids, skips, events, data.now, data.target)
 
     @classmethod
     def edited(
-        cls, data: Dataset, plays: Mapping[int, int], user: int = -1, ids: pd.Index | None = None
+        cls,
+        data: Interactions,
+        plays: Mapping[int, int],
+        user: int = -1,
+        ids: pd.Index | None = None,
     ) -> Histories:
-        """One listener with the given plays per song index, where 0 is a song passed over."""
+        """Makes one listener with the given plays per song index, where 0 is a skipped song."""
         own = cls.of(data, np.array([user]), ids)
         row = _one_row(
             {song: min(times, MAX_COUNT) for song, times in plays.items() if times}, data
         )
-        passed = _one_row({song: 1 for song, times in plays.items() if not times}, data)
+        skips = _one_row({song: 1 for song, times in plays.items() if not times}, data)
         return replace(
             own,
             plays=row,
             as_fitted=own.as_fitted & ((row != own.plays).nnz == 0),
-            passed=passed if own.passed is None else passed.maximum(own.passed),
+            skips=skips if own.skips is None else skips.maximum(own.skips),
             events=own.events and _edited_events(own, own.events, row),
         )
 
     @classmethod
-    def radio(cls, data: Dataset, seeds: csr_matrix) -> Histories:
-        """Newcomers who have just played each of their row's songs once."""
+    def radio(cls, data: Interactions, seeds: csr_matrix) -> Histories:
+        """Makes newcomers who have just played each of their row's songs once."""
         nobody, places = cls.of(data, np.full(seeds.shape[0], -1)), np.arange(seeds.nnz)
         times = np.full(seeds.nnz, data.now, dtype=np.uint32)
         events = data.events and Events(times, places, places + 1, None, data.events.are_dates)
@@ -110,7 +114,7 @@ def _edited_events(own: Histories, events: Events, row: csr_matrix) -> Events:
     return Events(times, ends - lengths, ends, counts, events.are_dates)
 
 
-def _one_row(values: Mapping[int, int], data: Dataset) -> csr_matrix:
+def _one_row(values: Mapping[int, int], data: Interactions) -> csr_matrix:
     songs = sorted(values)
     entries = (np.array([values[song] for song in songs], dtype=np.int32), songs, [0, len(songs)])
     return csr_matrix(entries, shape=(1, len(data.songs)))
@@ -127,17 +131,17 @@ class Match(NamedTuple):
     """The ids of the others."""
 
 
-def match(data: Dataset, history: History) -> Match:
+def match(data: Interactions, history: History) -> Match:
     """Songs are matched by id, and those of a loaded history by artist and title too."""
     plays: dict[int, int] = {}
-    if isinstance(history, Dataset):
+    if isinstance(history, Interactions):
         if len(history.users) > 1:
             raise SonglabError(
                 f"A history is one person's plays, but this one has {len(history.users):,} users."
             )
         ids, counts, songs = arrow(history.songs), history.song_plays, _located(history, data)
-        if history.passed:
-            plays = {song: 0 for song in _located(history.passed, data).tolist() if song >= 0}
+        if history.skips:
+            plays = {song: 0 for song in _located(history.skips, data).tolist() if song >= 0}
     else:
         ids, counts = _ids_and_counts(history)
         songs = positions(ids, data.songs)
@@ -147,7 +151,7 @@ def match(data: Dataset, history: History) -> Match:
     return Match(plays, int(known.sum()), ids.filter(~known).to_pylist())
 
 
-def _located(history: Dataset, data: Dataset) -> np.ndarray:
+def _located(history: Interactions, data: Interactions) -> np.ndarray:
     songs = positions(history.songs, data.songs)
     if (missing := (songs < 0) & history.catalogue.named).any():
         songs[missing] = match_names(data, history.artists[missing], history.titles[missing])
@@ -170,14 +174,14 @@ def _ids_and_counts(history: Any) -> tuple[pa.Array, np.ndarray]:
     return arrow([id_text(song, "A history's song") for song in songs]), np.array(counts)
 
 
-def unmatched(history: Dataset, found: Match) -> pd.DataFrame:
+def unmatched(history: Interactions, found: Match) -> pd.DataFrame:
     """The songs of a loaded history that were not found, most played first."""
     songs = positions(found.unknown, history.songs)
     table = history.catalogue.describe(songs).assign(plays=history.song_plays[songs].astype(int))
     return table.sort_values("plays", ascending=False, kind="stable", ignore_index=True)
 
 
-def histories_of(data: Dataset, user: Id | None, history: History | None) -> Histories:
+def histories_of(data: Interactions, user: Id | None, history: History | None) -> Histories:
     """One listener as a caller names them. Songs that the data lacks are skipped with a warning."""
     if user is None and history is None:
         raise SonglabError("Give a user or a history.")
@@ -192,7 +196,7 @@ def histories_of(data: Dataset, user: Id | None, history: History | None) -> His
     return Histories.edited(data, plays, row)
 
 
-def radio_of(data: Dataset, songs: Id | Iterable[Id]) -> Histories:
+def radio_of(data: Interactions, songs: Id | Iterable[Id]) -> Histories:
     """One listener who starts from these songs."""
     given = songs if isinstance(songs, Iterable) and not isinstance(songs, str) else [songs]
     if not (seeds := {data.song_index(song): 1 for song in given}):

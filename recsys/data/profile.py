@@ -6,10 +6,10 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from recsys.data.dataset import Dataset
 from recsys.data.events import Events
+from recsys.data.interactions import Interactions
+from recsys.dates import DAY
 from recsys.errors import expect
-from recsys.moments import DAY
 
 TOP = 10
 PERIODS = {"hour": 3600, "day": DAY, "week": 7 * DAY, "four weeks": 28 * DAY}
@@ -38,13 +38,13 @@ class Profile:
         )
 
 
-def profile(data: Dataset) -> Profile:
+def profile(data: Interactions) -> Profile:
     """History lengths, play counts, the long tail, and the top songs and artists.
 
     >>> len(recsys.profile(data).top_songs)
     10
     """
-    expect(data, Dataset, "data", "a Dataset, from recsys.load")
+    expect(data, Interactions, "data", "a Dataset, from recsys.load")
     order = data.by_popularity
     ranks = np.unique(np.geomspace(1, len(order), 120).round().astype(int))
     top = data.catalogue.describe(order[:TOP]).assign(listeners=data.listeners[order[:TOP]])

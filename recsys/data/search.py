@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from recsys.data.arrays import Texts, arrow, find, group_codes, joined, positions
 from recsys.data.catalogue import DOUBTFUL, Catalogue
-from recsys.data.dataset import Dataset
+from recsys.data.interactions import Interactions
 from recsys.errors import expect, whole_number
 
 VERSION = r"\s*[(\[].*$|\s+-\s.*$"
@@ -64,10 +64,10 @@ def codes_within(artists: pa.Array, texts: pa.Array) -> np.ndarray:
     return group_codes(pc.if_else(unknown, "", joined(artists, "\t", texts)))
 
 
-_folded_names: WeakKeyDictionary[Dataset, pa.Array] = WeakKeyDictionary()
+_folded_names: WeakKeyDictionary[Interactions, pa.Array] = WeakKeyDictionary()
 
 
-def _folded_catalogue(data: Dataset) -> pa.Array:
+def _folded_catalogue(data: Interactions) -> pa.Array:
     """Every song's folded artist and title, the most popular first."""
     if data not in _folded_names:
         names = joined(folded(data.artists), "\t", folded(data.titles))
@@ -81,7 +81,7 @@ def _words(query: str) -> list[str]:
     return [word for word in words if word != "and"] or words
 
 
-def search(data: Dataset, query: str, limit: int = 20) -> np.ndarray:
+def search(data: Interactions, query: str, limit: int = 20) -> np.ndarray:
     """The song with this id, then the most popular songs whose names hold every word of it."""
     names, songs = _folded_catalogue(data), data.by_popularity
     words = _words(query)
@@ -95,19 +95,19 @@ def search(data: Dataset, query: str, limit: int = 20) -> np.ndarray:
     return songs if by_id < 0 else np.append(by_id, songs)[:limit]
 
 
-def search_songs(data: Dataset, query: str, n: int = 20) -> pd.DataFrame:
+def search_songs(data: Interactions, query: str, n: int = 20) -> pd.DataFrame:
     """Up to `n` songs whose artist and title hold every word of `query`, the most popular first.
 
     >>> list(recsys.search_songs(data, "blue"))
     ['song', 'artist', 'title', 'listeners']
     """
-    expect(data, Dataset, "data", "a Dataset, from recsys.load")
+    expect(data, Interactions, "data", "a Dataset, from recsys.load")
     expect(query, str, "query", "text")
     songs = search(data, query, whole_number(n, "n"))
     return data.catalogue.describe(songs).assign(listeners=data.listeners[songs])
 
 
-def by_artist(data: Dataset, query: str) -> np.ndarray:
+def by_artist(data: Interactions, query: str) -> np.ndarray:
     """Flags the songs whose artist's name holds the words."""
     pattern = "^" + "".join(f"[^\t]*{re.escape(word)}" for word in _words(query))
     flags = np.zeros(len(data.songs), dtype=bool)
@@ -115,7 +115,7 @@ def by_artist(data: Dataset, query: str) -> np.ndarray:
     return flags
 
 
-def match_names(data: Dataset, artists: Texts, titles: Texts) -> np.ndarray:
+def match_names(data: Interactions, artists: Texts, titles: Texts) -> np.ndarray:
     """Per name, the most popular song of that name, or -1.
 
     Failing the exact name, another version of the title will do, and then the same lead artist.

@@ -7,8 +7,7 @@ import numpy as np
 import pandas as pd
 
 from recsys.data.arrays import contains
-from recsys.data.history import Histories
-from recsys.data.split import Split
+from recsys.dataset import Split
 from recsys.errors import SonglabError, expect, whole_number, wrong_kind
 from recsys.evaluation.measure import require_fitted_on, require_held_out
 from recsys.methods.model import Model
@@ -16,7 +15,7 @@ from recsys.ranking.compiled import kernel
 from recsys.runtime.progress import Progress, silent
 
 DRAWS = 30
-"""Tries at an unplayed song, before a pair is given up."""
+"""How often an unplayed song is drawn before a pair is given up."""
 NEAR = 5
 """A matched song has the same number of listeners, or is within this many places in the charts."""
 BINS = 30
@@ -29,7 +28,7 @@ class Checks:
     """Arrays with one place per held-out song that can be checked."""
 
     users: np.ndarray
-    """Test user indices."""
+    """Each song's listener, as an index into the test users."""
     songs: np.ndarray
     plays: np.ndarray
     scores: np.ndarray
@@ -38,7 +37,7 @@ class Checks:
     taus: np.ndarray
     """Kendall's tau-b of score and play count, per user with more than two such songs."""
     left_out: int
-    """Held-out songs with no training play, or with no unplayed song to compare with."""
+    """How many held-out songs have no training play, or no unplayed song to compare with."""
 
     def __repr__(self) -> str:
         chance = self.summary["win_chance"]
@@ -90,7 +89,7 @@ class Checks:
         return pd.concat(tables, ignore_index=True), log
 
     def sample(self, split: Split, count: int = 200) -> pd.DataFrame:
-        """Some of the pairs of songs, by name."""
+        """Returns some of the pairs of songs, by name."""
         rows = np.random.default_rng(0).permutation(len(self.users))[:count]
         return pd.DataFrame(
             {
@@ -114,7 +113,7 @@ def check_scores(
     seed: int = 0,
     progress: Progress = silent,
 ) -> Checks:
-    """Pair each held-out song with a random unplayed one; with `matched`, one as popular.
+    """Pairs each held-out song with a random unplayed one; with `matched`, one as popular.
 
     model: Fitted on `split.train`.
     users: Indices into `split.test.users`. By default, all.
@@ -127,11 +126,13 @@ def check_scores(
     seed = whole_number(seed, "seed", least=0)
     require_fitted_on(model, split)
     require_held_out(split)
-    users = split.sample(None) if users is None else np.asarray(users)
+    users = np.arange(len(split.test.users)) if users is None else np.asarray(users)
     if users.ndim != 1 or users.dtype.kind not in "iu":
         raise wrong_kind(users, "users", "an array of indices into split.test.users")
-    starts, songs, plays = split.held_out(users)
-    owner = np.repeat(users, np.diff(starts))
+    questions = split.questions
+    asked = np.flatnonzero(np.isin(questions.listeners, users))
+    starts, songs, plays = questions.wanted_by(asked)
+    owner = np.repeat(questions.listeners[asked], np.diff(starts))
     rivals = _draw_rivals(split, owner, songs, matched, np.random.default_rng(seed))
     kept = np.flatnonzero(rivals >= 0)
     if not len(kept):
@@ -140,12 +141,12 @@ def check_scores(
         )
     starts, pairs = np.searchsorted(kept, starts), np.column_stack([songs[kept], rivals[kept]])
 
-    def score(rows: slice, histories: Histories) -> np.ndarray:
+    def score(rows: slice) -> np.ndarray:
         edges = starts[rows.start : rows.stop + 1]
         wanted = pairs[edges[0] : edges[-1]].ravel()
-        return model.pair_scores(histories, 2 * (edges - edges[0]), wanted)
+        return model.pair_scores(questions.histories(asked[rows]), 2 * (edges - edges[0]), wanted)
 
-    parts = model.each_block(split.train_users[users], score, 1, progress, split.test.users[users])
+    parts = model.in_blocks(len(asked), score, progress=progress)
     scores = np.concatenate(list(parts))
     held, random = scores[0::2].copy(), scores[1::2].copy()
     taus = kendall_taus(starts, held, plays[kept])
@@ -164,7 +165,7 @@ def check_scores(
 def _draw_rivals(
     split: Split, owner: np.ndarray, songs: np.ndarray, matched: bool, rng: np.random.Generator
 ) -> np.ndarray:
-    train = split.train
+    train, questions = split.train, split.questions
     order, count = train.by_popularity, len(train.songs)
     low, high = np.zeros(len(songs), dtype=int), np.full(len(songs), count)
     if matched:
@@ -173,11 +174,11 @@ def _draw_rivals(
         high = np.searchsorted(falling, falling, side="right")[place]
         high = np.maximum(high, np.minimum(place + NEAR + 1, count))
     in_test = np.full(count + 1, -1)
-    in_test[split.train_songs] = np.arange(len(split.train_songs))
+    in_test[questions.train_songs] = np.arange(len(questions.train_songs))
     rivals, todo = np.full(len(songs), -1), np.flatnonzero(songs >= 0)
     for _ in range(DRAWS):
         drawn = order[rng.integers(low[todo], high[todo])]
-        played = contains(train.plays, split.train_users[owner[todo]], drawn)
+        played = contains(train.plays, questions.train_users[owner[todo]], drawn)
         played |= contains(split.test.plays, owner[todo], in_test[drawn])
         rivals[todo[~played]] = drawn[~played]
         todo = todo[played]
@@ -186,7 +187,7 @@ def _draw_rivals(
 
 @kernel
 def kendall_taus(starts: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """Tau-b per group, or NaN for one of under three or with no variation.
+    """Returns tau-b per group, or NaN for one of under three or with no variation.
 
     SciPy's would take one slow call per user.
     """

@@ -10,9 +10,9 @@ import pandas as pd
 
 from recsys.data.arrays import id_text, index
 from recsys.data.catalogue import Catalogue
-from recsys.data.dataset import Id
 from recsys.data.history import Histories, History, match
-from recsys.data.split import Split
+from recsys.data.interactions import Id
+from recsys.dataset import Split
 from recsys.evaluation.result import Result
 from recsys.methods.model import Model
 from recsys.ranking import Lists
@@ -26,23 +26,23 @@ class Served:
 
     lists: Lists
     is_hit: np.ndarray
-    """Per song of the list."""
+    """Flags the songs of the list that are held out."""
     ranks: np.ndarray
-    """Per held-out song, its rank or 0."""
+    """Each held-out song's rank, or 0."""
     ap: float | None
-    """None for a listener with no held-out song."""
+    """The average precision, or None for a listener with no held-out song."""
 
 
 @dataclass(frozen=True)
 class Listener:
     split: Split
     id: str
-    """Empty for a new listener."""
+    """The listener's id, which is empty for a new listener."""
     history: Histories
 
     @classmethod
     def of(cls, split: Split, user: Id, history: History | None = None) -> Self:
-        """A user of the split, with another history in place of their own if one is given."""
+        """Takes a user of the split, with another history in place of theirs if one is given."""
         user, row = id_text(user, "user"), split.train.find_user(user)
         if history is None:
             return cls(split, user, Histories.of(split.train, np.array([row]), index([user])))
@@ -51,38 +51,38 @@ class Listener:
 
     @property
     def plays(self) -> dict[int, int]:
-        """By training song index."""
+        """The play counts of the history, by training song index."""
         row = self.history.plays
         return dict(zip(row.indices.tolist(), row.data.tolist(), strict=True))
 
     @cached_property
     def held_out(self) -> np.ndarray:
-        """Indices into the test data's songs."""
+        """The held-out songs, as indices into the test songs."""
         return self.split.test.plays.indices[self.held_out_pairs]
 
     @cached_property
     def held_out_pairs(self) -> np.ndarray:
-        """Entries of the test data. After a cut, in the order in which they were first played."""
+        """Their entries in the test data, which after a cut are in the order of first play."""
         test = self.split.test
         row = test.find_user(self.id)
         pairs = np.arange(*test.plays.indptr[row : row + 2]) if row >= 0 else np.empty(0, dtype=int)
         if self.history.target == "new":  # One that was added to the history is no longer new.
-            songs = self.split.train_songs[test.plays.indices[pairs]]
+            songs = self.split.questions.train_songs[test.plays.indices[pairs]]
             pairs = pairs[~np.isin(songs, self.history.plays.indices)]
         if self.split.cut is None or test.events is None:
             return pairs
         return pairs[np.argsort(test.events.take(pairs).firsts, kind="stable")]
 
     def served_by(self, model: Model, n: int, k: int) -> Served:
-        wanted = self.split.train_songs[self.held_out]
+        wanted = self.split.questions.train_songs[self.held_out]
         starts = np.array([0, len(wanted)])
         ranks, lists = model.ranks(self.history, starts, wanted, max(n, k), n)
-        result = Result(np.zeros(1), starts, ranks, lists.songs, lists.scored)
+        result = Result(np.zeros(1, int), starts, ranks, lists.songs, lists.scored)
         ap = float(result.average_precision(k)[0]) if len(wanted) else None
         return Served(lists, np.isin(lists.songs[lists.present], wanted), ranks, ap)
 
     def held_out_table(self, ranks: dict[str, np.ndarray]) -> pd.DataFrame:
-        """The held-out songs, and by each method's name their `Served.ranks`."""
+        """Returns the held-out songs, with a column of ranks for each method."""
         columns = {
             name: pd.Series(own, dtype="Int64").where(own > 0) for name, own in ranks.items()
         }
@@ -100,7 +100,7 @@ def require_known(split: Split, user: Id) -> None:
 
 
 def genre_mix(catalogue: Catalogue, songs: Mapping[str, Sequence[int]]) -> pd.DataFrame:
-    """For some sets of songs, by name: the shares of their largest genres, and of all others."""
+    """Returns the shares of the largest genres, with a column for each named set of songs."""
     genres = {name: catalogue.genres[list(own)] for name, own in songs.items()}
     mix = pd.DataFrame(
         {n: own[own != ""].value_counts(normalize=True) for n, own in genres.items()}

@@ -2,11 +2,10 @@
 
 import time
 
-import numpy as np
-
-from recsys.data.split import Split
+from recsys.dataset import Split
 from recsys.errors import SonglabError
 from recsys.evaluation.result import Result
+from recsys.evaluation.scoring import Scoring
 from recsys.methods.model import Model
 from recsys.ranking import warm_up
 from recsys.runtime.memory import size_of
@@ -31,7 +30,7 @@ def require_held_out(split: Split) -> None:
 
 
 def require_fitted_on(model: Model, split: Split) -> None:
-    """Other data has its songs and users at other indices, or has seen the held-out songs."""
+    """Refuses a model of other data, which has other indices or has seen the answers."""
     if model.data.plays_fingerprint != split.train.plays_fingerprint:
         raise SonglabError(
             "This model was fitted on other data than the split's training part. "
@@ -39,28 +38,22 @@ def require_fitted_on(model: Model, split: Split) -> None:
         )
 
 
-def measure(
-    model: Model, split: Split, users: np.ndarray, depth: int, progress: Progress = silent
-) -> Result:
-    """Rank the held-out songs of some test users, down to `depth` at least."""
-    require_fitted_on(model, split)
-    require_held_out(split)
+def measure(model: Model, scoring: Scoring, progress: Progress = silent) -> Result:
+    """Asks a model the scored questions, and notes where it ranks the wanted songs."""
+    require_fitted_on(model, scoring.split)
+    require_held_out(scoring.split)
     warm_up()
-    started, depth = time.perf_counter(), max(depth, TOP)
-    starts, songs, _ = split.held_out(users)
-    ranks, tops, scored = model.held_out_ranks(
-        split.train_users[users], starts, songs, depth, TOP, progress, split.test.users[users]
-    )
-    seconds = time.perf_counter() - started
+    started, questions, asked = time.perf_counter(), scoring.split.questions, scoring.asked
+    starts, ranks, tops, scored = model.answer(questions, asked, scoring.depth, TOP, progress)
     return Result(
-        users,
+        questions.listeners[asked],
         starts,
         ranks,
         tops,
         scored,
-        model.fit_seconds,
-        seconds,
-        depth,
-        model.caveat,
-        size_of(model.state),
+        fit_seconds=model.fit_seconds,
+        evaluate_seconds=time.perf_counter() - started,
+        depth=scoring.depth,
+        caveat=model.caveat,
+        model_bytes=size_of(model.state),
     )

@@ -1,10 +1,12 @@
 """One method's held-out ranks, and the metrics that are cheap functions of them."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from scipy.special import stdtrit
 
 
@@ -20,86 +22,111 @@ class Estimate(NamedTuple):
 
 
 def estimate(values: np.ndarray, least: float = 0.0) -> Estimate:
-    """Student's t interval, kept within `least` and 1. One user says nothing about the spread."""
+    """Returns the mean with Student's t interval, which is kept within `least` and 1."""
     mean = float(values.mean())
-    if len(values) < 2:
+    if len(values) < 2:  # One listener says nothing about the spread.
         return Estimate(mean, least, 1.0)
     margin = float(stdtrit(len(values) - 1, 0.975) * values.std(ddof=1) / np.sqrt(len(values)))
     return Estimate(mean, max(mean - margin, least), min(mean + margin, 1.0))
 
 
 class Hits(NamedTuple):
-    """Held-out songs that were ranked, by user and then by rank."""
+    """The wanted songs that were ranked, by question and then by rank."""
 
-    user: np.ndarray
+    question: np.ndarray
     rank: np.ndarray
     precision: np.ndarray
-    """The user's hits up to this rank, over the rank."""
+    """The question's hits up to this rank, over the rank."""
 
 
 @dataclass(frozen=True, eq=False)
 class Result:
-    """Per-user metrics come as arrays in the order of `users`."""
+    """One method's answers to some questions. Its metrics have a value for each of `users`."""
 
-    users: np.ndarray
-    """Indices into the split's test data."""
+    listeners: np.ndarray
+    """Each question's listener, as an index into the test users."""
     starts: np.ndarray
-    """User u's held-out songs are places `starts[u]` to `starts[u + 1]` of `ranks`."""
+    """Question q's wanted songs have the places from `starts[q]` to `starts[q + 1]` of `ranks`."""
     ranks: np.ndarray
-    """From 1, or 0 for a song that is not in the list."""
+    """Each wanted song's rank from 1, or 0 if it is not in the list."""
     tops: np.ndarray
-    """Per user, the first songs of the list, with -1 past its end."""
+    """The first songs of each question's list, with -1 past its end."""
     scored: np.ndarray
-    """Per user, how many of those the method chose itself. The rest is fill."""
+    """How many of those songs the method chose itself. The rest is fill."""
     fit_seconds: float = 0.0
     evaluate_seconds: float = 0.0
     depth: int = 500
-    """How far down the lists the held-out songs were looked for."""
+    """How far down the lists the wanted songs were looked for."""
     caveat: str = ""
     model_bytes: int = 0
 
     @cached_property
-    def hidden(self) -> np.ndarray:
+    def users(self) -> np.ndarray:
+        return np.unique(self.listeners)
+
+    @cached_property
+    def owners(self) -> np.ndarray:
+        """Each question's listener, as a place in `users`."""
+        return np.searchsorted(self.users, self.listeners)
+
+    @cached_property
+    def wanted(self) -> np.ndarray:
+        """How many songs each question wants."""
         return np.diff(self.starts)
+
+    def per_listener(self, values: np.ndarray) -> np.ndarray:
+        """Averages the questions' values within each listener, so that all count alike."""
+        return np.bincount(self.owners, values) / np.bincount(self.owners)
 
     @cached_property
     def _hits(self) -> Hits:
         found = np.flatnonzero(self.ranks)
-        user = np.searchsorted(self.starts, found, side="right") - 1
-        rank = np.sort((user << 32) | self.ranks[found]) & 0xFFFFFFFF
-        so_far = np.arange(1, len(user) + 1) - np.searchsorted(user, user)
-        return Hits(user, rank, so_far / rank)
+        question = np.searchsorted(self.starts, found, side="right") - 1
+        rank = np.sort((question << 32) | self.ranks[found]) & 0xFFFFFFFF
+        so_far = np.arange(1, len(question) + 1) - np.searchsorted(question, question)
+        return Hits(question, rank, so_far / rank)
 
-    def _total(self, k: int, values: np.ndarray | float) -> np.ndarray:
+    def _total(self, k: int, values: np.ndarray | float = 1.0) -> np.ndarray:
+        """Adds up, for each question, the values of its hits in the top k."""
         hits = self._hits
-        return np.bincount(hits.user, values * (hits.rank <= k), len(self.users)).astype(float)
+        return np.bincount(hits.question, values * (hits.rank <= k), len(self.listeners))
 
     def hits(self, k: int) -> np.ndarray:
-        return self._total(k, 1.0)
+        return self.per_listener(self._total(k))
+
+    def hit_rate(self, k: int) -> np.ndarray:
+        """Returns the share of each listener's questions that have a hit in the top k."""
+        return self.per_listener(self._total(k) > 0)
 
     def average_precision(self, k: int) -> np.ndarray:
-        return self._total(k, self._hits.precision) / np.minimum(self.hidden, np.int64(k))
+        most_hits = np.minimum(self.wanted, np.int64(k))
+        return self.per_listener(self._total(k, self._hits.precision) / most_hits)
 
     def map(self, k: int) -> Estimate:
         return estimate(self.average_precision(k))
 
-    def hit_rate(self, k: int) -> Estimate:
-        """The share of users with at least one hit."""
-        return estimate((self.hits(k) > 0).astype(float))
-
     def metrics(self, k: int) -> dict[str, np.ndarray]:
-        hits, rank = self.hits(k), self._hits.rank
-        is_first = np.diff(self._hits.user, prepend=-1) != 0
-        best_case = np.cumsum(1 / np.log2(np.arange(2, self.hidden.max() + 2)))
+        rank, is_first = self._hits.rank, np.diff(self._hits.question, prepend=-1) != 0
+        gains = np.cumsum(1 / np.log2(np.arange(2, self.wanted.max() + 2)))
+        best_gain = gains[np.minimum(self.wanted, np.int64(k)) - 1]
         return {
             "ap": self.average_precision(k),
-            "hit_rate": (hits > 0).astype(float),
-            "mrr": self._total(k, is_first / rank),
-            "precision": hits / k,
-            "recall": hits / self.hidden,
-            "ndcg": self._total(k, 1 / np.log2(rank + 1))
-            / best_case[np.minimum(self.hidden, np.int64(k)) - 1],
+            "hit_rate": self.hit_rate(k),
+            "mrr": self.per_listener(self._total(k, is_first / rank)),
+            "precision": self.hits(k) / k,
+            "recall": self.per_listener(self._total(k) / self.wanted),
+            "ndcg": self.per_listener(self._total(k, 1 / np.log2(rank + 1)) / best_gain),
         }
+
+
+Results = Mapping[str, Result]
+"""Several methods' results on the same questions, by the contenders' names."""
+
+
+def map_table(results: Results, depths: Sequence[int]) -> pd.DataFrame:
+    """Returns a row per method and depth, with the MAP and its 95% interval."""
+    rows = [(name, *r.map(k), len(r.users), k) for name, r in results.items() for k in depths]
+    return pd.DataFrame(rows, columns=["method", "map", "map_low", "map_high", "users", "k"])
 
 
 class Difference(NamedTuple):

@@ -1,5 +1,6 @@
 """Better for whom: results by kind of listener and of song."""
 
+from collections.abc import Callable
 from itertools import pairwise
 
 import numpy as np
@@ -8,14 +9,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from recsys.data.arrays import arrow, contains, group_codes, membership, row_of_entries, take_rows
-from recsys.data.dataset import Dataset
-from recsys.evaluation.comparison import Comparison
-from recsys.evaluation.result import estimate
-from recsys.moments import DAY
+from recsys.dataset import Dataset
+from recsys.dates import DAY
+from recsys.evaluation.result import Results, estimate
+from recsys.evaluation.scoring import Scoring
 from recsys.words import count
 
 Bands = dict[str, np.ndarray]
-"""Per band's label, which values fall into it."""
+"""Flags the members of each group, by the group's label."""
 EVERYONE = "All listeners"
 REPEATS, KNOWN_ARTISTS, NEW_ARTISTS = (
     "Repeats",
@@ -28,7 +29,7 @@ SONG_GROUP = "A held-out song with {}"
 
 
 def bands(values: np.ndarray, noun: str) -> Bands:
-    """Up to four ranges of about equal size, and one more for zeros."""
+    """Divides values into up to four ranges of about equal size, and one more for zeros."""
     cuts = [0] if values.min() == 0 else []
     if values.max() > 0:
         cuts += list(np.quantile(values[values > 0], [0.25, 0.5, 0.75, 1], method="lower"))
@@ -40,59 +41,67 @@ def bands(values: np.ndarray, noun: str) -> Bands:
     return found
 
 
-def history_bands(comparison: Comparison) -> Bands:
-    return bands(comparison.history_lengths, "song")
+def history_bands(scoring: Scoring) -> Bands:
+    return bands(scoring.history_lengths, "song")
 
 
-def _held_out_bands(comparison: Comparison) -> tuple[Bands, np.ndarray]:
-    """Held-out songs by their listeners in training, and the user whom each belongs to."""
-    starts, songs, _ = comparison.split.held_out(comparison.users)
-    listeners = np.where(songs >= 0, comparison.split.train.listeners[songs], 0)
-    return bands(listeners, "listener"), np.repeat(np.arange(len(starts) - 1), np.diff(starts))
+def _popularity_bands(scoring: Scoring) -> Bands:
+    """Groups the wanted songs by their number of listeners in training."""
+    songs = scoring.split.questions.wanted_by(scoring.asked).songs
+    return bands(np.where(songs >= 0, scoring.split.train.listeners[songs], 0), "listener")
 
 
-def by_history(comparison: Comparison) -> pd.DataFrame:
-    """MAP by the length of the training history."""
-    aps = {name: comparison.ap(name) for name in comparison.results}
-    return _table(aps, history_bands(comparison))
+def _song_owners(results: Results) -> np.ndarray:
+    """Returns each wanted song's listener, as a place among the scored ones."""
+    result = next(iter(results.values()))
+    return np.repeat(result.owners, result.wanted)
 
 
-def by_popularity(comparison: Comparison) -> pd.DataFrame:
-    """The share of held-out songs found in the top k, by how many listeners they have."""
-    return _table(_found(comparison), _held_out_bands(comparison)[0])
+def _aps(scoring: Scoring, results: Results) -> dict[str, np.ndarray]:
+    return {name: result.average_precision(scoring.k) for name, result in results.items()}
 
 
-def _found(comparison: Comparison) -> dict[str, np.ndarray]:
-    return {
-        name: 1.0 * ((result.ranks > 0) & (result.ranks <= comparison.k))
-        for name, result in comparison.results.items()
-    }
+def _found(scoring: Scoring, results: Results) -> dict[str, np.ndarray]:
+    return {name: 1.0 * ((r.ranks > 0) & (r.ranks <= scoring.k)) for name, r in results.items()}
 
 
-def by_novelty(comparison: Comparison) -> pd.DataFrame:
-    """The share of held-out songs found in the top k, by how new they are to their listener."""
-    split = comparison.split
-    train, held_out = split.train, take_rows(split.test.plays, comparison.users)
-    users = split.train_users[comparison.users][row_of_entries(held_out)]
-    is_repeat = contains(train.plays, users, split.train_songs[held_out.indices])
-    names = pc.utf8_lower(pa.concat_arrays([arrow(train.artists), arrow(split.test.artists)]))
-    codes = group_codes(names)
-    fans = train.plays.sign() @ membership(codes)[: len(train.songs)]
-    is_known = contains(fans, users, codes[len(train.songs) :][held_out.indices])
-    is_named = (split.test.artists != "")[held_out.indices]
+def by_history(scoring: Scoring, results: Results) -> pd.DataFrame:
+    return _table(_aps(scoring, results), history_bands(scoring))
+
+
+def by_loyalty(scoring: Scoring, results: Results) -> pd.DataFrame:
+    return _table(_aps(scoring, results), loyalty_bands(scoring))
+
+
+def by_popularity(scoring: Scoring, results: Results) -> pd.DataFrame:
+    return _table(_found(scoring, results), _popularity_bands(scoring))
+
+
+def by_novelty(scoring: Scoring, results: Results) -> pd.DataFrame:
+    questions, train, test = scoring.split.questions, scoring.split.train, scoring.split.test
+    shown = questions.histories(scoring.asked).plays
+    wanted = take_rows(questions.wanted, scoring.asked)
+    rows = row_of_entries(wanted)
+    is_repeat = contains(shown, rows, questions.train_songs[wanted.indices])
+    codes = group_codes(
+        pc.utf8_lower(pa.concat_arrays([arrow(train.artists), arrow(test.artists)]))
+    )
+    fans = shown.sign() @ membership(codes)[: len(train.songs)]
+    is_known = contains(fans, rows, codes[len(train.songs) :][wanted.indices])
+    is_named = (test.artists != "")[wanted.indices]
     groups = {
         REPEATS: is_repeat,
         KNOWN_ARTISTS: ~is_repeat & is_known,
         NEW_ARTISTS: ~is_repeat & ~is_known & is_named,
         NO_ARTIST if is_named.any() else NEW_SONGS: ~is_repeat & ~is_named,
     }
-    return _table(_found(comparison), groups)
+    return _table(_found(scoring, results), groups)
 
 
-def loyalty_bands(comparison: Comparison) -> Bands:
-    """Regulars played on REGULAR days or more. Without times, songs stand in for days."""
-    split = comparison.split
-    rows = split.train_users[comparison.users]
+def loyalty_bands(scoring: Scoring) -> Bands:
+    """Groups listeners by the days on which they played. Without times, songs stand in for days."""
+    split = scoring.split
+    rows = split.questions.train_users[scoring.users]
     activity = np.where(rows >= 0, _activity(split.train)[rows], 0)
     return {
         "Newcomers": activity == 0,
@@ -109,12 +118,6 @@ def _activity(train: Dataset) -> np.ndarray:
     return np.bincount(pd.unique(np.concatenate(days)) >> 16)
 
 
-def by_loyalty(comparison: Comparison) -> pd.DataFrame:
-    """MAP for newcomers, returning listeners and regular ones."""
-    aps = {name: comparison.ap(name) for name in comparison.results}
-    return _table(aps, loyalty_bands(comparison))
-
-
 def _table(values: dict[str, np.ndarray], groups: Bands) -> pd.DataFrame:
     rows = [
         (name, label, int(inside.sum()), *estimate(own[inside]))
@@ -125,30 +128,29 @@ def _table(values: dict[str, np.ndarray], groups: Bands) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["method", "segment", "size", "value", "low", "high"])
 
 
-def user_groups(comparison: Comparison) -> Bands:
-    """Every group of scored users that the charts show."""
-    everyone = np.ones(len(comparison.users), dtype=bool)
+def user_groups(scoring: Scoring, results: Results, label_of: Callable[[str], str]) -> Bands:
+    """Returns every group of scored listeners that the charts show."""
+    everyone = np.ones(len(scoring.users), dtype=bool)
     groups = {EVERYONE: everyone}
-    groups |= {f"History of {label}": v for label, v in history_bands(comparison).items()}
-    if comparison.split.train.events:
-        groups |= {label: own for label, own in loyalty_bands(comparison).items() if own.any()}
-    songs, owner = _held_out_bands(comparison)
-    for label, inside in songs.items():
-        groups[SONG_GROUP.format(label)] = np.bincount(owner, inside, len(everyone)) > 0
-    for name, result in comparison.results.items():
+    groups |= {f"History of {label}": own for label, own in history_bands(scoring).items()}
+    if scoring.split.train.events:
+        groups |= {label: own for label, own in loyalty_bands(scoring).items() if own.any()}
+    owners = _song_owners(results)
+    for label, inside in _popularity_bands(scoring).items():
+        groups[SONG_GROUP.format(label)] = np.bincount(owners, inside, len(everyone)) > 0
+    for name, result in results.items():
         if (filled := result.scored < np.count_nonzero(result.tops >= 0, axis=1)).any():
-            groups[f"Fill in the top 20 of {comparison.label(name)}"] = filled
+            groups[f"Fill in the top 20 of {label_of(name)}"] = result.per_listener(filled) > 0
     return groups
 
 
-def merits(comparison: Comparison, group: str) -> dict[str, np.ndarray]:
-    """Per method and scored user: their AP or, in a group of songs, how high those songs stand."""
-    songs, owner = _held_out_bands(comparison)
-    inside = next((own for label, own in songs.items() if SONG_GROUP.format(label) == group), None)
-    if inside is None:
-        return {name: comparison.ap(name) for name in comparison.results}
-    found, users = _found(comparison), len(comparison.users)
+def merits(scoring: Scoring, results: Results, group: str) -> dict[str, np.ndarray]:
+    """Returns each listener's AP by method or, for a group of songs, how high those songs stand."""
+    songs = {SONG_GROUP.format(label): own for label, own in _popularity_bands(scoring).items()}
+    if group not in songs:
+        return _aps(scoring, results)
+    found, owners = _found(scoring, results), _song_owners(results)
     return {
-        name: np.bincount(owner, inside * found[name] / np.maximum(result.ranks, 1), users)
-        for name, result in comparison.results.items()
+        name: np.bincount(owners, songs[group] * found[name] / np.maximum(result.ranks, 1))
+        for name, result in results.items()
     }

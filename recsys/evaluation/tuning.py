@@ -88,13 +88,13 @@ class _Suggestions:
             asked = self._study.ask(self._ranges)
             is_baseline = asked.number < len(self.baselines)
             method = self.baselines[asked.number] if is_baseline else self._method_at(asked.params)
-            if method.identity() not in self._asked:
-                self._asked[method.identity()], repeats = asked, 0
+            if method.cache_key not in self._asked:
+                self._asked[method.cache_key], repeats = asked, 0
                 yield method
                 continue
             repeats += 1
-            if method.identity() in self._told:
-                self._study.tell(asked, self._told[method.identity()])
+            if method.cache_key in self._told:
+                self._study.tell(asked, self._told[method.cache_key])
             # Optuna would circle round its best, moving only sliders that have no effect there.
             self._enqueue({n: own[self._rng.integers(len(own))] for n, own in self._space.items()})
 
@@ -108,8 +108,8 @@ class _Suggestions:
         return self.baselines[0].with_values(values)
 
     def tell(self, method: Method, value: float) -> None:
-        self._told[method.identity()] = value
-        self._study.tell(self._asked[method.identity()], value)
+        self._told[method.cache_key] = value
+        self._study.tell(self._asked[method.cache_key], value)
 
 
 class _Outcome(NamedTuple):

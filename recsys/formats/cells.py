@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from recsys.data.arrays import arrow
-from recsys.data.dataset import MAX_COUNT
+from recsys.data.interactions import MAX_COUNT
 from recsys.errors import SonglabError
 from recsys.formats.header import Layout
 from recsys.formats.numbers import UNCLEAR, parse_numbers

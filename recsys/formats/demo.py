@@ -9,7 +9,7 @@ from scipy.sparse import csr_matrix
 
 from recsys.data.arrays import arrow, first_places, index, joined
 from recsys.data.catalogue import Catalogue
-from recsys.data.dataset import Dataset
+from recsys.dataset import Dataset
 from recsys.errors import whole_number
 from recsys.formats.demo_log import with_times
 from recsys.formats.demo_words import GENRES
@@ -88,7 +88,7 @@ def _as_log(data: Dataset, artist: np.ndarray, rng: np.random.Generator) -> Data
     titles = data.titles[first_places(albums, albums.max() + 1)[albums]]
     catalogue = replace(data.catalogue, albums=titles, genres=index(genres))
     log = with_times(replace(data, catalogue=catalogue), albums, rng)
-    skips = count(log.passed.plays.nnz if log.passed else 0, "skip")
+    skips = count(log.skips.plays.nnz if log.skips else 0, "skip")
     return replace(log, notes=(NOTE, f"It has {skips}, which are not plays."))
 
 

@@ -6,9 +6,9 @@ import numpy as np
 from scipy.sparse import csr_matrix
 
 from recsys.data.arrays import contains, row_of_entries
-from recsys.data.dataset import Dataset
 from recsys.data.events import Events
-from recsys.moments import DAY, to_seconds
+from recsys.dataset import Dataset
+from recsys.dates import DAY, to_seconds
 
 START, DAYS = to_seconds("2025-01-06", "start"), 182
 SITTINGS = 8
@@ -43,7 +43,7 @@ def with_times(data: Dataset, albums: np.ndarray, rng: np.random.Generator) -> D
         sitting, albums[songs[pairs]]
     )
     times = np.sort(pairs << 32 | times).astype(np.uint32)
-    return replace(data, events=Events(times, starts, ends), passed=_skips(data, sittings, rng))
+    return replace(data, events=Events(times, starts, ends), skips=_skips(data, sittings, rng))
 
 
 def _arrivals(count: int, share: float, rng: np.random.Generator) -> np.ndarray:

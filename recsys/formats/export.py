@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from pyarrow import csv
 
 from recsys.data.arrays import arrow, as_one_text, joined, row_of_entries
-from recsys.data.dataset import Dataset
+from recsys.dataset import Dataset
 from recsys.formats.sql import database
 from recsys.runtime.threads import blocks
 

@@ -13,7 +13,9 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import issparse, sparray, spmatrix
 
-from recsys.data.dataset import Dataset, Id
+from recsys.data.interactions import Id
+from recsys.dataset import Dataset
+from recsys.dates import END_OF_TIME, Date, to_seconds
 from recsys.errors import SonglabError, expect, expect_among, whole_number
 from recsys.formats import limits
 from recsys.formats.answers import FILE_ROLES, MIN_SECONDS, PLAYS, Guidance
@@ -28,7 +30,6 @@ from recsys.formats.tables import Source
 from recsys.formats.tally import too_large
 from recsys.formats.unpack import File, read_file
 from recsys.formats.vocabulary import Vocabulary
-from recsys.moments import END_OF_TIME, Moment, to_seconds
 from recsys.runtime.progress import Progress, silent
 from recsys.runtime.threads import read_ahead
 
@@ -54,7 +55,7 @@ def load(
     min_seconds: float = MIN_SECONDS,
     listeners: int | None = None,
     seed: int = 0,
-    cut: Moment | None = None,
+    cut: Date | None = None,
     mismatches: str | os.PathLike[str] | File | None = None,
     user_ids: Collection[Id] | None = None,
     song_ids: Collection[Id] | None = None,

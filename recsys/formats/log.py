@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
+from recsys.dates import DAY, END_OF_TIME
 from recsys.errors import SonglabError
 from recsys.formats import limits
 from recsys.formats.cells import Cells, Coded, batches_of
@@ -13,9 +14,8 @@ from recsys.formats.roles import DETAILS
 from recsys.formats.sample import Sample
 from recsys.formats.songs import songs_of
 from recsys.formats.strays import strays_from
-from recsys.formats.tally import Spool, too_large
+from recsys.formats.tally import BatchBuffer, too_large
 from recsys.formats.vocabulary import NEVER, Detail, Vocabulary, grown
-from recsys.moments import DAY, END_OF_TIME
 from recsys.runtime.progress import Progress, silent
 from recsys.runtime.threads import read_ahead
 from recsys.words import count, listing
@@ -46,7 +46,7 @@ class Log:
         self.remarks: list[str] = []
         self._files: list[str] = []
         self._roles: set[str] = set()
-        self._spool, self._rows = Spool(may_spill), 0
+        self._spool, self._rows = BatchBuffer(may_spill), 0
         self._staged: list[list[str]] = []
 
     @property

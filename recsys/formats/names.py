@@ -8,7 +8,8 @@ import pyarrow.compute as pc
 
 from recsys.data.arrays import arrow, first_places, index, positions
 from recsys.data.catalogue import DOUBTFUL
-from recsys.data.dataset import Dataset
+from recsys.data.interactions import Data, Interactions
+from recsys.dataset import Dataset
 from recsys.errors import SonglabError
 from recsys.formats.answers import Guidance
 from recsys.formats.cells import batches_of
@@ -66,11 +67,11 @@ class Names:
     def attach(self, data: Dataset) -> Dataset:
         """Name the songs. A song that is listed twice keeps its first name."""
         named = self._attach(data)
-        passed = data.passed and self._attach(data.passed)
+        skips = data.skips and self._attach(data.skips)
         columns, notes = (*data.columns, *self.uses), (*named.notes, *self.notes)
-        return replace(named, passed=passed, columns=columns, notes=notes)
+        return replace(named, skips=skips, columns=columns, notes=notes)
 
-    def _attach(self, data: Dataset) -> Dataset:
+    def _attach(self, data: Data) -> Data:
         song_of_row = positions(self.columns["song"], data.songs)
         rows = np.flatnonzero(song_of_row >= 0)
         if not len(rows):
@@ -116,7 +117,7 @@ class Names:
             return pa.nulls(len(rows), pa.large_string()).fill_null("")
         return pc.utf8_trim_whitespace(arrow(self.columns[role].take(rows))).fill_null("")
 
-    def _corrections(self, data: Dataset, song_of_row: np.ndarray) -> dict[int, Name]:
+    def _corrections(self, data: Interactions, song_of_row: np.ndarray) -> dict[int, Name]:
         """For songs whose first name is suspect: their own, another track's, or a marked one."""
         if not self.mismatches:
             return {}

@@ -11,8 +11,10 @@ from scipy.sparse import csr_matrix
 
 from recsys.data.arrays import index
 from recsys.data.catalogue import Catalogue
-from recsys.data.dataset import MAX_COUNT, Dataset
 from recsys.data.events import Events
+from recsys.data.interactions import MAX_COUNT
+from recsys.dataset import Dataset
+from recsys.dates import END_OF_TIME
 from recsys.errors import SonglabError
 from recsys.formats.cells import Coded
 from recsys.formats.feedback import Fate
@@ -23,12 +25,11 @@ from recsys.formats.roles import DETAILS
 from recsys.formats.songs import one_spelling
 from recsys.formats.tally import SPILL_ROWS, Tally, tally
 from recsys.formats.vocabulary import NEVER, grown
-from recsys.moments import END_OF_TIME
 from recsys.words import count
 
 SONG_BITS = 31
 SONG_MASK = 2**SONG_BITS - 1
-PASSED = 1 << 62
+SKIPPED = 1 << 62
 """This bit, above the user and song that are packed into a pair, sorts skips and dislikes last."""
 DROPPED = {
     Fate.NO_SONG: "Skipped {} with no song.",
@@ -65,7 +66,7 @@ def to_dataset(log: Log, typed_ids: bool) -> Dataset:
             fates[:] += np.bincount(rows["fate"], minlength=len(Fate))
             rows = _where(rows, rows["fate"] <= Fate.DISLIKE)
             rows["pair"] = user_bits.take(rows["user"]) | songs.codes.take(rows["song"])
-            rows["pair"] |= (rows["fate"] != Fate.PLAY) * np.int64(PASSED)
+            rows["pair"] |= (rows["fate"] != Fate.PLAY) * np.int64(SKIPPED)
             yield pa.record_batch([rows[name] for name in schema.names], schema=schema)
 
     user_bits = users.codes.astype(np.int64) << SONG_BITS
@@ -83,17 +84,17 @@ def to_dataset(log: Log, typed_ids: bool) -> Dataset:
         catalogue=_catalogue(log, songs, _ids(songs.values, log.songs.values.type, typed_ids)),
         first_seen=first_seen,
     )
-    edge = int(np.searchsorted(found.pairs, PASSED))
+    edge = int(np.searchsorted(found.pairs, SKIPPED))
     data = _part(everything, found, slice(0, edge), log.has_dates)
-    passed = None
+    skips = None
     if edge < len(found.pairs):
-        passed = _part(everything, found, slice(edge, len(found.pairs)), log.has_dates)
+        skips = _part(everything, found, slice(edge, len(found.pairs)), log.has_dates)
     notes = [
         *log.notes,
         *_dropped(log, fates),
         *_counted(log, data, fates, found.duplicates, merged),
     ]
-    return replace(data, passed=passed, notes=tuple(notes), columns=columns_of(log.previews))
+    return replace(data, skips=skips, notes=tuple(notes), columns=columns_of(log.previews))
 
 
 def _empty(log: Log, fates: np.ndarray) -> SonglabError:
@@ -136,7 +137,7 @@ def _catalogue(log: Log, songs: Coded, ids: pd.Index) -> Catalogue:
 def _part(everything: Dataset, found: Tally, pairs: slice, has_dates: bool) -> Dataset:
     """Builds a Dataset from a range of the pairs: the plays, or else the skips and dislikes."""
     keys, shape = found.pairs[pairs], everything.plays.shape
-    starts = np.searchsorted(keys, (keys[0] & PASSED) | np.arange(shape[0] + 1) << SONG_BITS)
+    starts = np.searchsorted(keys, (keys[0] & SKIPPED) | np.arange(shape[0] + 1) << SONG_BITS)
     songs = (keys & SONG_MASK).astype(np.int32)
     plays = csr_matrix((found.plays[pairs].astype(np.int32), songs, starts), shape=shape)
     events = None

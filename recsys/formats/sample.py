@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 from xxhash import xxh3_64_intdigest
 
-from recsys.moments import END_OF_TIME
+from recsys.dates import END_OF_TIME
 
 
 @dataclass

@@ -4,7 +4,7 @@ import time
 
 import numpy as np
 
-from recsys.moments import DAY, END_OF_TIME
+from recsys.dates import DAY, END_OF_TIME
 
 FEW_ROWS, FEW_SHARE, MOST_SHARE = 10, 0.0001, 0.05
 """Rows are few up to the larger of the first two limits, but never above the last."""

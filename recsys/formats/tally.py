@@ -20,7 +20,7 @@ SPILL_ROWS = 20_000_000
 """Fewer are sorted in memory in any case."""
 
 
-class Spool:
+class BatchBuffer:
     """Arrays, to be read back once and in order. If it may spill, the later ones go to the disk."""
 
     def __init__(self, may_spill: bool) -> None:
@@ -75,7 +75,7 @@ def tally(
 ) -> Tally:
     """Of rows with a `pair`, and perhaps a `time` and a `count`."""
     has_times, has_counts = "time" in schema.names, "count" in schema.names
-    times, counts = Spool(may_spill), Spool(may_spill)
+    times, counts = BatchBuffer(may_spill), BatchBuffer(may_spill)
     pairs, starts, plays_before = [np.empty(0, np.int64)], [], []
     rows = plays = duplicates = distinct = 0
     last_pair, last_time = -1, 0

@@ -13,6 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from recsys.data.arrays import arrow, joined
+from recsys.dates import DAY
 from recsys.errors import SonglabError
 from recsys.formats.answers import Answers
 from recsys.formats.cells import Cells, Coded, batches_of
@@ -22,7 +23,6 @@ from recsys.formats.numbers import parse_numbers
 from recsys.formats.sql import database
 from recsys.formats.strays import MOST_SHARE
 from recsys.formats.table import Table, as_text
-from recsys.moments import DAY
 
 LATEST = 2**32 - 2
 """Early in 2106."""

@@ -44,6 +44,10 @@ class File:
     def __str__(self) -> str:
         return self.name
 
+    @property
+    def cache_key(self) -> str:
+        return self.token
+
 
 @dataclass(frozen=True, eq=False)
 class Part:

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from recsys.dates import DAY
 from recsys.methods.method import Terms
-from recsys.moments import DAY
 from recsys.words import count
 
 AGES = {

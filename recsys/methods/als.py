@@ -5,8 +5,8 @@ from implicit.cpu.als import AlternatingLeastSquares
 from scipy.sparse import csr_matrix
 
 from recsys.data.arrays import with_values
-from recsys.data.dataset import Dataset
 from recsys.data.history import Histories
+from recsys.dataset import Dataset
 from recsys.methods.factors import FactorMethod, regularization, vector_length
 from recsys.methods.method import State
 from recsys.methods.model import Model

@@ -4,8 +4,8 @@ import numpy as np
 from implicit.cpu.bpr import BayesianPersonalizedRanking
 from scipy.sparse import csr_matrix
 
-from recsys.data.dataset import Dataset
 from recsys.data.history import Histories
+from recsys.dataset import Dataset
 from recsys.methods.factors import FactorMethod, regularization, vector_length
 from recsys.methods.method import State
 from recsys.methods.model import Model

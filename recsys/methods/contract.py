@@ -5,8 +5,8 @@ from typing import Any, ClassVar, Generic, NamedTuple, Protocol, Self, TypeVar
 
 import numpy as np
 
-from recsys.data.dataset import Dataset
 from recsys.data.history import Histories
+from recsys.dataset import Dataset
 from recsys.errors import SonglabError
 from recsys.params import Configurable, Value
 from recsys.ranking import Scores

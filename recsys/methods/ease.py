@@ -4,8 +4,8 @@ import numpy as np
 from scipy.linalg import inv
 from scipy.sparse import csr_matrix
 
-from recsys.data.dataset import Dataset
 from recsys.data.history import Histories
+from recsys.dataset import Dataset
 from recsys.methods.method import Method, State, Terms
 from recsys.methods.model import Model
 from recsys.methods.weighting import weigh

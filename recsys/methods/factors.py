@@ -5,8 +5,8 @@ from typing import Any, ClassVar
 import numpy as np
 from scipy.sparse import csr_matrix
 
-from recsys.data.dataset import Dataset
 from recsys.data.history import Histories
+from recsys.dataset import Dataset
 from recsys.methods.method import Method, Terms
 from recsys.methods.model import Model
 from recsys.params import slider

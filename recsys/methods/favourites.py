@@ -3,9 +3,9 @@
 import numpy as np
 from scipy.sparse import csr_matrix
 
-from recsys.data.dataset import Dataset
 from recsys.data.events import fading
 from recsys.data.history import Histories
+from recsys.dataset import Dataset
 from recsys.methods.ages import by_age
 from recsys.methods.method import Method, State, Terms
 from recsys.methods.model import Model

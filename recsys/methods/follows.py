@@ -4,8 +4,8 @@ import numpy as np
 from scipy.sparse import csr_matrix, diags, vstack
 
 from recsys.data.arrays import with_values
-from recsys.data.dataset import Dataset
 from recsys.data.history import Histories
+from recsys.dataset import Dataset
 from recsys.methods.method import Method, State, Terms, product_terms
 from recsys.methods.model import Model
 from recsys.methods.weighting import faded_plays, half_life, shrinkage

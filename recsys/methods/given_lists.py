@@ -11,9 +11,8 @@ import numpy as np
 from scipy.sparse import csr_matrix
 
 from recsys.data.arrays import contains, positions, take_rows
-from recsys.data.dataset import Dataset
 from recsys.data.history import Histories
-from recsys.data.split import Split
+from recsys.dataset import Dataset, Split
 from recsys.errors import SonglabError, expect
 from recsys.formats.answers import PLAYS, Guidance
 from recsys.formats.lists import ListRows, locate, read_list_rows, without_apostrophe
@@ -48,7 +47,8 @@ class GivenLists(Method):
     def __repr__(self) -> str:
         return f"<Lists '{self.title}' for {count(len(self.rows.users.values), 'user')}>"
 
-    def identity(self, fit_only: bool = False) -> tuple[Hashable, ...]:
+    @property
+    def cache_key(self) -> Hashable:
         return (GivenLists, self.token)
 
     def learn(self, data: Dataset, seed: int, progress: Progress) -> State:

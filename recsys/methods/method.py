@@ -7,13 +7,14 @@ from typing import Self
 import numpy as np
 from scipy.sparse import csr_matrix
 
-from recsys.data.dataset import Dataset
+from recsys.dataset import Dataset
 from recsys.errors import SonglabError, expect, expect_among, whole_number, wrong_kind
 from recsys.methods.contract import BaseMethod, Terms
 from recsys.methods.contract import Convergence as Convergence
 from recsys.methods.contract import State as State
 from recsys.methods.model import Model
 from recsys.ranking import SparseProduct
+from recsys.runtime.keys import key_of
 from recsys.runtime.progress import Progress, silent
 from recsys.runtime.threads import free_memory
 
@@ -54,18 +55,21 @@ class Method(BaseMethod[Model]):
             values |= {**self.presets.get("textbook", {}), **self.presets.get(preset, {})}
         return self.with_values(values)
 
-    def identity(self, fit_only: bool = False) -> tuple[Hashable, ...]:
-        """All that decides this method's results, or only its fit: its class and its attributes."""
-        ignored = {
-            name
-            for name, param in self.params().items()
-            if not self.applies(name) or (fit_only and not param.refit)
-        }
-        own = ((name, _as_key(value)) for name, value in vars(self).items() if name not in ignored)
-        return (type(self), *own)
+    @property
+    def cache_key(self) -> Hashable:
+        """The method counts by its class and all its attributes, but for those without effect."""
+        idle = [name for name in self.params() if not self.applies(name)]
+        return key_of((type(self), {n: own for n, own in vars(self).items() if n not in idle}))
+
+    def for_fitting(self) -> Self:
+        """Returns this method with the defaults of those parameters that only `score` reads."""
+        params = self.params()
+        switches = {own.only_if[0] for own in params.values() if own.refit and own.only_if}
+        usual = {n: own.default for n, own in params.items() if not (own.refit or n in switches)}
+        return self.with_values(usual) if usual else self
 
     def fit(self, data: Dataset, seed: int = 0, progress: Progress = silent) -> Model:
-        """Learn from the data. The same seed gives the same model.
+        """Learns from the data. The same seed gives the same model.
 
         >>> recsys.HPF(factors=5).fit(data, seed=1)  # doctest: +ELLIPSIS
         <Model: HPF(factors=5) on 300 users and ... songs>
@@ -84,28 +88,6 @@ class Method(BaseMethod[Model]):
         if not isinstance(state, dict):
             raise SonglabError(f"The learn of {self.name} must return a dict.")
         return Model(self, data, state, time.perf_counter() - started, seed=seed)
-
-
-class _SameObject:
-    """Equal only to the very object that it wraps. It keeps that alive, so its id stays its own."""
-
-    def __init__(self, value: object) -> None:
-        self.value = value
-
-    def __hash__(self) -> int:
-        return id(self.value)
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, _SameObject) and other.value is self.value
-
-
-def _as_key(value: object) -> Hashable:
-    """Plain values count by what they are, and all others by which object they are."""
-    if value is None or type(value) in (bool, int, float, str):
-        return repr(value)
-    if type(value) is tuple:
-        return tuple(map(_as_key, value))
-    return _SameObject(value)
 
 
 def can_learn_for_few(method: Method) -> bool:

@@ -12,8 +12,9 @@ import numpy as np
 import pandas as pd
 
 from recsys.data.arrays import TEXT, id_text, index, positions
-from recsys.data.dataset import Dataset, Id
 from recsys.data.history import Histories, History, histories_of, radio_of
+from recsys.data.interactions import Id
+from recsys.dataset import Dataset
 from recsys.errors import NotANumberError, SonglabError, expect, whole_number
 from recsys.methods.contract import BaseMethod, State
 from recsys.methods.similar import nearest_songs, neighbour_table
@@ -26,6 +27,7 @@ from recsys.ranking.tiles import TileIndex
 from recsys.runtime.cluster import Cluster, expect_cluster
 from recsys.runtime.progress import Progress, silent
 from recsys.runtime.threads import blocks, in_parallel
+from recsys.splits.questions import Questions
 
 R = TypeVar("R")
 
@@ -134,14 +136,15 @@ class Model:
     ) -> Iterator[pd.DataFrame]:
         names = self.data.users[users] if ids is None or users.min() >= 0 else ids
 
-        def tabulate(block: slice, histories: Histories) -> pd.DataFrame:
+        def tabulate(block: slice) -> pd.DataFrame:
+            histories = Histories.of(self.data, users[block], None if ids is None else ids[block])
             table = self.table(self.top(histories, n))
             rows = table.pop("row").to_numpy()
             table.insert(0, "user", names.array.take(block.start + rows))
             return table
 
         width = ROW_CELLS * whole_number(n, "n")
-        return self.each_block(users, tabulate, width, progress, ids, cluster)
+        return self.in_blocks(len(users), tabulate, width, progress, cluster)
 
     def explain(
         self, song: Id, user: Id | None = None, history: History | None = None
@@ -237,11 +240,12 @@ class Model:
         return groups.table.assign(listener_share=groups.shares(plays))
 
     def named_groups(self) -> TasteGroups:
-        def plays_per_group(_: slice, histories: Histories) -> np.ndarray:
+        def plays_per_group(users: slice) -> np.ndarray:
+            histories = Histories.of(self.data, np.arange(users.start, users.stop))
             return self.method.taste_mix(self, histories).sum(axis=0, dtype=np.float64)
 
         weights = self.method.taste_groups(self)
-        plays = list(self.each_block(np.arange(len(self.data.users)), plays_per_group))
+        plays = list(self.in_blocks(len(self.data.users), plays_per_group))
         return name_groups(self.data.catalogue, weights, np.sum(plays, axis=0))
 
     def convergence(self) -> pd.DataFrame:
@@ -289,26 +293,25 @@ class Model:
                 scores, histories, starts, songs, depth, head
             )
 
-    def held_out_ranks(
+    def answer(
         self,
-        users: np.ndarray,
-        starts: np.ndarray,
-        songs: np.ndarray,
+        questions: Questions[Dataset],
+        asked: np.ndarray,
         depth: int,
         head: int,
         progress: Progress = silent,
-        ids: pd.Index | None = None,
     ) -> tuple[np.ndarray, ...]:
-        """`ranks` for many users: ranks, the lists' heads, and how much of each is no fill."""
+        """Answers some questions. It returns the first arrays of a `Result`, from `starts` on."""
+        starts, songs, _ = questions.wanted_by(asked)
 
-        def rank(rows: slice, histories: Histories) -> tuple[np.ndarray, ...]:
-            edges = starts[rows.start : rows.stop + 1]
+        def rank(rows: slice) -> tuple[np.ndarray, ...]:
+            edges, shown = starts[rows.start : rows.stop + 1], questions.histories(asked[rows])
             wanted = songs[edges[0] : edges[-1]]
-            ranks, lists = self.ranks(histories, edges - edges[0], wanted, depth, head)
+            ranks, lists = self.ranks(shown, edges - edges[0], wanted, depth, head)
             return ranks, lists.songs, lists.scored
 
-        parts = self.each_block(users, rank, depth, progress, ids)
-        return tuple(map(np.concatenate, zip(*parts, strict=True)))
+        parts = self.in_blocks(len(asked), rank, depth, progress)
+        return (starts, *map(np.concatenate, zip(*parts, strict=True)))
 
     def pair_scores(
         self, histories: Histories, starts: np.ndarray, songs: np.ndarray
@@ -326,34 +329,28 @@ class Model:
         except NotANumberError:
             raise NotANumberError(self.method.name) from None
 
-    def each_block(
+    def in_blocks(
         self,
-        users: np.ndarray,
-        work: Callable[[slice, Histories], R],
+        count: int,
+        work: Callable[[slice], R],
         width: int = 1,
         progress: Progress = silent,
-        ids: pd.Index | None = None,
         cluster: Cluster | None = None,
     ) -> Iterator[R]:
-        """Do `work` on blocks of training users, on all cores.
+        """Does `work` on blocks of so many listeners, on all cores.
 
-        A user of -1 has no history, and `ids` then says who all of them are. `width` is the room
-        that one user's result takes, counted in scores.
+        `width` is the room that one listener's result takes, counted in scores.
         """
         songs = len(self.data.songs)
         size = self.method.block_users or min(BLOCK_CELLS // songs, BLOCK_USERS)
         size = max(1, min(size, BLOCK_CELLS // min(width, ROW_CELLS * songs)))
 
-        def on_block(rows: slice) -> R:
-            own_ids = None if ids is None else ids[rows]
-            return work(rows, Histories.of(self.data, users[rows], own_ids))
-
         def on_blocks(some: list[slice], progress: Progress) -> list[R]:
-            return list(in_parallel(on_block, some, progress))
+            return list(in_parallel(work, some, progress))
 
-        every = blocks(len(users), size)
+        every = blocks(count, size)
         if cluster is None:
-            return in_parallel(on_block, every, progress)
+            return in_parallel(work, every, progress)
         batches = [every[some] for some in blocks(len(every), CLUSTER_BLOCKS)]
         return chain.from_iterable(cluster.map(self.data, on_blocks, batches, progress))
 

@@ -9,7 +9,7 @@ from implicit.nearest_neighbours import NearestNeighboursScorer, all_pairs_knn
 from scipy.sparse import csr_matrix, vstack
 
 from recsys.data.arrays import keep_entries, row_of_entries
-from recsys.data.dataset import Dataset
+from recsys.dataset import Dataset
 from recsys.ranking.compiled import kernel
 from recsys.ranking.kernels import PRIORITY, Array, Csr, cut
 from recsys.runtime.threads import blocks, in_parallel, threads

@@ -37,8 +37,13 @@ def method_named(name: str) -> type[Method]:
     return METHODS[name.lower()]
 
 
+def methods_from(path: Path) -> list[str]:
+    """Returns the names of the methods that have been loaded from a file."""
+    return [name for name, file in PLUGIN_FILES.items() if file.resolve() == path.resolve()]
+
+
 def load_plugin(path: str | os.PathLike[str]) -> list[str]:
-    """Run a Python file, so that a Study can name the methods that it defines. Returns the names.
+    """Runs a Python file, so that a Study can name the methods in it. Returns their names.
 
     A file is run only once.
 
@@ -48,7 +53,7 @@ def load_plugin(path: str | os.PathLike[str]) -> list[str]:
     expect(path, str | os.PathLike, "The plug-in", "a path")
     path = Path(path)
     check_readable(path)
-    if known := [name for name, file in PLUGIN_FILES.items() if file.resolve() == path.resolve()]:
+    if known := methods_from(path):
         return known
     spec = importlib.util.spec_from_file_location(f"{PLUGIN_MODULES}{len(METHODS)}", path)
     if spec is None or spec.loader is None:

@@ -4,8 +4,8 @@ import numpy as np
 from scipy.sparse import csr_matrix
 
 from recsys.data.arrays import row_of_entries, with_values
-from recsys.data.dataset import Dataset
 from recsys.data.history import Histories
+from recsys.dataset import Dataset
 from recsys.methods.method import Method, State, Terms, product_terms
 from recsys.methods.model import Model
 from recsys.methods.nearest import memory_for, nearest_columns

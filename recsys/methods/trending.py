@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from recsys.data.dataset import Dataset
 from recsys.data.history import Histories
+from recsys.dataset import Dataset
 from recsys.methods.ages import by_age
 from recsys.methods.method import Method, State, Terms
 from recsys.methods.model import Model

@@ -4,8 +4,8 @@ import numpy as np
 from scipy.sparse import csr_matrix
 
 from recsys.data.arrays import with_values
-from recsys.data.dataset import Dataset
 from recsys.data.history import Histories
+from recsys.dataset import Dataset
 from recsys.errors import SonglabError
 from recsys.methods.method import Method, State, Terms, product_parts
 from recsys.methods.model import Model

@@ -6,9 +6,9 @@ import numpy as np
 from scipy.sparse import csr_matrix
 
 from recsys.data.arrays import row_sums, scale_rows, with_values
-from recsys.data.dataset import Dataset
 from recsys.data.events import fading
 from recsys.data.history import Histories
+from recsys.dataset import Dataset
 from recsys.params import choice, slider
 
 WEIGHTINGS = {

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from recsys.present.tables import METRICS, VARIETY
-from recsys.study.changes import Changes
+from recsys.saved.changes import Changes
 from recsys.words import count
 
 

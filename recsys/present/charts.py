@@ -7,7 +7,7 @@ from typing import Any
 import altair as alt
 import pandas as pd
 
-from recsys.evaluation.comparison import Contender
+from recsys.evaluation.contenders import Contender
 from recsys.formats.export import records
 from recsys.methods.method import PRESETS
 

@@ -6,13 +6,14 @@ import numpy as np
 import pandas as pd
 
 from recsys.data.arrays import positions
-from recsys.data.split import Split
+from recsys.dataset import Split
+from recsys.dates import day_and_time
+from recsys.engine.evaluation import Evaluation
 from recsys.errors import expect
-from recsys.evaluation.comparison import Comparison, Contender
+from recsys.evaluation.contenders import Contender
 from recsys.evaluation.result import Difference, paired
 from recsys.evaluation.segments import KNOWN_ARTISTS, NO_ARTIST, REGULAR, REPEATS
 from recsys.methods.method import PRESETS, Method
-from recsys.moments import day_and_time
 from recsys.study import version_one
 from recsys.words import count, listing
 
@@ -61,43 +62,43 @@ def in_hundred(share: float) -> str:
     return f"{100 * share:.0f}" if share >= 0.02 or share == 0 else f"{100 * share:.2g}"
 
 
-def verdict(comparison: Comparison) -> str:
+def verdict(comparison: Evaluation) -> str:
     """Which method has the best MAP, and whether its lead is clear.
 
     >>> recsys.verdict(recsys.evaluate(split, [recsys.Popularity(), recsys.ItemItem()]))[:14]
     'Item-item wins'
     """
-    expect(comparison, Comparison, "comparison", "a result of recsys.evaluate")
+    expect(comparison, Evaluation, "comparison", "a result of recsys.evaluate")
     return " ".join([winner(comparison), *against_yardsticks(comparison)])
 
 
-def winner(comparison: Comparison) -> str:
-    best, *others = comparison.ranking()
-    label, value = comparison.label(best), comparison.ap(best).mean()
+def winner(evaluation: Evaluation) -> str:
+    best, *others = evaluation.ranking()
+    label, value = evaluation.label(best), evaluation.ap(best).mean()
     if not value:
-        return f"No method finds a held-out song in its top {comparison.k}."
+        return f"No method finds a held-out song in its top {evaluation.k}."
     figure = f"a MAP of {value:.4f}"
-    baseline = comparison.baseline
-    if baseline and baseline != best and (charts := comparison.ap(baseline).mean()):
+    baseline = evaluation.baseline
+    if baseline and baseline != best and (charts := evaluation.ap(baseline).mean()):
         figure += f", {value / charts:.1f} times that of popularity"
     if not others:
         return f"{label} has {figure}."
-    level = [comparison.label(o) for o in others if not comparison.difference(best, o).is_clear]
+    level = [evaluation.label(o) for o in others if not evaluation.difference(best, o).is_clear]
     if level:
         return (
             f"{label} scores highest, with {figure}, but with no "
             f"clear difference from {listing(level)}."
         )
-    return f"{label} wins, with {figure}, clearly ahead of {comparison.label(others[0])}."
+    return f"{label} wins, with {figure}, clearly ahead of {evaluation.label(others[0])}."
 
 
-def overlap_explained(comparison: Comparison) -> str:
+def overlap_explained(evaluation: Evaluation) -> str:
     """For a clear lead above two intervals that overlap."""
-    best, *others = comparison.ranking()
-    low = comparison.results[best].map(comparison.k).low
+    best, *others = evaluation.ranking()
+    low = evaluation.results[best].map(evaluation.k).low
     is_hidden = any(
-        comparison.results[other].map(comparison.k).high > low
-        and comparison.difference(best, other).is_clear
+        evaluation.results[other].map(evaluation.k).high > low
+        and evaluation.difference(best, other).is_clear
         for other in others
     )
     sentence = (
@@ -106,15 +107,15 @@ def overlap_explained(comparison: Comparison) -> str:
     return sentence if is_hidden else ""
 
 
-def against_yardsticks(comparison: Comparison) -> list[str]:
+def against_yardsticks(evaluation: Evaluation) -> list[str]:
     """How the best method stands to those that only follow the trend, or repeat what was played."""
-    best, *runner_up = map(comparison.contender, comparison.ranking()[:2])
+    best, *runner_up = map(evaluation.contender, evaluation.ranking()[:2])
     sentences = []
-    for other, result in comparison.yardsticks().items():
+    for other, result in evaluation.yardsticks().items():
         is_named = any(other.method == second.method for second in runner_up)
         if type(other.method) is not type(best.method) and not is_named:
-            theirs = result.average_precision(comparison.k)
-            gap = paired(comparison.ap(best.name), theirs)
+            theirs = result.average_precision(evaluation.k)
+            gap = paired(evaluation.ap(best.name), theirs)
             standing = "clearly ahead of" if gap.estimate.mean > 0 else "clearly behind"
             sentences.append(
                 f"{best.label} is {standing if gap.is_clear else 'not clearly different from'} "
@@ -130,7 +131,7 @@ def how_split(split: Split) -> str:
     if split.is_random:
         return "The held-out songs were played, but hidden from the methods at random."
     songs = "the new songs" if split.train.target == "new" else "all songs, repeats too,"
-    until = split.train.splitter.until
+    until = split.rule.until
     end = f" before {day_and_time(until, split.train.has_dates)}" if until else ""
     return (
         f"The methods know the plays before {split.cut_in_words}. "
@@ -138,8 +139,8 @@ def how_split(split: Split) -> str:
     )
 
 
-def who_is_scored(comparison: Comparison) -> str:
-    split, scored = comparison.split, len(comparison.users)
+def who_is_scored(evaluation: Evaluation) -> str:
+    split, scored = evaluation.split, len(evaluation.users)
     have = f"{count(len(split.test.users), 'listener')} with a held-out song"
     who = f"all {have}" if scored == len(split.test.users) else f"a random {scored:,} of the {have}"
     others = len(split.whole.users) - int(
@@ -150,18 +151,18 @@ def who_is_scored(comparison: Comparison) -> str:
     )
 
 
-def headline(comparison: Comparison, name: str = "") -> str:
+def headline(evaluation: Evaluation, name: str = "") -> str:
     """A method's top 10s against popularity's. By default, of the one that serves the most."""
-    hits = {own: 1.0 * (comparison.results[own].hits(10) > 0) for own in comparison.ranking()}
+    hits = {own: evaluation.results[own].hit_rate(10) for own in evaluation.ranking()}
     order = sorted(hits, key=lambda own: -hits[own].mean())
-    baseline = comparison.baseline or order[0]
+    baseline = evaluation.baseline or order[0]
     best = name or next((other for other in order if other != baseline), baseline)
     song = "a hidden song"
-    if comparison.split.cut is not None:
-        new = "new " if comparison.split.train.target == "new" else ""
+    if evaluation.split.cut is not None:
+        new = "new " if evaluation.split.train.target == "new" else ""
         song = f"a {new}song they went on to play"
     sentence = (
-        f"{comparison.label(best)} finds {song} in its top 10 "
+        f"{evaluation.label(best)} finds {song} in its top 10 "
         f"for {in_hundred(hits[best].mean())} in 100 listeners"
     )
     if best == baseline:
@@ -191,18 +192,18 @@ def over_seeds(runs: pd.DataFrame, lineup: Sequence[Contender]) -> str:
     return f"{label} has the highest MAP with {wins.iloc[0]} of {seeds}."
 
 
-def over_windows(windows: pd.DataFrame, comparison: Comparison) -> str:
+def over_windows(windows: pd.DataFrame, evaluation: Evaluation) -> str:
     """Whether the best method is the best at every cut. `windows` has a MAP per cut and method."""
     maps = windows.pivot(index="cut", columns="method", values="map")
-    best = next(name for name in comparison.ranking() if name in maps)
-    label, others = comparison.label(best), maps.drop(columns=best)
+    best = next(name for name in evaluation.ranking() if name in maps)
+    label, others = evaluation.label(best), maps.drop(columns=best)
     if others.empty:
         return f"{label}'s MAP runs from {maps[best].min():.4f} to {maps[best].max():.4f}."
     wins, cuts = int((maps[best] > others.max(axis=1)).sum()), count(len(maps), "cut")
     if wins == len(maps):
         return f"{label} wins every time: it has the highest MAP at {wins} of {cuts}."
     ahead = others[others.max(axis=1) > maps[best]].idxmax(axis=1).value_counts()
-    rest = [f"{comparison.label(name)} at {times}" for name, times in ahead.items()]
+    rest = [f"{evaluation.label(name)} at {times}" for name, times in ahead.items()]
     return (
         f"{label} does not win every time: it has the highest MAP at "
         f"{listing([f'{wins} of {cuts}', *rest])}."
@@ -222,16 +223,16 @@ def radio(table: pd.DataFrame, lineup: Sequence[Contender]) -> str:
     )
 
 
-def _best_and_charts(table: pd.DataFrame, comparison: Comparison) -> list[tuple[str, pd.DataFrame]]:
-    names = dict.fromkeys(filter(None, [comparison.ranking()[0], comparison.baseline]))
-    return [(comparison.label(name), table[table["method"] == name]) for name in names]
+def _best_and_charts(table: pd.DataFrame, evaluation: Evaluation) -> list[tuple[str, pd.DataFrame]]:
+    names = dict.fromkeys(filter(None, [evaluation.ranking()[0], evaluation.baseline]))
+    return [(evaluation.label(name), table[table["method"] == name]) for name in names]
 
 
-def by_novelty(table: pd.DataFrame, comparison: Comparison) -> str:
+def by_novelty(table: pd.DataFrame, evaluation: Evaluation) -> str:
     """`table` is the evaluation's of that name."""
-    (label, own), *charts = _best_and_charts(table, comparison)
+    (label, own), *charts = _best_and_charts(table, evaluation)
     groups = [f"{r.value:.1%} of the {r.size:,} {r.segment.lower()}" for r in own.itertuples()]
-    sentence = f"In its top {comparison.k}, {label} finds {listing(groups)}."
+    sentence = f"In its top {evaluation.k}, {label} finds {listing(groups)}."
     for other, theirs in charts:
         sentence += f" {other} finds {listing([f'{value:.1%}' for value in theirs['value']])}."
     hits = (own["value"] * own["size"]).set_axis(own["segment"])
@@ -245,8 +246,8 @@ def by_novelty(table: pd.DataFrame, comparison: Comparison) -> str:
     return sentence
 
 
-def by_loyalty(table: pd.DataFrame, comparison: Comparison) -> str:
-    (label, own), *charts = _best_and_charts(table, comparison)
+def by_loyalty(table: pd.DataFrame, evaluation: Evaluation) -> str:
+    (label, own), *charts = _best_and_charts(table, evaluation)
     groups = [
         f"{row.value:.4f} for {count(row.size, row.segment.lower().removesuffix('s'))}"
         for row in own.itertuples()
@@ -257,12 +258,12 @@ def by_loyalty(table: pd.DataFrame, comparison: Comparison) -> str:
     return sentence
 
 
-def leaders(table: pd.DataFrame, comparison: Comparison, subject: str) -> str:
+def leaders(table: pd.DataFrame, evaluation: Evaluation, subject: str) -> str:
     """Which method scores highest in each segment of a table. `subject` has a {} for segments."""
     led: dict[str, list[str]] = {}
     for segment, own in table.groupby("segment", sort=False):
         if (best := own[own["value"] == own["value"].max()])["value"].any():
-            led.setdefault(listing([*map(comparison.label, best["method"])]), []).append(
+            led.setdefault(listing([*map(evaluation.label, best["method"])]), []).append(
                 str(segment)
             )
     parts = [f"{who} for {subject.format(listing(segments))}" for who, segments in led.items()]

@@ -7,12 +7,11 @@ import numpy as np
 import pandas as pd
 
 from recsys.data.arrays import positions
-from recsys.data.dataset import Dataset
 from recsys.data.search import search
-from recsys.data.split import Split
-from recsys.evaluation.comparison import Contender
+from recsys.dataset import Dataset, Split
+from recsys.dates import day
+from recsys.evaluation.contenders import Contender
 from recsys.evaluation.listener import Listener, Served
-from recsys.moments import day
 from recsys.present.tables import number
 from recsys.words import count
 
@@ -106,7 +105,7 @@ def played(listener: Listener, most: int) -> list[Song]:
 
 def held_out_songs(listener: Listener, most: int) -> list[Song]:
     split, songs = listener.split, listener.held_out[:most]
-    in_training, played = split.train_songs[songs], listener.plays
+    in_training, played = split.questions.train_songs[songs], listener.plays
     remarks: list[list[str]] = [
         ["nobody played it in training"] if song < 0 else ["a repeat"] if song in played else []
         for song in in_training.tolist()

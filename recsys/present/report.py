@@ -9,15 +9,18 @@ from pathlib import Path
 from typing import Any
 
 from recsys import __version__
-from recsys.data.splitter import FLATTERS
+from recsys.engine.evaluation import Evaluation
+from recsys.engine.report import LIST_LENGTH, Example, ReportContent, report_content
+from recsys.engine.series import Lineup
 from recsys.errors import expect
+from recsys.evaluation.scoring import Scoring
 from recsys.formats.demo import NOTE
-from recsys.present import charts, decision, findings, listener, markup, rules, tables, time_charts
+from recsys.present import advice, charts, findings, listener, markup, rules, tables, time_charts
 from recsys.ranking.stage import idle_rules
 from recsys.runtime.atomic import replacing
+from recsys.runtime.tasks import Work, task
+from recsys.splits.at_random import FLATTERS
 from recsys.study import sources
-from recsys.study.dossier import LIST_LENGTH, Dossier, Example, compile_dossier
-from recsys.study.evaluation import Evaluation
 from recsys.study.study import Study
 from recsys.words import count
 
@@ -81,11 +84,20 @@ def report(
         given["identify"] = "yes" if identify else "no"
     chosen = {name: value for name, value in given.items() if value is not None}
     brief = (evaluation.study or Study()).with_values(chosen)
-    return Report(brief.title, render(compile_dossier(evaluation, brief)))
+    making = reporting(evaluation.scoring, evaluation.contenders, brief, evaluation.study)
+    return Report(brief.title, evaluation.store.run(making))
 
 
-def render(dossier: Dossier) -> str:
-    evaluation, split = dossier.evaluation, dossier.evaluation.split
+@task("Making the report")
+def reporting(
+    work: Work, scoring: Scoring, lineup: Lineup, brief: Study, study: Study | None
+) -> str:
+    """Gives the report as HTML. `brief` has its text, and `study` names its data."""
+    return _render(report_content(work, scoring, lineup, brief, study))
+
+
+def _render(content: ReportContent) -> str:
+    evaluation, split = content.evaluation, content.evaluation.split
     sections = {
         "accuracy": _accuracy,
         "scores": _scores,
@@ -98,54 +110,54 @@ def render(dossier: Dossier) -> str:
     )
     if evaluation.study:
         subtitle += f" of {sources.title_of(evaluation.study)}"
-    parts: dict[str, Any] = {name: sections[name](dossier) for name in dossier.brief.sections}
-    terms = [*TERMS, *(CHECK_TERMS if "scores" in dossier.brief.sections else ())]
-    if "listeners" in dossier.brief.sections:
+    parts: dict[str, Any] = {name: sections[name](content) for name in content.brief.sections}
+    terms = [*TERMS, *(CHECK_TERMS if "scores" in content.brief.sections else ())]
+    if "listeners" in content.brief.sections:
         terms += list(parts["listeners"]["variety"].columns[1:])
     return markup.document(
         "report.html",
-        brief=dossier.brief,
+        brief=content.brief,
         style=markup.source("parts.css") + markup.source("report.css"),
         made_up=NOTE if evaluation.split.train.made_up else "",
         subtitle=subtitle,
-        advice=decision.what_to_ship(dossier.decision),
-        why=decision.why(dossier.decision),
-        grounds=_grounds(dossier),
-        headline=findings.headline(dossier.decision.comparison, dossier.decision.choice),
+        advice=advice.what_to_ship(content.decision),
+        why=advice.why(content.decision),
+        grounds=_grounds(content),
+        headline=findings.headline(content.decision.evaluation, content.decision.choice),
         verdict=findings.verdict(evaluation),
         how_split=" ".join([findings.how_split(split), *(n for n in split.notes if n == FLATTERS)]),
         exploratory=findings.EXPLORATORY
-        if findings.is_exploratory(methods, dossier.brief.tuned)
+        if findings.is_exploratory(methods, content.brief.tuned)
         else "",
         facts=_facts(evaluation),
-        command=dossier.command,
-        is_private=dossier.brief.identify == "no",
+        command=content.command,
+        is_private=content.brief.identify == "no",
         terms=terms,
         **parts,
     )
 
 
-def _grounds(dossier: Dossier) -> list[tuple[str, str]]:
-    chosen = dossier.decision
-    result = chosen.comparison.results[chosen.choice]
-    if not chosen.comparison.ap(chosen.best).any():
+def _grounds(content: ReportContent) -> list[tuple[str, str]]:
+    chosen = content.decision
+    result = chosen.evaluation.results[chosen.choice]
+    if not chosen.evaluation.ap(chosen.best).any():
         return []
     return [
-        ("The gain", decision.gain(chosen)),
-        ("For whom it fails", decision.failures(chosen)),
-        ("What rules cost", _rules(dossier)),
-        ("The cost to run", decision.running_cost(result)),
+        ("The gain", advice.gain(chosen)),
+        ("For whom it fails", advice.failures(chosen)),
+        ("What rules cost", _rules(content)),
+        ("The cost to run", advice.running_cost(result)),
         ("The limits", LIMITS),
     ]
 
 
-def _rules(dossier: Dossier) -> str:
-    ruled, free, name = dossier.ruled, dossier.free, dossier.decision.choice
+def _rules(content: ReportContent) -> str:
+    ruled, free, name = content.ruled, content.free, content.decision.choice
     catalogue = free.split.train.catalogue
     idle = idle_rules(catalogue, ruled.rules)
-    cost = rules.cost(ruled.rules, ruled, free, name, would=not dossier.evaluation.rules)
-    sample = rules.on_sample(len(ruled.users), len(dossier.evaluation.users))
-    if dossier.evaluation.rules:
+    cost = rules.cost(ruled.rules, ruled, free, name, would=not content.evaluation.rules)
+    sample = rules.on_sample(len(ruled.users), len(content.evaluation.users))
+    if content.evaluation.rules:
         return " ".join([cost, sample, "All figures here are with the rules.", *idle])
     if idle:
         return "No rules were set."
@@ -161,9 +173,9 @@ def _picture(chart: charts.Chart, about: str, width: int = 820) -> dict[str, str
     return {"uri": f"data:image/svg+xml;base64,{svg}", "about": about}
 
 
-def _accuracy(dossier: Dossier) -> dict[str, Any]:
-    evaluation, about = dossier.evaluation, findings.GLOSSARY["MAP"]
-    if unreachable := evaluation.split.unreachable:
+def _accuracy(content: ReportContent) -> dict[str, Any]:
+    evaluation, about = content.evaluation, findings.GLOSSARY["MAP"]
+    if unreachable := evaluation.split.questions.unreachable:
         about = (
             "MAP rises as more of the hidden songs stand near the top of a method's lists. "
             f"It cannot reach 1 here: nobody played {unreachable:.0%} of the hidden "
@@ -171,7 +183,7 @@ def _accuracy(dossier: Dossier) -> dict[str, Any]:
         )
     chart = charts.map_bars(evaluation.maps(), evaluation.contenders, evaluation.k)
     backtest = None
-    if (windows := dossier.windows) is not None:
+    if (windows := content.windows) is not None:
         lineup, has_dates = evaluation.contenders, evaluation.split.train.has_dates
         lines = time_charts.backtest(windows, lineup, evaluation.k, has_dates)
         backtest = _picture(lines, findings.over_windows(windows, evaluation))
@@ -184,18 +196,18 @@ def _accuracy(dossier: Dossier) -> dict[str, Any]:
     }
 
 
-def _scores(dossier: Dossier) -> dict[str, Any]:
-    if isinstance(dossier.checks, str):
-        return {"about": dossier.checks, "charts": [], "table": None}
+def _scores(content: ReportContent) -> dict[str, Any]:
+    if isinstance(content.checks, str):
+        return {"about": content.checks, "charts": [], "table": None}
     pictures, chances = [], {}
-    for contender, checks in zip(dossier.evaluation.contenders, dossier.checks, strict=True):
+    for contender, checks in zip(content.evaluation.contenders, content.checks, strict=True):
         chart = charts.score_histogram(*checks.histogram, contender.colour)
         pictures.append(
             (contender, _picture(chart, contender.label, 400), tables.zero_scores(checks))
         )
         chances[contender.label] = checks.summary["win_chance"]
     about = " Random songs are mostly obscure, so even popularity can pass this check."
-    table = tables.score_checks(dict(zip(chances, dossier.checks, strict=True)))
+    table = tables.score_checks(dict(zip(chances, content.checks, strict=True)))
     return {
         "about": findings.separation(chances, matched=False) + about,
         "charts": pictures,
@@ -203,8 +215,8 @@ def _scores(dossier: Dossier) -> dict[str, Any]:
     }
 
 
-def _segments(dossier: Dossier) -> list[dict[str, str]]:
-    evaluation = dossier.evaluation
+def _segments(content: ReportContent) -> list[dict[str, str]]:
+    evaluation = content.evaluation
     lineup, k = evaluation.contenders, evaluation.k
     pictures = []
     if (novelty := evaluation.by_novelty())["segment"].nunique() > 1:
@@ -228,10 +240,10 @@ def _segments(dossier: Dossier) -> list[dict[str, str]]:
     ]
 
 
-def _listeners(dossier: Dossier) -> dict[str, Any]:
-    evaluation, examples = dossier.evaluation, []
-    for number, example in enumerate(dossier.examples, start=1):
-        name = example.listener.id if dossier.brief.identify == "yes" else str(number)
+def _listeners(content: ReportContent) -> dict[str, Any]:
+    evaluation, examples = content.evaluation, []
+    for number, example in enumerate(content.examples, start=1):
+        name = example.listener.id if content.brief.identify == "yes" else str(number)
         played = listener.played(example.listener, PLAYED_SHOWN)
         more = example.listener.history.plays.nnz - len(played)
         columns = [
@@ -258,7 +270,7 @@ def _why(example: Example, evaluation: Evaluation) -> str:
 
 def _facts(evaluation: Evaluation) -> list[tuple[str, str]]:
     split, study = evaluation.split, evaluation.study
-    data, splitter = split.whole, split.train.splitter
+    data, splitter = split.whole, split.rule
     size = "{users:,} listeners, {songs:,} songs, {rows:,} listener-song pairs.".format(
         **data.summary()
     )
@@ -273,8 +285,8 @@ def _facts(evaluation: Evaluation) -> list[tuple[str, str]]:
         of_what = "all rows" if splitter.by == "row" else "each listener's songs"
         of_what = "all plays" if splitter.target == "all" else of_what
         how = f"{splitter.share:.0%} of {of_what} hidden at random."
-    seed = f"Seed {evaluation.experiment.seed}"
-    if splitter.seed != evaluation.experiment.seed and split.is_random:
+    seed = f"Seed {evaluation.scoring.seed}"
+    if splitter.seed != evaluation.scoring.seed and split.is_random:
         seed += f" for the fits, and {splitter.seed} for the split"
     scored = (
         f"{seed}. Lists are scored down to place {evaluation.k}, for "

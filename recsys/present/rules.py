@@ -1,6 +1,6 @@
 """Rules, and what they cost, in words."""
 
-from recsys.evaluation.comparison import Comparison
+from recsys.engine.evaluation import Evaluation
 from recsys.evaluation.result import paired
 from recsys.ranking.rules import Rules
 from recsys.words import count, listing
@@ -15,8 +15,8 @@ def in_force(rules: Rules) -> str:
     return f"Rules: {'; '.join(phrases(rules))}." if rules else ""
 
 
-def cost(rules: Rules, ruled: Comparison, free: Comparison, name: str, would: bool = False) -> str:
-    """What rules do to one method's MAP. The comparisons have the same methods and listeners."""
+def cost(rules: Rules, ruled: Evaluation, free: Evaluation, name: str, would: bool = False) -> str:
+    """What rules do to one method's MAP. The evaluations have the same methods and listeners."""
     said, label = listing(phrases(rules)), ruled.label(name)
     before, gap = free.ap(name).mean(), paired(ruled.ap(name), free.ap(name))
 
@@ -41,7 +41,7 @@ def _share(share: float) -> str:
     return f"{share:.0%}" if share >= 0.01 else "under 1%"
 
 
-def _standing(ruled: Comparison, free: Comparison, name: str, would: bool) -> str:
+def _standing(ruled: Evaluation, free: Evaluation, name: str, would: bool) -> str:
     best, *others = ruled.ranking()
     if not others or free.ranking()[0] != name or not ruled.ap(best).any():
         return ""

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 import pandas as pd
 
+from recsys.engine.evaluation import Evaluation
 from recsys.evaluation.checks import Checks
-from recsys.evaluation.comparison import Comparison
 from recsys.methods.method import Method
 
 METRICS = {
@@ -31,11 +31,11 @@ VARIETY = {
 }
 
 
-def variety(comparison: Comparison, figures: pd.DataFrame) -> pd.DataFrame:
+def variety(evaluation: Evaluation, figures: pd.DataFrame) -> pd.DataFrame:
     """Without the figures that need artists, where there are none."""
     known = {name: look for name, look in VARIETY.items() if figures[name].notna().any()}
     columns = {title: figures[name].map(form.format) for name, (title, form) in known.items()}
-    return pd.DataFrame({"Method": figures["method"].map(comparison.label), **columns})
+    return pd.DataFrame({"Method": figures["method"].map(evaluation.label), **columns})
 
 
 def number(value: float) -> str:
@@ -44,11 +44,11 @@ def number(value: float) -> str:
     return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.3g}"
 
 
-def metrics(comparison: Comparison, summary: pd.DataFrame) -> pd.DataFrame:
+def metrics(evaluation: Evaluation, summary: pd.DataFrame) -> pd.DataFrame:
     bounds = zip(summary["map_low"], summary["map_high"], strict=True)
     summary = summary.assign(interval=[f"{low:.4f} to {high:.4f}" for low, high in bounds])
     columns = {title: summary[name].map(form.format) for name, (title, form) in METRICS.items()}
-    return pd.DataFrame({"Method": summary["method"].map(comparison.label), **columns})
+    return pd.DataFrame({"Method": summary["method"].map(evaluation.label), **columns})
 
 
 def score_checks(checks: Mapping[str, Checks]) -> pd.DataFrame:

@@ -3,7 +3,7 @@
 import altair as alt
 import pandas as pd
 
-from recsys.moments import DAY, day, day_and_time, to_seconds
+from recsys.dates import DAY, day, day_and_time, to_seconds
 from recsys.present.charts import ACCENT, PICK, Chart, Lineup, base, colours, labelled, tips
 
 PARTS = {"For learning": "#8a8f98", "Held out": ACCENT, "Not used": "#c9ccd2"}

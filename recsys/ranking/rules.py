@@ -191,7 +191,7 @@ class Rules(Configurable):
         return self.values() | self._lists()
 
     @cached_property
-    def key(self) -> str:
+    def cache_key(self) -> str:
         """This hash identifies the rules in caches and saved runs."""
         lists = tuple(self._lists().values())
         return xxh3_128_hexdigest(repr((self.values(), lists)).encode(errors="replace"))

@@ -12,9 +12,9 @@ from scipy.sparse import csr_matrix
 
 from recsys.data.arrays import membership
 from recsys.data.catalogue import Catalogue
-from recsys.data.dataset import Dataset
 from recsys.data.history import Histories
 from recsys.data.search import version_codes
+from recsys.dataset import Dataset
 from recsys.errors import SonglabError
 from recsys.ranking import rule_kernels
 from recsys.ranking.ranker import Lists, Ranker
@@ -174,9 +174,9 @@ _stages: WeakKeyDictionary[Dataset, dict[str, ListStage]] = WeakKeyDictionary()
 
 def stage_for(data: Dataset, rules: Rules = NO_RULES) -> ListStage:
     known = _stages.get(data, {})
-    if (stage := known.get(rules.key)) is None:
+    if (stage := known.get(rules.cache_key)) is None:
         stage = ListStage(data, rules)
-        _stages[data] = dict([*known.items(), (rules.key, stage)][-KEPT_STAGES:])
+        _stages[data] = dict([*known.items(), (rules.cache_key, stage)][-KEPT_STAGES:])
     return stage
 
 

@@ -1,1 +1,1 @@
-"""Running slow work: progress, threads, tasks, background jobs, caches and atomic writes."""
+"""Running slow work: tasks and their keys, jobs, caches, threads and the cluster."""

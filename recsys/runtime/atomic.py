@@ -13,14 +13,14 @@ PARTIAL = ".partial"
 
 
 def is_stream(path: Path) -> bool:
-    """A pipe, a device, or a name such as /dev/stdout for a file that the shell has opened."""
+    """Tells whether a path is a pipe, a device, or a name such as /dev/stdout."""
     is_descriptor = re.fullmatch(r"/dev/std\w+|/(dev|proc/\w+)/fd/\d+", os.path.abspath(path))
     return bool(is_descriptor) or (path.exists() and not path.is_file())
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
-    """Open a file that takes the place of `path` only once it is complete."""
+    """Opens a file that takes the place of `path` only once it is complete."""
     if is_stream(path):
         with path.open("ab") as stream:
             yield stream

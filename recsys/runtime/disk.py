@@ -8,7 +8,7 @@ import hashlib
 import os
 import time
 import zipfile
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
@@ -18,7 +18,7 @@ import pandas as pd
 import platformdirs
 
 from recsys.runtime.atomic import PARTIAL, replacing
-from recsys.runtime.memory import Key, megabytes, size_of
+from recsys.runtime.memory import megabytes, size_of
 from recsys.runtime.records import Record, read_record, write_record
 
 SUFFIX = ".songlab.npz"
@@ -26,7 +26,7 @@ SUFFIX = ".songlab.npz"
 
 @cache
 def code_version() -> str:
-    """Changes whenever the package's code does, so that no outdated entry is ever found."""
+    """Returns a digest of the package's code, so that no outdated entry is ever found."""
     package = Path(__file__).parent.parent
     digest = hashlib.sha256(f"{np.__version__} {pd.__version__} {version('implicit')}".encode())
     for path in sorted(package.rglob("*.py")):
@@ -35,12 +35,14 @@ def code_version() -> str:
 
 
 class Disk:
+    """Holds records in a folder, up to a budget in bytes."""
+
     def __init__(self, folder: Path | None = None, budget: int | None = None) -> None:
         usual = os.environ.get("SONGLAB_CACHE_DIR") or platformdirs.user_cache_dir("songlab")
         self.folder = folder or Path(usual).expanduser()
         self.budget = megabytes("SONGLAB_CACHE_MB", 4000) if budget is None else budget
 
-    def get(self, key: Key, make: Callable[[], Record]) -> Record:
+    def get(self, key: Hashable, make: Callable[[], Record]) -> Record:
         name = hashlib.sha256(repr((code_version(), key)).encode()).hexdigest()[:40]
         path = self.folder / f"{name}{SUFFIX}"
         with contextlib.suppress(Exception), zipfile.ZipFile(path) as archive:
@@ -61,7 +63,7 @@ class Disk:
         self._trim()
 
     def _trim(self) -> None:
-        """Delete the least recently used entries, and drafts that a killed process left."""
+        """Deletes the least recently used entries, and drafts that a killed process left."""
         for draft in self.folder.glob(f".*{PARTIAL}"):
             if draft.stat().st_mtime < time.time() - 600:
                 draft.unlink(missing_ok=True)

@@ -10,7 +10,7 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any, Generic, TypeVar
 
 from recsys.errors import SonglabError
-from recsys.runtime.tasks import Task
+from recsys.runtime.tasks import Store, Task
 
 T = TypeVar("T")
 
@@ -20,8 +20,10 @@ class CancelledError(BaseException):
 
 
 class Job(Generic[T]):
-    def __init__(self, task: Task[T]) -> None:
-        self.key, self.label = task.key, task.label
+    """A task that runs on a thread of its own. It ends with a `value` or an `error`."""
+
+    def __init__(self, key: Hashable, label: str) -> None:
+        self.key, self.label = key, label
         self.started = time.monotonic()
         self.progress = 0.0
         self.value: T | None = None
@@ -31,30 +33,30 @@ class Job(Generic[T]):
 
 
 class Jobs:
-    """`is_present` tells whether an owner, such as a browser tab, is still there."""
+    """Runs all jobs. `is_present` tells whether an owner, such as a tab, is still there."""
 
     def __init__(self, is_present: Callable[[Any], bool] = lambda owner: True) -> None:
         self._is_present = is_present
         self._jobs: dict[Hashable, Job[Any]] = {}
         self._lock = threading.Condition()
 
-    def want(self, task: Task[T], owner: Hashable, niceness: int = 5) -> Job[T]:
-        """The job for a task, which is started if need be. It holds its result while wanted."""
+    def want(self, store: Store, task: Task[T], owner: Hashable, niceness: int = 5) -> Job[T]:
+        """Returns a task's job, which is started if need be. It holds its result while wanted."""
+        key = (store.scope, task.key)
         with self._lock:
-            if (job := self._jobs.get(task.key)) is None:
-                job = self._jobs[task.key] = Job(task)
-                job.value = task.peek()
+            if (job := self._jobs.get(key)) is None:
+                job = self._jobs[key] = Job(key, task.label)
+                job.value = store.peek(task)
                 if job.value is None:
-                    threading.Thread(
-                        target=self._run, args=(job, task, niceness), daemon=True
-                    ).start()
+                    work = (job, store, task, niceness)
+                    threading.Thread(target=self._run, args=work, daemon=True).start()
                 else:
                     job.finished.set()
             job.owners.add(owner)
             return job
 
     def keep_only(self, owner: Hashable, keys: Iterable[Hashable]) -> None:
-        """The owner no longer wants any other job."""
+        """Lets go of all of an owner's jobs but those with these keys."""
         wanted = set(keys)
         with self._lock:
             for job in list(self._jobs.values()):
@@ -73,7 +75,7 @@ class Jobs:
             del self._jobs[job.key]
         return not job.owners
 
-    def _run(self, job: Job[T], task: Task[T], niceness: int) -> None:
+    def _run(self, job: Job[T], store: Store, task: Task[T], niceness: int) -> None:
         if sys.platform == "linux":  # Where each thread has its own priority, let pages go first.
             with contextlib.suppress(OSError):
                 os.nice(niceness)
@@ -85,7 +87,7 @@ class Jobs:
                     raise CancelledError
 
         try:
-            job.value = task.run(progress)
+            job.value = store.run(task, progress)
         except CancelledError:
             pass
         except SonglabError as error:
@@ -94,7 +96,7 @@ class Jobs:
             job.error = SonglabError(f"{job.label} ran out of memory. Lower its settings.")
         except OSError as error:
             job.error = SonglabError(f"{job.label} failed: {error.strerror or error}.")
-        except Exception as error:
+        except BaseException as error:  # Whatever ends a job, its page must hear of it.
             if threading.main_thread().is_alive():  # On exit, thread pools refuse further work.
                 logging.getLogger(__name__).exception("%s failed", job.label)
             job.error = SonglabError(f"{job.label} failed: {type(error).__name__}: {error}")

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import secrets
 import sys
 import threading
 from collections import OrderedDict
@@ -16,13 +17,16 @@ from scipy.sparse import csr_matrix
 from recsys.runtime.progress import Progress, silent, turn
 
 T = TypeVar("T")
-Key = tuple[Hashable, ...]
+Key = tuple[str, Hashable]
+"""A scope, and a key within it."""
 
+SHARED = "shared"
+"""The scope that any visitor may use. An upload has a private one."""
 ARRAY_OVERHEAD = 100
 
 
 def megabytes(variable: str, default: int) -> int:
-    """A size from the environment, in bytes."""
+    """Reads a size in megabytes from the environment, and returns it in bytes."""
     text = os.environ.get(variable, "")
     return (int(text) if text.isdecimal() else default) * 10**6
 
@@ -44,7 +48,7 @@ def size_of(value: object) -> int:
 
 
 class Memory:
-    """The most recently used values up to a budget, and any others that are still in use."""
+    """Holds the most recently used values up to a budget, and any others that are still in use."""
 
     def __init__(self, budget: int | None = None) -> None:
         self.budget = megabytes("SONGLAB_MEMORY_MB", 600) if budget is None else budget
@@ -52,10 +56,11 @@ class Memory:
         self._recent: OrderedDict[Key, tuple[Any, int]] = OrderedDict()
         self._in_use: WeakValueDictionary[Key, Any] = WeakValueDictionary()
         self._makers: WeakValueDictionary[Key, threading.Semaphore] = WeakValueDictionary()
+        self._scopes = {SHARED: SHARED}
         self._lock = threading.RLock()
 
     def peek(self, key: Key) -> Any:
-        """The value, or None."""
+        """Returns the value if it is held, and else None."""
         with self._lock:
             if key not in self._recent:
                 return self._in_use.get(key)
@@ -63,7 +68,7 @@ class Memory:
             return self._recent[key][0]
 
     def get(self, key: Key, make: Callable[[Progress], T], progress: Progress = silent) -> T:
-        """The value, made at most once however many threads ask at the same time."""
+        """Returns the value, which is made at most once however many threads ask for it."""
         with self._lock:
             maker = self._makers.setdefault(key, threading.Semaphore())
         with turn(maker, progress):
@@ -72,9 +77,15 @@ class Memory:
                 self._keep(key, value)
             return value
 
-    def forget(self, scope: str) -> None:
-        """Drop every entry whose key starts with `scope`."""
+    def scope_of(self, owner: str) -> str:
+        """Returns the scope for an owner's entries, such as those of an upload."""
         with self._lock:
+            return self._scopes.setdefault(owner, secrets.token_hex(16))
+
+    def forget(self, owner: str) -> None:
+        """Drops an owner's entries and ends their scope, so that no running job puts one back."""
+        with self._lock:
+            scope = self._scopes.pop(owner, None)
             for key in [key for key in self._recent if key[0] == scope]:
                 self.used -= self._recent.pop(key)[1]
 
@@ -83,7 +94,7 @@ class Memory:
         with self._lock:
             with contextlib.suppress(TypeError):  # Plain tuples and dicts have no weak references.
                 self._in_use[key] = value
-            if size <= self.budget:
+            if size <= self.budget and key[0] in self._scopes.values():
                 self._recent[key] = (value, size)
                 self.used += size
             while self.used > self.budget:

@@ -1,40 +1,122 @@
-"""Slow work as a value: to run here and now, or to hand to a background job."""
+"""Slow work as a value, and the store that runs it and keeps its result."""
 
-import secrets
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Generic, TypeVar
+import inspect
+from collections.abc import Callable, Hashable, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, field, replace
+from functools import wraps
+from typing import Any, Concatenate, Generic, ParamSpec, Self, TypeVar
 
-from recsys.runtime.memory import Key, Memory
+from recsys.runtime.cluster import Cluster
+from recsys.runtime.disk import Disk
+from recsys.runtime.keys import key_of
+from recsys.runtime.memory import SHARED, Memory
 from recsys.runtime.progress import Progress, silent, stage
+from recsys.runtime.records import Record
 
 T = TypeVar("T")
+P = ParamSpec("P")
+
+
+@dataclass(frozen=True, eq=False)
+class Task(Generic[T]):
+    """A call that has not been made yet. Its key follows from its function and its arguments."""
+
+    label: str = field(compare=False)
+    function: Callable[..., T]
+    arguments: tuple[Any, ...] = ()
+    is_kept: bool = True
+    """False for work that is done for its effect, such as a download."""
+
+    @property
+    def key(self) -> Hashable:
+        return key_of(self)
+
+
+def task(label: str) -> Callable[[Callable[Concatenate["Work", P], T]], Callable[P, Task[T]]]:
+    """Makes a function return a `Task` in place of its result.
+
+    The function gets a `Work` first, and may depend on nothing but its other arguments. The label
+    is shown while it runs, and can name those, as in "Fitting {method.label}".
+    """
+
+    def decorate(function: Callable[Concatenate["Work", P], T]) -> Callable[P, Task[T]]:
+        signature = inspect.signature(function)
+
+        @wraps(function)
+        def describe(*args: Any, **keywords: Any) -> Task[T]:
+            call = signature.bind(None, *args, **keywords)
+            call.apply_defaults()
+            return Task(label.format(**call.arguments), function, call.args[1:])
+
+        return describe
+
+    return decorate
+
+
+def _unwatched(label: str) -> AbstractContextManager[Progress]:
+    return nullcontext(silent)
 
 
 @dataclass(frozen=True)
-class Task(Generic[T]):
-    """Slow work, known by a key that says all that its result depends on."""
+class Store:
+    """Runs tasks, and keeps their results. Those of a private scope never reach the disk."""
 
-    memory: Memory
-    key: Key
-    label: str
-    make: Callable[[Progress], T]
+    memory: Memory = field(default_factory=Memory)
+    disk: Disk | None = None
+    scope: str = SHARED
+    cluster: Cluster | None = None
+    """The cluster that takes trials, windows and seeds."""
+    watch: Callable[[str], AbstractContextManager[Progress]] = _unwatched
+    """Shows a task's progress under its label, where the caller does not ask for that itself."""
 
-    def run(self, progress: Progress = silent) -> T:
-        return self.memory.get(self.key, self.make, progress)
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Arrives empty on a cluster's worker, where it keeps results in memory alone."""
+        return Store, ()
 
-    def peek(self) -> T | None:
-        return self.memory.peek(self.key)
+    def run(self, task: Task[T], progress: Progress | None = None) -> T:
+        """Returns a task's result, which is computed on this thread unless it is known."""
+
+        def compute(progress: Progress) -> T:
+            return task.function(Work(self, task, progress), *task.arguments)
+
+        if (known := self.peek(task)) is not None:
+            return known
+        with self.watch(task.label) if progress is None else nullcontext(progress) as step:
+            if not task.is_kept:
+                return compute(step)
+            return self.memory.get((self.scope, task.key), compute, step)
+
+    def peek(self, task: Task[T]) -> T | None:
+        """Returns a task's result if it is known, and never starts any work."""
+        return self.memory.peek((self.scope, task.key))
 
 
-def errand(label: str, make: Callable[[Progress], T]) -> Task[T]:
-    """Work that is done for its effect, such as a download. It is neither shared nor kept."""
-    return Task(Memory(0), ("errand", secrets.token_hex(8)), label, make)
+@dataclass(frozen=True)
+class Work:
+    """What a running task has at hand: it reports its progress, and runs further tasks."""
 
+    store: Store
+    task: Task[Any]
+    progress: Progress
 
-def run_all(tasks: Sequence[Task[T]], progress: Progress = silent) -> list[T]:
-    """One after the other, each with an equal share of the progress."""
-    return [
-        task.run(stage(progress, done / len(tasks), (done + 1) / len(tasks)))
-        for done, task in enumerate(tasks)
-    ]
+    def run(self, task: Task[T]) -> T:
+        return self.store.run(task, self.progress)
+
+    def run_all(self, tasks: Sequence[Task[T]]) -> list[T]:
+        """Runs tasks one after the other, each with an equal share of the progress."""
+        share = 1 / max(len(tasks), 1)
+        return [self.stage(at * share, (at + 1) * share).run(own) for at, own in enumerate(tasks)]
+
+    def stage(self, start: float, end: float) -> Self:
+        """Returns the `Work` of one step, which spans `start` to `end` of the progress."""
+        return replace(self, progress=stage(self.progress, start, end))
+
+    @property
+    def reaches_disk(self) -> bool:
+        return self.store.disk is not None and self.store.scope == SHARED
+
+    def on_disk(self, make: Callable[[], Record]) -> Record:
+        """Returns the task's record from the disk cache if it can, and else makes it."""
+        disk = self.store.disk
+        return disk.get(self.task.key, make) if disk and self.reaches_disk else make()

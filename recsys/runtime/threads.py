@@ -19,11 +19,11 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 MEMORY_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
-"""Where a container has its limit, under either version of cgroups."""
+"""The files in which a container has its memory limit, under either version of cgroups."""
 
 
 def threads() -> int:
-    """`SONGLAB_THREADS`, or else the cores that this process may use."""
+    """Returns `SONGLAB_THREADS`, or else the number of cores that this process may use."""
     chosen = os.environ.get("SONGLAB_THREADS", "")
     if chosen.isdecimal() and int(chosen):
         return int(chosen)
@@ -31,7 +31,7 @@ def threads() -> int:
 
 
 def free_memory() -> int:
-    """Of the machine, or what a container's limit leaves, if that is less."""
+    """Returns the bytes that are free on the machine, or under its container's limit."""
     import psutil
 
     free = int(psutil.virtual_memory().available)
@@ -48,7 +48,7 @@ def blocks(count: int, size: int) -> list[slice]:
 def in_parallel(
     function: Callable[[T], R], items: Iterable[T], progress: Progress = silent
 ) -> Iterator[R]:
-    """Map on threads, in order. It runs only a little ahead of the reader, so results can stream.
+    """Maps on threads, in order and only a little ahead of the reader, so results can stream.
 
     Every call has its own pool: a short job never queues behind a long one.
     """
@@ -67,7 +67,7 @@ def in_parallel(
 
 
 def read_ahead(items: Iterable[T]) -> Iterator[T]:
-    """The same items. Each is made on another thread, while the reader works on the one before."""
+    """Yields the items. Another thread makes the next while the reader works on one."""
     remaining = iter(items)
     with ThreadPoolExecutor(1) as pool:
         coming = pool.submit(list, islice(remaining, 1))
@@ -84,7 +84,7 @@ _blas_holders = 0
 
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
-    """For a method that runs threads of its own.
+    """Limits BLAS to one thread, for a method that runs threads of its own.
 
     The limit is the whole process's, so it is lifted only when the last holder leaves.
     """

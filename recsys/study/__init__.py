@@ -1,1 +1,1 @@
-"""The Study, its three spellings (file, link and command line), and running it."""
+"""Describing a study: the Study, and its spellings as a file, a link and a command line."""

@@ -2,7 +2,6 @@
 
 import shlex
 import sys
-import warnings
 from argparse import ArgumentError, ArgumentParser, Namespace
 from collections.abc import Callable, Collection, Iterable
 from os.path import abspath, basename
@@ -30,7 +29,7 @@ GROUPS = {
     "report": tuple(Group),
     "split": (*_READING, Group.SPLIT, Group.TARGET),
 }
-"""The options that each command takes."""
+"""The groups of options that each command takes."""
 HEADINGS = {
     Group.SEED: Group.SPLIT,
     Group.TARGET: Group.SPLIT,
@@ -77,17 +76,25 @@ def add_flags(parser: ArgumentParser, groups: Collection[Group]) -> None:
         )
 
 
-def study_of(args: Namespace, groups: Collection[Group], say: Callable[[str], None]) -> Study:
-    """The preset, then the settings file, then the flags. Plug-ins are run on the way."""
+def study_of(
+    args: Namespace,
+    groups: Collection[Group],
+    values_to_rerun: Callable[[str, bool], dict[str, Any]],
+    say: Callable[[str], None],
+) -> Study:
+    """Loads plug-ins, then applies the preset, the settings file or saved run, and the flags."""
+    from recsys.formats.unpack import read_file
     from recsys.methods.registry import load_plugin
-    from recsys.study import sources
+    from recsys.study import file, sources
 
     added = [name for path in args.plugin or [] for name in load_plugin(path)]
     study = Study().with_values({"methods": [*CORE, *added]})
     if preset := getattr(args, "preset", None):
         study = study.with_preset(preset)
     flags = flag_values(args, groups)
-    stored = _stored(args, has_plays="plays" in flags)
+    stored = file.values_of(read_file(args.settings)) if args.settings else {}
+    if args.rerun:
+        stored = values_to_rerun(args.rerun, "plays" in flags)
     if "plays" not in stored and "plays" not in flags:
         study = study.with_values(sources.usual_files())
     if "plays" not in stored and "plays" in flags:  # The file's other options go with those plays.
@@ -105,20 +112,6 @@ def study_of(args: Namespace, groups: Collection[Group], say: Callable[[str], No
         source = args.settings or args.rerun
         say(f"The lists in {source} were made for another split, so they are left out.")
     return study
-
-
-def _stored(args: Namespace, has_plays: bool) -> dict[str, Any]:
-    from recsys.formats.unpack import read_file
-    from recsys.study import file
-
-    if args.rerun:
-        from recsys.study import saved
-
-        run = saved.load_run(args.rerun)
-        if has_plays or args.demo:
-            return run.lasting_values()
-        return file.values_of(read_file(run.folder / saved.STUDY))
-    return file.values_of(read_file(args.settings)) if args.settings else {}
 
 
 def flag_values(args: Namespace, groups: Collection[Group]) -> dict[str, Any]:
@@ -144,16 +137,17 @@ def flag_values(args: Namespace, groups: Collection[Group]) -> dict[str, Any]:
 
 
 def _with_dashes(value: Any) -> Any:
-    """Before Python 3.13, argparse reads the value of `--note=--` as an empty list."""
+    """Restores the value of `--note=--`, which argparse loses before Python 3.13."""
     if isinstance(value, list):
         return [_with_dashes(one) for one in value] or "--"
     return value
 
 
 def to_command(study: Study, command: str = "report", folders: bool = True) -> str:
-    """The command line for a Study, as far as the command has use for it. `report` takes all.
+    """Returns a Study as a command line, with the options that the command takes.
 
-    folders: If not, each file has its name alone.
+    command: `report` takes every option.
+    folders: If False, each file is given by its name alone.
 
     >>> recsys.to_command(recsys.Study(plays="plays.txt", k=10), "evaluate")
     'songlab evaluate plays.txt --k 10'
@@ -191,16 +185,12 @@ def to_command(study: Study, command: str = "report", folders: bool = True) -> s
 
 
 def joined(words: list[str]) -> str:
-    """Quoted for this system's shell."""
+    """Joins words into one line, quoted for this system's shell."""
     return (mslex if sys.platform == "win32" else shlex).join(words)
 
 
-def from_command(line: str) -> Study:
-    """The Study of a command line, such as a report's. Any plug-in that it names is run.
-
-    >>> recsys.from_command("songlab evaluate plays.txt --seed 3 -o out.csv")
-    Study(plays=('plays.txt',), seed=3)
-    """
+def parse(line: str) -> tuple[Namespace, Collection[Group]]:
+    """Reads a command line's flags, and returns them with the groups that its command takes."""
     expect(line, str, "line", "a command line")
     try:
         words = (mslex if sys.platform == "win32" else shlex).split(line)
@@ -215,4 +205,4 @@ def from_command(line: str) -> Study:
         args, _ = parser.parse_known_args(words)
     except ArgumentError as error:
         raise SonglabError(f"The command line cannot be read: {error}.") from error
-    return study_of(args, GROUPS[command], warnings.warn)
+    return args, GROUPS[command]

@@ -1,7 +1,7 @@
 """The options of a Study.
 
 An option is declared here and nowhere else. Its flag, its place in the settings file and in a
-link, its slider and its part in the cache keys all follow from the declaration.
+link and its slider all follow from the declaration.
 """
 
 from __future__ import annotations
@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from recsys.formats.answers import MIN_SECONDS
 from recsys.formats.unpack import File
+from recsys.methods import BUILT_IN_CLASSES
 from recsys.params import Configurable, choice, slider
 from recsys.study.options import (
     DATE,
@@ -33,7 +34,7 @@ if TYPE_CHECKING:
     from recsys.ranking.rules import Rules
 
 CORE = ("popularity", "item-item", "user-user", "hpf")
-"""Compared when no method is asked for."""
+"""The methods that are compared when none is asked for."""
 SECTIONS = {
     "accuracy": "Which method wins",
     "listeners": "Example listeners",
@@ -44,7 +45,7 @@ RANDOM = ("user", "row")
 TITLE = "Which recommender wins?"
 
 FileName = str | os.PathLike[str] | File
-"""A path, or an upload."""
+"""A file is named by its path, or is an upload."""
 
 
 def _minimum(label: str, help: str) -> Any:
@@ -69,7 +70,7 @@ class Declared(Configurable):
         most_in_app=1000,
         of_data=True,
     )
-    """A tuple of files or folders; one will do. Without any, the demo."""
+    """The files or folders of plays, as a tuple. One will do, and none means the demo."""
     songs: FileName | None = option(
         None, FILE, Group.DATA, "Artists and titles, such as unique_tracks.txt", of_data=True
     )
@@ -87,7 +88,7 @@ class Declared(Configurable):
         "event, skipped, album, year or genre. Like the next five, it is about another file if it "
         "starts with test:, songs:, history:, lists: or a file's name and a colon",
     )
-    """Each answer as the command line takes it. A dict will do, here and for `events`."""
+    """Each answer is text, as on the command line. A dict will do, here and for `events`."""
     header: Any = answer("header", "yes|no", "Whether the first row is a header")
     sheet: Any = answer("sheet", "NAME", "The sheet of a workbook")
     encoding: Any = answer("encoding", "NAME", "Such as cp1251")
@@ -159,7 +160,7 @@ class Declared(Configurable):
         "(default: where the last --holdout share of the plays begins)",
         of_data=True,
     )
-    """Like `until`, a date or its text."""
+    """The cut, like `until`, is a date or its text."""
     until: Any = option("", DATE, Group.SPLIT, "Score only on plays before this", of_data=True)
     target: str = control(
         choice(
@@ -232,13 +233,12 @@ class Declared(Configurable):
         CORE,
         METHOD,
         Group.METHODS,
-        "popularity, item-item, user-user, hpf, same-artist, als, bpr, ease, rp3beta, "
-        "trending, favourites, follows or blend (default: the first four, and any plug-in's)",
+        f"One of {', '.join(BUILT_IN_CLASSES)} (default: the first four, and any plug-in's)",
         flag="method",
         many=True,
         nothing="none",
     )
-    """Those that are compared, with their settings. A name stands for a method's own."""
+    """The methods that are compared. A name stands for that method with its defaults."""
     resting: Sequence[Method] = ()
     """The settings of methods that are not compared just now, where they are not the defaults."""
     pins: Sequence[Method] = option(
@@ -260,7 +260,7 @@ class Declared(Configurable):
     )
 
     rules: Rules = field(default_factory=_no_rules)
-    """Its sliders, spelled like a method's: `rules.per_artist`. The next four join them."""
+    """The rules' sliders, spelled as in `rules.per_artist`. The next four options add to them."""
     genres: Sequence[str] = option(
         (), TEXT, Group.RULES, "Recommend only this genre", flag="genre", many=True
     )

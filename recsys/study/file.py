@@ -27,7 +27,7 @@ VERSION = 2
 
 
 def to_toml(study: Study, leaving_out: Collection[str] = ()) -> str:
-    """Every value is written, so that the file means the same if a default ever changes."""
+    """Spells a Study with every value, so that it means the same if a default ever changes."""
     options = {
         name: declared.spell(getattr(study, name))
         for name, declared in study.options().items()
@@ -40,7 +40,7 @@ def to_toml(study: Study, leaving_out: Collection[str] = ()) -> str:
 
 
 def values_of(file: File) -> dict[str, Any]:
-    """What a file says, for `Study.with_values`."""
+    """Returns what a settings file says, as values for `Study.with_values`."""
     try:
         tables = tomllib.loads(text_of(file))
     except (ValueError, RecursionError) as error:
@@ -71,7 +71,7 @@ def values_of(file: File) -> dict[str, Any]:
 
 
 def read_study(path: FileName, over: Study | None = None) -> Study:
-    """Open a settings file. What it leaves out comes from `over`, or else from the defaults.
+    """Opens a settings file. What it leaves out comes from `over`, or else from the defaults.
 
     >>> recsys.write_study(recsys.Study(seed=3), "study.toml")
     >>> recsys.read_study("study.toml")
@@ -83,7 +83,7 @@ def read_study(path: FileName, over: Study | None = None) -> Study:
 
 
 def write_study(study: Study, path: str | os.PathLike[str]) -> None:
-    """Write a settings file. Its paths are as the Study has them.
+    """Writes a settings file. Its paths are as the Study has them.
 
     >>> recsys.write_study(recsys.Study(plays="plays.txt", k=10), "study.toml")
     """

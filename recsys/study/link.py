@@ -48,11 +48,11 @@ class View(Configurable):
     """Whether a huge log is read whole, and not a sample of its listeners."""
     song: str | None = None
     neighbour: str | None = None
-    """On Explore."""
+    """The similar listener whom Explore shows."""
     seeds: Sequence[str] = ()
     """The songs that Explore's radio starts from."""
     runs: Sequence[Method] = ()
-    """Pinned on Tune, whether they stand in the comparison or not."""
+    """The settings that are pinned on Tune, whether they are in the comparison or not."""
 
 
 def to_query(study: Study, view: View, start: Study) -> Query:
@@ -106,7 +106,7 @@ def _spelled_view(view: View, shows_ids: bool) -> Query:
 
 
 def from_query(query: Query, start: Study) -> tuple[Study, View, list[str]]:
-    """For a visitor: take over what makes sense and is allowed, and say what is not."""
+    """Takes from a visitor's link what is allowed, and also returns what was wrong."""
     view = View(
         user=_last(query, "user") or None,
         song=_last(query, "song") or None,
@@ -144,7 +144,7 @@ def _last(query: Mapping[str, Sequence[str]], key: str) -> str:
 
 
 def _current(query: Query) -> Query:
-    """A link of any version, as this version would spell it."""
+    """Rewrites a link of any version as this version would spell it."""
     if (version := _last(query, "v")) == VERSION:
         return query
     if version:
@@ -168,7 +168,7 @@ def _current(query: Query) -> Query:
 
 
 def _values(query: Query) -> dict[str, Any]:
-    """All but the data files, for `Study.with_values`."""
+    """Returns all of a link but its data files, as values for `Study.with_values`."""
     options, values = Study.options(), dict[str, Any]()
     for key, words in query.items():
         if key == "methods":
@@ -204,7 +204,7 @@ def _files(query: Query, start: Study) -> dict[str, Any]:
 
 
 def to_link(study: Study, address: str = "http://localhost:8501/") -> str:
-    """A link to a Study, for an app at `address` that has its files on offer.
+    """Returns a link to a Study, for an app at `address` that has its files on offer.
 
     >>> recsys.to_link(recsys.Study(seed=3))
     'http://localhost:8501/?v=2&data=demo&seed=3'
@@ -214,7 +214,7 @@ def to_link(study: Study, address: str = "http://localhost:8501/") -> str:
 
 
 def from_link(link: str, start: Study | None = None) -> Study:
-    """The Study of a link. `start` is what the app was started with, if the link builds on that.
+    """Returns a link's Study. `start` is what the app was started with, if the link needs it.
 
     >>> recsys.from_link("http://localhost:8501/evaluate?v=2&data=demo&k=10")
     Study(k=10)

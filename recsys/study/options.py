@@ -11,10 +11,10 @@ from dataclasses import dataclass, field
 from enum import Enum
 from typing import TYPE_CHECKING, Any
 
+from recsys.dates import short_iso_time, to_seconds
 from recsys.errors import SonglabError, expect, wrong_kind
 from recsys.formats.answers import QUESTIONS, as_texts
 from recsys.formats.unpack import File
-from recsys.moments import short_stamp, to_seconds
 from recsys.params import Param, Value
 
 if TYPE_CHECKING:
@@ -43,7 +43,7 @@ class Group(Enum):
 @dataclass(frozen=True)
 class Kind:
     read: Callable[[Any, str], Any]
-    """Checks a value or its spelling. It gets the option's name too, for its message."""
+    """Checks a value or its spelling, and gets the option's name for its message."""
     spell: Callable[[Any], Value] = lambda value: value
     metavar: str = "TEXT"
 
@@ -54,13 +54,13 @@ class Option:
     group: Group
     help: str
     flag: str = ""
-    """If it is not the option's name."""
+    """The flag's name, if it is not the option's."""
     metavar: str = ""
-    """If it is not its kind's."""
+    """The value's name in `--help`, if it is not that of the option's kind."""
     many: bool = False
     """Whether it holds a tuple of values, each given once."""
     nothing: str = ""
-    """The word for none of many."""
+    """The word that spells an empty tuple."""
     most_in_app: int = 100
     of_data: bool = False
     """Whether it belongs to one file of plays: it goes when that does, and is as private."""
@@ -86,7 +86,7 @@ class Option:
         return [self.kind.spell(one) for one in value] if self.many else self.kind.spell(value)
 
     def words(self, value: Any) -> list[str]:
-        """For a link or a command line, in which every value is text."""
+        """Spells a value as words, for a link or a command line."""
         spelled = self.spell(value)
         if isinstance(spelled, list):
             return [str(one) for one in spelled] or [self.nothing]
@@ -94,18 +94,18 @@ class Option:
 
 
 def option(default: Any, kind: Kind, group: Group, help: str, **more: Any) -> Any:
-    """Declare an option of the Study. `more` are fields of `Option`."""
+    """Declares an option of the Study. `more` are fields of `Option`."""
     return field(default=default, metadata={"option": Option(kind, group, help, **more)})
 
 
 def answer(question: str, metavar: str, help: str) -> Any:
-    """Declare the answers to one of the questions about a file."""
+    """Declares the answers to one of the questions about a file."""
     flag = QUESTIONS[question].removeprefix("--")
     return option((), ANSWER, Group.DATA, help, flag=flag, metavar=metavar, many=True, of_data=True)
 
 
 def control(declared: Any, group: Group, **more: Any) -> Any:
-    """Make a `slider` or a `choice` an option of the Study."""
+    """Makes a `slider` or a `choice` an option of the Study."""
     param: Param = declared.metadata["param"]
     metavar = "|".join(param.options) or "N"
     about = f"{param.label}. {param.help} (default: {param.default})"
@@ -129,7 +129,7 @@ def _read_id(value: object, name: str) -> str:
 
 def _read_date(value: object, name: str) -> str:
     is_none = value is None or (isinstance(value, str) and not value)
-    return "" if is_none else short_stamp(to_seconds(value, name))
+    return "" if is_none else short_iso_time(to_seconds(value, name))
 
 
 def _read_file(value: Any, name: str) -> str | File | None:
@@ -141,7 +141,7 @@ def _read_file(value: Any, name: str) -> str | File | None:
 
 
 def registered(method: Method) -> Method:
-    """Only a method that can be made again from its name and its parameters can be spelled."""
+    """Returns the method, or refuses one that its name and parameters cannot make again."""
     from recsys.methods.registry import METHODS
 
     if method.name not in METHODS or METHODS[method.name](**method.values()) != method:

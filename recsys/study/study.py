@@ -8,15 +8,13 @@ from dataclasses import fields, replace
 from functools import cache
 from typing import TYPE_CHECKING, Any, Self
 
+from recsys.data.splitter import Splitter
+from recsys.dates import END_OF_TIME, to_seconds
 from recsys.errors import SonglabError, expect
 from recsys.formats.answers import QUESTIONS, Guidance
 from recsys.formats.unpack import File
-from recsys.moments import END_OF_TIME, to_seconds
 from recsys.study.declared import RANDOM, SECTIONS, TITLE, Declared
-from recsys.study.options import (
-    Group,
-    Option,
-)
+from recsys.study.options import Group, Option
 
 if TYPE_CHECKING:
     from recsys.methods.method import Method
@@ -34,7 +32,7 @@ class Study(Declared):
     """
 
     def __post_init__(self) -> None:
-        """Check every value. Each meaning gets one form, so that like Studies are equal."""
+        """Checks every value, and gives each meaning one form, so that like Studies are equal."""
         for name, declared in self.options().items():
             self._set(name, declared.read(getattr(self, name), name))
         self._set("sections", tuple(name for name in SECTIONS if name in self.sections))
@@ -97,7 +95,7 @@ class Study(Declared):
         return {name: getattr(self, name) for name in self.names_in(*groups)}
 
     def changes(self) -> dict[str, Any]:
-        """The options that are not at their defaults."""
+        """Returns the options that are not at their defaults."""
         usual = type(self)()
         values = {name: getattr(self, name) for name in (*self.options(), "rules")}
         return {name: value for name, value in values.items() if value != getattr(usual, name)}
@@ -116,7 +114,7 @@ class Study(Declared):
 
     @property
     def division(self) -> tuple[Any, ...]:
-        """All that decides which of the plays are for training."""
+        """The values that decide which of the plays are for training."""
         reading = (repr(self.guidance.about("plays")), self.min_seconds, self.sampling)
         hiding = (
             ()
@@ -126,8 +124,17 @@ class Study(Declared):
         return (*reading, *self.values_in(Group.FILTERS).values(), hiding)
 
     @property
+    def splitter(self) -> Splitter:
+        """The rule by which the data is split."""
+        cut, until = (to_seconds(own, "date") if own else None for own in (self.cut, self.until))
+        repeats_only = self.score_on == "repeats"
+        return Splitter(
+            self.holdout, self.seed, self.split_by, repeats_only, self.target, cut, until
+        )
+
+    @property
     def values_of_time(self) -> dict[str, Any]:
-        """Those that only a split by time can have."""
+        """The options that are set, of those that only a split by time can have."""
         values = {name: getattr(self, name) for name in ("cut", "until", "windows")}
         return {name: value for name, value in values.items() if value != getattr(Study, name)}
 
@@ -145,18 +152,18 @@ class Study(Declared):
         )
 
     def has_plays(self, files: object) -> bool:
-        """Whether these are its files of plays, however their paths are spelled."""
+        """Tells whether these are its files of plays, however their paths are spelled."""
         other = self.options()["plays"].read(files, "plays")
         return list(map(_identity, other)) == list(map(_identity, self.plays))
 
     def with_settings(self, *methods: Method) -> Self:
-        """With other settings for some methods. Which ones are compared stays as it is."""
+        """Returns a copy with other settings for some methods, and the same ones compared."""
         settings = self.settings | {method.name: method for method in methods}
         compared = [settings[name] for name in self.method_names]
         return replace(self, methods=compared, resting=tuple(settings.values()))
 
     def with_tuned(self, method: Method) -> Self:
-        """With settings that were chosen on validation, and so do not flatter on the test data."""
+        """Returns a copy with a method's settings, noted as having been chosen on validation."""
         return self.with_settings(method).noting_tuned(method)
 
     def noting_tuned(self, method: Method) -> Self:
@@ -164,7 +171,7 @@ class Study(Declared):
         return replace(self, tuned=[own for own in (*self.tuned, method) if own in in_use])
 
     def with_answers(self, answers: Mapping[str, Sequence[str]]) -> Self:
-        """With further answers about its files, by question."""
+        """Returns a copy with further answers about its files, which are given by question."""
         return self.with_values({q: [*getattr(self, q), *own] for q, own in answers.items()})
 
     def with_rules_of(self, other: Study) -> Self:
@@ -174,7 +181,7 @@ class Study(Declared):
         return self.with_settings(*(method.preset(preset) for method in self.settings.values()))
 
     def with_values(self, values: Mapping[str, object]) -> Self:
-        """With other options, and other parameters such as "hpf.factors" and "rules.artists".
+        """Returns a copy with other options, and other parameters such as "hpf.factors".
 
         Other plays leave behind all that went with the old ones, and another split leaves behind
         the lists that were made for the old one, unless `values` gives them anew. Likewise a

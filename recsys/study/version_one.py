@@ -12,4 +12,4 @@ PARAMETERS: dict[str, dict[str, Value]] = {
     },
     "bpr": {"popularity": 0},
 }
-"""By method, the values whose defaults differ today."""
+"""Each method's old defaults, where they differ from today's."""

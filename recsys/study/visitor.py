@@ -18,7 +18,7 @@ from recsys.study.study import Study
 
 
 def admit(study: Study, values: Mapping[str, Any], start: Study) -> tuple[Study, list[str]]:
-    """The Study with as many of the values as are allowed, and what was wrong with the others."""
+    """Returns the Study with the values that are allowed, and what was wrong with the others."""
     options, rest = Study.options(), dict(values)
     lists = {"lists": rest.pop("lists")} if "lists" in rest else {}
     data = {name: rest.pop(name) for name in values if name in rest and _is_of_data(name)}
@@ -44,7 +44,7 @@ def _is_of_data(name: str) -> bool:
 
 
 def _on_offer(study: Study, start: Study) -> dict[str, str | File]:
-    """By absolute path, or by an upload's name. No other path is ever looked at."""
+    """Returns the files that a visitor may name, by absolute path or by an upload's name."""
     files = [*map(str, folder.listing().values()), *files_of(start), *files_of(study)]
     return {file.name if isinstance(file, File) else os.path.abspath(file): file for file in files}
 

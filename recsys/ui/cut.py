@@ -1,20 +1,19 @@
 """Choosing how data is split, and where a log is cut."""
 
-from contextlib import suppress
 from functools import partial
 
 import streamlit as st
 
-from recsys.errors import SonglabError
-from recsys.moments import day_and_time, short_stamp, to_seconds
+from recsys.dates import day_and_time, short_iso_time, to_seconds
+from recsys.engine.loading import profiling
 from recsys.study.declared import RANDOM
-from recsys.ui.lab import NotReadyError
 from recsys.ui.page import Page
+from recsys.ui.waiting import LONG_PATIENCE
 from recsys.ui.widgets import bound, controls
 
 
 def how_to_split(page: Page) -> None:
-    """Only the ways that the data allows. The first of them is the default."""
+    """Offers the ways of splitting that the data allows, with the default first."""
     tab, study = page.tab, page.tab.study
     ways = ["time", *RANDOM] if page.has_times or study.split_by == "time" else list(RANDOM)
     param, way = study.param("split_by"), ways[0] if study.split_by == "auto" else study.split_by
@@ -36,24 +35,28 @@ def how_to_split(page: Page) -> None:
 
 
 def slider(page: Page, key: str) -> None:
-    with suppress(SonglabError, NotReadyError):
-        study, data = page.tab.study, page.run.data
-        periods = page.lab.need(page.run.profiling()).over_time
-        cut = to_seconds(study.cut, "cut") if study.cut else page.run.split.cut
-        if periods is None or cut is None:
-            return
-        stops = sorted({*(t for t in periods["start"].tolist() if _can_cut(page, t)), cut})
-        if len(stops) > 1:
-            bound(
-                st.select_slider,
-                "The cut",
-                stops,
-                key=key,
-                value=cut,
-                on_change=partial(move, page),
-                format_func=partial(day_and_time, is_date=data.has_dates),
-                help="The methods learn from the plays before it, and are scored on those after.",
-            )
+    """Draws the cut's slider, which must also be there to mend a cut that fails."""
+    study, data = page.tab.study, page.data
+    cut = page.split.cut if page.split else study.splitter.cut
+    if (
+        data is None
+        or cut is None
+        or not (profile := page.poll(profiling(data), patience=LONG_PATIENCE))
+    ):
+        return
+    starts = [] if profile.over_time is None else profile.over_time["start"].tolist()
+    stops = sorted({*(time for time in starts if _can_cut(page, time)), cut})
+    if len(stops) > 1:
+        bound(
+            st.select_slider,
+            "The cut",
+            stops,
+            key=key,
+            value=cut,
+            on_change=partial(move, page),
+            format_func=partial(day_and_time, is_date=data.has_dates),
+            help="The methods learn from the plays before it, and are scored on those after.",
+        )
 
 
 def _can_cut(page: Page, time: int) -> bool:
@@ -64,4 +67,4 @@ def _can_cut(page: Page, time: int) -> bool:
 
 def move(page: Page, time: int) -> None:
     if _can_cut(page, time):
-        page.tab.change({"cut": short_stamp(time)})
+        page.tab.change({"cut": short_iso_time(time)})

@@ -1,5 +1,6 @@
-"""Plays over time, where a click moves the cut. Apart from `cut.py`, as Altair is slow to load."""
+"""The chart of plays over time. It is apart from `cut.py` because Altair is slow to load."""
 
+from recsys.engine.loading import profiling
 from recsys.present import time_charts
 from recsys.ui.cut import move, slider
 from recsys.ui.page import Page
@@ -8,10 +9,10 @@ from recsys.ui.widgets import show
 
 
 def draw(page: Page) -> None:
-    periods, split = page.lab.need(page.run.profiling()).over_time, page.run.split
+    periods, split = page.need(profiling(page.run.data)).over_time, page.run.split
     if periods is None:
         return
-    look = (page.run.data.has_dates, split.cut, split.train.splitter.until)
+    look = (page.run.data.has_dates, split.cut, split.rule.until)
     if split.cut is None:
         show("heading", "Plays over time")
         chart("plays-over-time", time_charts.over_time, periods, *look)

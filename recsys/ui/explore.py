@@ -6,19 +6,20 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
 from recsys.data.arrays import find
 from recsys.data.search import search
-from recsys.evaluation.comparison import Contender, line_up
+from recsys.engine.scoring import taste_groups_of
+from recsys.evaluation.contenders import Contender, line_up
 from recsys.evaluation.listener import Listener
-from recsys.methods import inside
 from recsys.present import markup
 from recsys.present.listener import Column, lists_table, no_song, songs_of, with_shared_listeners
 from recsys.study.declared import CORE
 from recsys.ui import picker
 from recsys.ui.page import Page
 from recsys.ui.scripts import clickable
+from recsys.ui.server import Container
+from recsys.ui.state import ExploreState
 from recsys.ui.widgets import bound, remembered, save_table, show, table
 from recsys.words import count
 
@@ -29,7 +30,7 @@ SHOWN_GROUPS = 6
 
 
 def _able(page: Page, ability: str) -> list[Contender]:
-    """The chosen methods that can fill a view. If there are none, the usual ones that can."""
+    """Returns the chosen methods that can fill a view or, if none can, the usual ones."""
     study = page.tab.study
     usual = [study.settings[name] for name in CORE]
     chosen = [method for method in study.methods if method.can(ability)]
@@ -44,7 +45,7 @@ def _one_able(page: Page, ability: str) -> Contender:
             st.selectbox,
             "Method",
             list(able),
-            state=page.tab.state.explore,
+            state=page.tab.state(ExploreState),
             field="method",
             default=name,
             format_func=lambda name: able[name].label,
@@ -53,8 +54,8 @@ def _one_able(page: Page, ability: str) -> Contender:
     return able[name]
 
 
-def similar_songs(page: Page, answer: DeltaGenerator) -> None:
-    train, state = page.run.split.train, page.tab.state.explore
+def similar_songs(page: Page, answer: Container) -> None:
+    train, state = page.run.split.train, page.tab.state(ExploreState)
     with st.container(horizontal=True, gap="medium"):
         query = remembered(
             st.text_input,
@@ -101,7 +102,7 @@ def similar_songs(page: Page, answer: DeltaGenerator) -> None:
             return
     lineup, columns = _able(page, "similar_songs"), []
     for contender in lineup:
-        if model := page.model(contender.method.for_similar_songs()):
+        if model := page.poll_model(page.run.scoring, contender.method.for_similar_songs()):
             songs = with_shared_listeners(
                 model.similar_songs(chosen, n), train, train.song_index(chosen)
             )
@@ -126,12 +127,12 @@ def similar_songs(page: Page, answer: DeltaGenerator) -> None:
     save_table("similar-songs", lambda: lists_table(columns).drop(columns=["source", "hit"]))
 
 
-def neighbours(page: Page, answer: DeltaGenerator) -> None:
-    picker.toolbar(page)
-    listener, tab = page.listener, page.tab
+def neighbours(page: Page, answer: Container) -> None:
+    listener, tab = page.need_listener(), page.tab
+    picker.toolbar(page, listener)
     contender = _one_able(page, "similar_listeners")
     model = page.need_model(contender.method)
-    nearest = inside.similar_listeners(model, listener.history, NEIGHBOURS)
+    nearest = model.listeners_like(listener.history, NEIGHBOURS)
     with answer:
         if not len(nearest):
             show("lead", "Nobody else plays any of this listener's songs.")
@@ -182,11 +183,13 @@ def neighbours(page: Page, answer: DeltaGenerator) -> None:
     save_table("neighbours", nearest)
 
 
-def taste_groups(page: Page, answer: DeltaGenerator) -> None:
-    picker.toolbar(page)
+def taste_groups(page: Page, answer: Container) -> None:
+    listener = page.need_listener()
+    picker.toolbar(page, listener)
     contender = _one_able(page, "taste_groups")
-    found = page.lab.need(page.experiment.taste_groups(contender.method))
-    groups, mix = found.table, found.mix(page.need_model(contender.method), page.listener.history)
+    found = page.need(taste_groups_of(page.run.scoring, contender.method))
+    groups, model = found.table, page.need_model(contender.method)
+    mix = found.shares(model.method.taste_mix(model, listener.history))
     strongest = np.argsort(-mix)[:SHOWN_GROUPS]
     with answer:
         top = strongest[0]

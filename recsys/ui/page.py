@@ -1,105 +1,119 @@
-"""What every part of a page gets: the tab, the jobs, and the tab's Study as far as it has run."""
+"""What every part of a page gets: the tab, the one Run of its Study, and ways to wait for it."""
 
 from collections.abc import Sequence
-from contextlib import suppress
-from functools import cached_property
+from dataclasses import replace
+from typing import Any
 
+from recsys.dataset import Dataset, Split
+from recsys.engine.evaluation import Evaluation
+from recsys.engine.fits import fitting_for
+from recsys.engine.loading import sizing
+from recsys.engine.run import Run
+from recsys.engine.scoring import fit_of, model_of, opening_listener, result_of
 from recsys.errors import SonglabError
-from recsys.evaluation.comparison import Contender
+from recsys.evaluation.contenders import Contender
 from recsys.evaluation.listener import Listener, is_known
-from recsys.evaluation.result import Result
+from recsys.evaluation.scoring import Scoring, is_large
 from recsys.methods.method import Method, can_learn_for_few
 from recsys.methods.model import Model
-from recsys.study.evaluation import Evaluation
-from recsys.study.experiment import Experiment
-from recsys.study.run import Run
-from recsys.ui.lab import LONG_PATIENCE, PATIENCE, Lab, NotReadyError
+from recsys.ui.state import CompareState
 from recsys.ui.tab import Tab
+from recsys.ui.waiting import LONG_PATIENCE, PATIENCE, NotReadyError, Waiter
+
+LARGE_SAMPLE = 10_000
+"""How many listeners of large data are scored, unless the visitor asks for all."""
 
 
-class Page:
-    """Asking for what is not there yet raises `NotReadyError`."""
+class Page(Waiter):
+    """A tab during one run of a page's script.
+
+    `prepare` waits for the data, the split, the rules and any lists. Once `require_run` has passed,
+    `run` has them all at hand. Parts that can do without look at `data` and `split`.
+    """
 
     def __init__(self, tab: Tab) -> None:
-        self.tab, self.lab = tab, Lab()
-        self.as_chosen = Run(tab.study, tab.store, self.lab.need)
+        self.tab, self.run = tab, Run(tab.study, tab.store)
+        super().__init__(self.run.store)
+        self.data: Dataset | None = None
+        self.split: Split | None = None
+        self.obstacle: SonglabError | NotReadyError | None = None
+        """The error or the unfinished job that stopped `prepare`."""
 
-    @cached_property
-    def run(self) -> Run:
-        """Of a huge log, on a sample of listeners, unless the visitor asks for all."""
-        return self.as_chosen if self.tab.view.read_all else self.as_chosen.sampled_if_huge()
+    def prepare(self) -> None:
+        """Takes the Run as far as it gets now. Large data is sampled unless all is asked for."""
+        try:
+            view, study = self.tab.view, self.run.study
+            if study.plays and not (view.read_all or study.listeners):
+                self._sample(listeners=self.need(sizing(self.run.files)))
+            self.need(self.run.reading())  # Held, it need not be read again for another filter.
+            self.data = self.need(self.run.filtering()).data
+            if is_large(self.data) and not (view.score_all or study.sample):
+                self._sample(sample=LARGE_SAMPLE)
+            self.split = self.need(self.run.splitting())
+            self.need(self.run.reading_rules())
+            for file in study.lists:
+                self.need(self.run.reading_lists(file))
+        except (SonglabError, NotReadyError) as obstacle:
+            self.obstacle = obstacle
 
-    @cached_property
-    def scored(self) -> Run:
-        """The run as it is scored: for large data on a sample, unless the visitor asks for all."""
-        return self.run if self.tab.view.score_all else self.run.sampled_if_large()
+    def _sample(self, **sizes: Any) -> None:
+        if any(sizes.values()):
+            self.run = Run(replace(self.run.study, **sizes), self.tab.store)
 
-    @cached_property
+    def require_run(self) -> None:
+        """Ends the drawing of the page unless `prepare` got through."""
+        if self.obstacle:
+            raise self.obstacle
+
+    @property
     def has_times(self) -> bool:
-        """As far as is known yet. Asked once, since each asking waits for data that is loading."""
-        with suppress(SonglabError, NotReadyError):
-            return self.run.data.has_times
-        return False
+        """Whether the data has times, as far as that is known yet."""
+        return self.data is not None and self.data.has_times
 
     def offers(self, method: Method) -> bool:
+        """Tells whether a method can be chosen: it suits the data, or is chosen already."""
         study = self.tab.study
         is_there = {"times": self.has_times, "repeats": study.target == "all"}
         return is_there.get(method.needs, True) or method.name in study.method_names
 
     def sliders_of(self, method: Method) -> list[str]:
-        """Those that can matter for the data, and any that have been moved."""
+        """Names a method's parameters that can matter for the data, and any that were moved."""
         useful, moved = method.useful_params(self.has_times), method.changes_from(type(method)())
         return [name for name in method.params() if name in useful or name in moved]
 
-    @property
-    def experiment(self) -> Experiment:
-        return self.scored.experiment
-
-    @property
-    def contenders(self) -> list[Contender]:
-        return self.run.contenders
-
-    def model(self, method: Method, experiment: Experiment | None = None) -> Model | None:
-        experiment = experiment or self.experiment
-        return experiment.model(method) if self.lab.get(experiment.fit(method)) else None
-
-    def model_for(
-        self, listener: Listener, method: Method, experiment: Experiment | None = None
-    ) -> Model | None:
-        """While the whole fit runs, one that gives this listener just the same scores."""
-        experiment = experiment or self.experiment
-        if experiment.fit(method).peek() or not can_learn_for_few(method):
-            return self.model(method, experiment)
-        self.lab.get(experiment.fit(method), patience=0)
-        patience = LONG_PATIENCE / 2 if self.tab.state.compare.seen.get(method.name) else 0
-        part = self.lab.get(experiment.fit_for(method, listener), patience=patience)
-        return part.model(method, experiment.split.train, experiment.rules) if part else None
+    def poll_model(self, scoring: Scoring, method: Method) -> Model | None:
+        fit = self.poll(fit_of(scoring, method))
+        return model_of(scoring, method, fit) if fit else None
 
     def need_model(self, method: Method) -> Model:
-        self.lab.need(self.experiment.fit(method), PATIENCE)
-        return self.experiment.model(method)
+        scoring = self.run.scoring
+        return model_of(scoring, method, self.need(fit_of(scoring, method), PATIENCE))
 
-    def results(
-        self, experiment: Experiment, contenders: Sequence[Contender], urgent: bool = True
-    ) -> tuple[dict[str, Result], list[str]]:
-        """Those that are ready, by name, and what has failed."""
-        return self.lab.gather({c.name: experiment.result(c.method) for c in contenders}, urgent)
+    def poll_model_for(self, listener: Listener, scoring: Scoring, method: Method) -> Model | None:
+        """Returns the model or, while it is fitted, one that gives this listener the same list."""
+        if self.store.peek(fit_of(scoring, method)) or not can_learn_for_few(method):
+            return self.poll_model(scoring, method)
+        self.poll(fit_of(scoring, method), patience=0)
+        has_old_list = method.name in self.tab.state(CompareState).seen
+        task = fitting_for(method, scoring.split.train, listener.history)
+        part = self.poll(task, patience=LONG_PATIENCE / 2 if has_old_list else 0)
+        return model_of(scoring, method, part) if part else None
 
-    def evaluation(self, experiment: Experiment, urgent: bool = True) -> Evaluation | None:
-        """Of the contenders whose results are ready."""
-        results, _ = self.results(experiment, self.contenders, urgent)
-        return Evaluation.of(experiment, self.contenders, results) if results else None
+    def poll_evaluation(
+        self, scoring: Scoring, lineup: Sequence[Contender], urgent: bool = True
+    ) -> tuple[Evaluation, list[str]]:
+        """Returns an evaluation of the contenders that are ready so far, and what has failed."""
+        tasks = {own.name: result_of(scoring, own.method) for own in lineup}
+        results, failures = self.gather(tasks, urgent)
+        ready = [own for own in lineup if own.name in results]
+        return Evaluation(scoring, ready, results, self.store), failures
 
-    @cached_property
-    def listener(self) -> Listener:
-        self.choose_listener()
-        return Listener.of(self.run.split, self.tab.view.user or "", self.tab.state.compare.edits)
-
-    def choose_listener(self) -> None:
-        """The tab's listener is one worth looking at, until another is picked."""
-        tab, split = self.tab, self.run.split
+    def need_listener(self) -> Listener:
+        """Returns the tab's listener, who is one worth looking at until another is picked."""
+        tab, split, state = self.tab, self.run.split, self.tab.state(CompareState)
         if (user := tab.view.user) and not is_known(split, user):
             tab.errors.append(f"There is no listener '{user[:80]}' here, so this is another.")
             tab.look_at(None)
-        if tab.view.user is None and tab.state.compare.edits is None:
-            tab.look(user=self.lab.need(self.experiment.opening_user()))
+        if tab.view.user is None and state.edits is None:
+            tab.look(user=self.need(opening_listener(split, self.run.study.seed)))
+        return Listener.of(split, tab.view.user or "", state.edits)

@@ -6,21 +6,21 @@ from collections.abc import Callable
 import numpy as np
 import streamlit as st
 
-from recsys.data.dataset import Dataset
+from recsys.dataset import Dataset
 from recsys.evaluation.examples import listeners
-from recsys.study.experiment import USUAL_DEPTH
+from recsys.evaluation.listener import Listener
 from recsys.ui.page import Page
-from recsys.ui.state import Matches
+from recsys.ui.state import Matches, PickerState
 from recsys.ui.tab import Tab
 from recsys.ui.widgets import bound, remembered, save_table, show
 from recsys.words import count
 
 SHOWN = 200
-"""Rows of a table or a selectbox. Searching and sorting happen on the server."""
+"""The most rows of a table or a selectbox. Searching and sorting happen on the server."""
 
 
-def toolbar(page: Page, more: Callable[[], object] | None = None) -> None:
-    tab, data, user = page.tab, page.run.data, page.listener.id
+def toolbar(page: Page, listener: Listener, more: Callable[[], object] | None = None) -> None:
+    tab, data, user = page.tab, page.run.data, listener.id
     place = data.find_user(user)
     row = int(np.sum(data.first_seen < data.first_seen[place])) if place >= 0 else None
     with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -47,7 +47,7 @@ def toolbar(page: Page, more: Callable[[], object] | None = None) -> None:
             icon=":material/shuffle:",
             on_click=lambda: _go_to_row(tab, data, secrets.randbelow(len(data.users))),
         )
-        browsing = remembered(st.toggle, "Browse", state=tab.state.picker, field="browsing")
+        browsing = remembered(st.toggle, "Browse", state=tab.state(PickerState), field="browsing")
         if more:
             more()
     with st.container():
@@ -70,13 +70,15 @@ def _find(tab: Tab, data: Dataset, test: Dataset, text: str) -> None:
         tab.look_at(text)
     elif text and len(found := data.users_starting(text)):
         tab.look_at(data.users[found[0]])
-        tab.state.picker.matches = Matches(text, len(found), data.users[found[:SHOWN]].tolist())
+        tab.state(PickerState).matches = Matches(
+            text, len(found), data.users[found[:SHOWN]].tolist()
+        )
     elif text:
         tab.errors.append(f"No listener's ID is, or starts with, '{text[:80]}'.")
 
 
 def _matches(tab: Tab, user: str) -> None:
-    matches = tab.state.picker.matches
+    matches = tab.state(PickerState).matches
     if matches and matches.total > 1 and user in matches.first:
         label = f"{matches.total:,} IDs start that way"
         if matches.total > SHOWN:
@@ -86,11 +88,12 @@ def _matches(tab: Tab, user: str) -> None:
 
 
 def _browse(page: Page) -> None:
-    tab, split, state = page.tab, page.run.split, page.tab.state.picker
-    n = min(tab.view.n, max(tab.study.k, USUAL_DEPTH))
-    evaluation = page.evaluation(page.experiment) if len(split.test.users) else None
-    found = listeners(split, evaluation, n, state.artist or "")
-    labels = {f"hits_{c.name}": c.label for c in evaluation.contenders} if evaluation else {}
+    tab, scoring, state = page.tab, page.run.scoring, page.tab.state(PickerState)
+    n = min(tab.view.n, scoring.depth)
+    lineup = page.run.contenders if len(scoring.split.test.users) else []
+    evaluation, _ = page.poll_evaluation(scoring, lineup)
+    found = listeners(scoring, evaluation.results, n, state.artist or "")
+    labels = {f"hits_{c.name}": c.label for c in evaluation.contenders}
     orders = {}
     if labels:
         hits = found[list(labels)].to_numpy()

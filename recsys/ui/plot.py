@@ -19,7 +19,7 @@ def chart(
     caption: tuple[str, str] | None = None,
     on_pick: Callable[[Mapping[str, Any]], object] | None = None,
 ) -> None:
-    """`draw(data, *args)`, with its downloads. Building a chart is slow enough to remember.
+    """Shows the chart `draw(data, *args)` with its downloads. It is rebuilt only on a change.
 
     caption: A title and a subtitle for its images, which leave the page's headings behind.
     """

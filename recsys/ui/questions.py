@@ -17,7 +17,7 @@ from recsys.formats.times import EXAMPLE_FORMATS
 from recsys.ui.widgets import bound, guarded, literal, show
 
 Answered = Callable[[Mapping[str, Sequence[str]]], object]
-"""Gets further answers, by question."""
+"""A callback that gets further answers, by question."""
 
 FILE_LABELS = {
     "plays": "Plays",
@@ -27,13 +27,13 @@ FILE_LABELS = {
     "lists": "Lists",
 }
 USUAL_ROLES = ("user", "rank", "song", "artist", "title", "plays", "time")
-"""The others are offered at once only where a column has them."""
+"""The roles that are always offered. Others are folded away unless a column has them."""
 SHOWN_ROWS, CELL_WIDTH = 4, 60
 MOST_EVENTS = 30
 
 
 def fault(error: SonglabError, answered: Answered) -> None:
-    """Why a file cannot be read, and its questions if it has any."""
+    """Shows why a file cannot be read, with its questions if it has any."""
     if isinstance(error, UnreadableError):
         panel(error.preview, answered, error.problem)
     else:

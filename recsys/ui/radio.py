@@ -4,33 +4,36 @@ from collections.abc import Callable, Mapping
 
 import numpy as np
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
 from recsys.data.arrays import positions
 from recsys.data.history import radio_of
 from recsys.data.search import search
-from recsys.evaluation.comparison import Contender
+from recsys.engine.evaluation import radio_table
+from recsys.engine.scoring import radio_result_of
+from recsys.evaluation.contenders import Contender
 from recsys.evaluation.listener import Listener
-from recsys.evaluation.radio import LENGTH, radio_table
 from recsys.methods.given_lists import GivenLists
 from recsys.present import charts, findings, markup
 from recsys.present.listener import lists_table, no_song, songs_of
+from recsys.splits.radio import LENGTH
 from recsys.study.link import MOST_SEEDS
 from recsys.ui.compare.lists import followed
 from recsys.ui.page import Page
 from recsys.ui.plot import chart
 from recsys.ui.scripts import clickable
+from recsys.ui.server import Container
+from recsys.ui.state import ExploreState
 from recsys.ui.widgets import remembered, save_table, show
 from recsys.words import listing
 
 FOUND = 8
 
 
-def radio(page: Page, answer: DeltaGenerator) -> None:
+def radio(page: Page, answer: Container) -> None:
     tab, split = page.tab, page.run.split
     train, lineup = (
         split.train,
-        [c for c in page.contenders if not isinstance(c.method, GivenLists)],
+        [c for c in page.run.contenders if not isinstance(c.method, GivenLists)],
     )
     seeds = positions(list(tab.view.seeds or [tab.view.song or ""]), train.songs)
     seeds = seeds[seeds >= 0] if seeds.max() >= 0 else train.by_popularity[:1]
@@ -45,13 +48,13 @@ def radio(page: Page, answer: DeltaGenerator) -> None:
                 others if click["action"] == "remove" else [*others, click["song"]][-MOST_SEEDS:]
             )
         )
-        tab.state.explore.radio_query = ""
-        tab.state.explore.seen.clear()
+        tab.state(ExploreState).radio_query = ""
+        tab.state(ExploreState).seen.clear()
 
     _seeds(page, seeds, edit)
     listener = Listener(split, "", radio_of(train, ids))
-    seen = tab.state.explore.seen
-    columns = [followed(page, listener, c, page.experiment, seen) for c in lineup]
+    seen = tab.state(ExploreState).seen
+    columns = [followed(page, listener, c, page.run.scoring, seen) for c in lineup]
     names = listing([f"“{train.catalogue.label(song)}”" for song in seeds])
     with answer:
         show("lead", f"What each method would play after {names}.")
@@ -68,7 +71,7 @@ def _seeds(page: Page, seeds: np.ndarray, edit: Callable[[Mapping[str, str]], No
     query = remembered(
         st.text_input,
         "Add a song to start from",
-        state=page.tab.state.explore,
+        state=page.tab.state(ExploreState),
         field="radio_query",
         placeholder="Artist, title or song ID",
         type="search",
@@ -91,10 +94,12 @@ def _measured(page: Page, lineup: list[Contender]) -> None:
     about = "For steps from one song to another after the cut, at most half an hour apart."
     show("heading", "Does it find the song that really came next?", about)
     if not remembered(
-        st.toggle, "Measure it", state=page.tab.state.explore, field="measures_radio"
+        st.toggle, "Measure it", state=page.tab.state(ExploreState), field="measures_radio"
     ):
         return
-    hits, failures = page.lab.gather({c.name: page.experiment.radio(c.method) for c in lineup})
+    hits, failures = page.gather(
+        {c.name: radio_result_of(page.run.scoring, c.method) for c in lineup}
+    )
     for failure in dict.fromkeys(failures):
         show("notice", failure, "caution")
     if hits:

@@ -1,25 +1,22 @@
 """The sidebar's panel of rules."""
 
-from contextlib import suppress
 from functools import partial
 from typing import Any
 
 import streamlit as st
 
 from recsys.data.catalogue import Catalogue
-from recsys.errors import SonglabError
+from recsys.engine.loading import reading_rules
 from recsys.formats.unpack import File
 from recsys.present.rules import in_force
 from recsys.ranking.rules import NO_RULES
 from recsys.ranking.stage import idle_rules
 from recsys.study import sources
 from recsys.study.study import Study
-from recsys.ui.lab import NotReadyError
 from recsys.ui.page import Page
 from recsys.ui.tab import Tab
 from recsys.ui.widgets import bound, controls, show, uploader
 
-YEARS = ("from_year", "to_year")
 GENRES = {"genres": "Only these genres", "without_genres": "Never these genres"}
 FILES = {"only": "Only the songs in a file", "without": "Never the songs in a file"}
 MOST_GENRES = 300
@@ -31,15 +28,17 @@ def panel(page: Page) -> None:
     if expander.open:
         with expander:
             buttons(tab, "panel")
-            names = [name for name in study.rules.params() if name not in YEARS]
+            offered = (
+                study.rules.offered(page.data.catalogue) if page.data else study.rules.params()
+            )
+            names = [name for name in offered if name in study.rules.params()]
             controls(study.rules, partial(change, tab), "rules", names)
-            with suppress(SonglabError, NotReadyError):
-                _details(tab, page.run.data.catalogue)
+            if page.data:
+                _genres(tab, page.data.catalogue)
             for role in FILES:
                 _file(page, role)
-    with suppress(SonglabError, NotReadyError):
-        if rules := page.run.rules:
-            show("note", " ".join([in_force(rules), *idle_rules(page.run.data.catalogue, rules)]))
+    if not page.obstacle and (rules := page.run.rules):
+        show("note", " ".join([in_force(rules), *idle_rules(page.run.data.catalogue, rules)]))
 
 
 def change(tab: Tab, values: dict[str, Any]) -> None:
@@ -67,10 +66,7 @@ def buttons(tab: Tab, key: str) -> None:
         )
 
 
-def _details(tab: Tab, catalogue: Catalogue) -> None:
-    rules = tab.study.rules
-    if catalogue.knows("years") or rules.from_year or rules.to_year:
-        controls(rules, partial(change, tab), "rules", YEARS)
+def _genres(tab: Tab, catalogue: Catalogue) -> None:
     known = catalogue.genres[catalogue.genres != ""].value_counts().index[:MOST_GENRES]
     for name, label in GENRES.items():
         chosen = list(getattr(tab.study, name))
@@ -94,7 +90,7 @@ def _file(page: Page, role: str) -> None:
 
     def take(files: list[File]) -> None:
         study = tab.study.with_values({role: files[0]})
-        sources.rules_of(study, page.run.data)  # A file that is of no use is not taken.
+        page.store.run(reading_rules(study, page.run.data))  # A file of no use is not taken.
         tab.choose(study)
 
     if file := getattr(tab.study, role):

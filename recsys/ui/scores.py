@@ -5,13 +5,15 @@ import re
 import pandas as pd
 import streamlit as st
 
+from recsys.engine.scoring import checks_of
 from recsys.evaluation.checks import Checks
-from recsys.evaluation.comparison import Contender
+from recsys.evaluation.contenders import Contender
 from recsys.evaluation.measure import require_held_out
 from recsys.present import charts, findings, tables
-from recsys.ui.lab import NotReadyError
 from recsys.ui.page import Page
 from recsys.ui.plot import chart
+from recsys.ui.state import ScoresState
+from recsys.ui.waiting import NotReadyError
 from recsys.ui.widgets import remembered, save_table, show, table
 from recsys.words import count
 
@@ -23,13 +25,13 @@ OBSCURE = (
 
 
 def checks(page: Page) -> dict[str, Checks]:
-    """The answer, and each ready method's checks by its label."""
+    """Shows the page's answer, and returns the checks that are ready by their method's label."""
     require_held_out(page.run.split)
-    matched = page.tab.state.scores.matched
-    tasks = {c.name: page.experiment.checks(c.method, matched) for c in page.contenders}
-    ready, failures = page.lab.gather(tasks)
+    matched = page.tab.state(ScoresState).matched
+    tasks = {c.name: checks_of(page.run.scoring, c.method, matched) for c in page.run.contenders}
+    ready, failures = page.gather(tasks)
     page.tab.errors += failures
-    found = {c.label: ready[c.name] for c in page.contenders if c.name in ready}
+    found = {c.label: ready[c.name] for c in page.run.contenders if c.name in ready}
     if found:
         first = next(iter(found.values()))
         chances = {label: own.summary["win_chance"] for label, own in found.items()}
@@ -47,7 +49,7 @@ def checks(page: Page) -> dict[str, Checks]:
         st.segmented_control,
         "Compare with",
         list(RIVALS),
-        state=page.tab.state.scores,
+        state=page.tab.state(ScoresState),
         field="matched",
         format_func=RIVALS.__getitem__,
         required=True,
@@ -58,14 +60,14 @@ def checks(page: Page) -> dict[str, Checks]:
     )
     if not found:
         raise NotReadyError(
-            "Scoring" if page.lab.waiting else "Choose a method or a split that gives scores"
+            "Scoring" if page.waiting else "Choose a method or a split that gives scores"
         )
     return found
 
 
 def distributions(page: Page, found: dict[str, Checks]) -> None:
     with st.grid(2, min_column_width=340, gap=("small", "medium")):
-        for contender in page.contenders:
+        for contender in page.run.contenders:
             if own := found.get(contender.label):
                 with st.container():
                     show("heading", contender.label, tables.zero_scores(own), contender.colour)
@@ -79,9 +81,11 @@ def distributions(page: Page, found: dict[str, Checks]) -> None:
 
 
 def _file_name(page: Page, contender: Contender) -> str:
-    """A name from a file of lists may hold any character, and must stay unlike the others."""
+    """Makes a contender's name, which may hold any character, fit for a file and unique."""
     plain = re.sub(r"[^\w-]", "_", contender.name)[:60]
-    return plain if plain == contender.name else f"{plain}-{page.contenders.index(contender) + 1}"
+    return (
+        plain if plain == contender.name else f"{plain}-{page.run.contenders.index(contender) + 1}"
+    )
 
 
 def statistics(found: dict[str, Checks]) -> None:
@@ -95,9 +99,11 @@ def statistics(found: dict[str, Checks]) -> None:
 
 
 def convergence(page: Page) -> None:
-    iterative = [contender for contender in page.contenders if contender.method.can("convergence")]
+    iterative = [
+        contender for contender in page.run.contenders if contender.method.can("convergence")
+    ]
     for contender in iterative:
-        if model := page.model(contender.method):
+        if model := page.poll_model(page.run.scoring, contender.method):
             found, trace = contender.method.convergence(model), model.convergence()
             sweeps, about = count(trace["sweep"].iloc[-1], "sweep"), found.about
             ending = f"converged in {sweeps} of the data"
@@ -122,7 +128,7 @@ def rows(page: Page, found: dict[str, Checks]) -> None:
                 st.selectbox,
                 "Method",
                 list(found),
-                state=page.tab.state.scores,
+                state=page.tab.state(ScoresState),
                 field="rows_of",
                 default=next(iter(found)),
             )

@@ -14,7 +14,7 @@ def _component(name: str, html: str = "<div></div>") -> Any:
 
 
 def clickable(html: str, key: str, on_click: Callable[[Mapping[str, str]], None]) -> None:
-    """HTML from the templates, whose buttons report their data attributes."""
+    """Shows HTML from the templates, and reports a clicked button's data attributes."""
 
     def clicked() -> None:
         if click := st.session_state[key].get("click"):
@@ -25,11 +25,11 @@ def clickable(html: str, key: str, on_click: Callable[[Mapping[str, str]], None]
 
 
 def address_bar() -> None:
-    """A button that copies the link. It also keeps needless steps out of the history."""
+    """Shows the button that copies the link, and keeps needless steps out of Back's history."""
     _component("address", '<button class="sl-link">Copy link</button>')(key="address")
 
 
 def download(name: str, text: str, ticket: str, on_done: Callable[[], object]) -> None:
-    """Have the browser save a text, once per ticket."""
+    """Has the browser save a text, once per ticket."""
     data = {"name": name, "text": text, "ticket": ticket}
     _component("download")(data=data, key="download", on_done_change=on_done)

@@ -6,12 +6,17 @@ import threading
 import time
 from contextlib import suppress
 from pkgutil import resolve_name
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import streamlit as st
 from streamlit.typing import UploadedFile
 
 from recsys.formats.unpack import File
+
+if TYPE_CHECKING:
+    from streamlit.delta_generator import DeltaGenerator as Container  # It has no public home.
+else:
+    Container = Any
 
 WATCH_SECONDS = 2
 GRACE_SECONDS = 3

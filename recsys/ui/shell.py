@@ -1,83 +1,93 @@
 """What every page shares: navigation, the sidebar, the URL, and the wait for jobs."""
 
-import sys
+import runpy
 import threading
+from collections.abc import Mapping
 from contextlib import suppress
-from importlib import import_module
 from pathlib import Path
 
 import streamlit as st
-from streamlit import net_util
 
+from recsys.engine import launch
+from recsys.engine.scoring import fit_of
 from recsys.errors import SonglabError
 from recsys.formats.demo import NOTE
 from recsys.methods.method import can_learn_for_few
 from recsys.present import markup
-from recsys.study import launch, link
+from recsys.study import link
 from recsys.ui import server, sidebar
-from recsys.ui.lab import JOBS, Lab, NotReadyError
 from recsys.ui.page import Page
 from recsys.ui.tab import Tab
+from recsys.ui.waiting import JOBS, NotReadyError
 from recsys.ui.widgets import bound, show
 from recsys.words import count
 
-PAGES = {
-    "compare": ":material/queue_music:",
-    "evaluate": ":material/leaderboard:",
-    "scores": ":material/ssid_chart:",
-    "tune": ":material/tune:",
-    "explore": ":material/explore:",
-    "data": ":material/database:",
-    "report": ":material/description:",
-}
 ICON = '<svg viewBox="0 0 100 100"><text y="88" font-size="88">&#x1F3A7;</text></svg>'
-"""A Material icon would be fetched from Google, and a bare emoji takes Streamlit long to check."""
+"""The tab's icon. A Material icon would be fetched from Google, and a bare emoji is slow."""
 POLL_SECONDS = 0.3
-"""Between polls, and also how long each waits: a result shows at once, for few redraws."""
+"""The time between polls. Each also waits so long, so that a result shows at once."""
 PROGRESS_ROWS = 6
 _running = threading.local()
-# As in cli/serve.py, for a plain `streamlit run`.
-net_util.get_external_ip = lambda: None  # type: ignore[assignment]
+server.prevent_address_lookup()
 
 
-def page(page_file: str) -> Page:
-    """A page script's first call.
+def page(
+    page_file: str, needs_run: bool = True, has_sliders: bool = False, shows_lists: bool = False
+) -> Page:
+    """Starts the fits and draws the sidebar. Every page's script calls this first.
 
-    On a fresh server, Streamlit runs a linked page without app.py. This then hands over to it.
+    needs_run: The page has nothing to show before the data is read and split.
+    has_sliders: The page has the methods' sliders, so the sidebar leaves them out.
+    shows_lists: The page opens on one listener's lists, which then go before the whole fits.
     """
-    if getattr(_running, "page", None) is None:
-        run(Path(page_file).parent)
+    current: Page | None = getattr(_running, "page", None)
+    if current is None:  # On a fresh server, Streamlit runs a linked page without app.py.
+        runpy.run_path(str(Path(page_file).parents[1] / "app.py"))
         st.stop()
-    return _running.page
+    current.prepare()
+    if not current.obstacle:
+        if shows_lists:
+            with suppress(SonglabError, NotReadyError):  # The page itself tells of either.
+                current.need_listener()
+        for method in (contender.method for contender in current.run.contenders):
+            can_wait = shows_lists and (can_learn_for_few(method) or bool(current.waiting))
+            current.start(fit_of(current.run.scoring, method), urgent=not can_wait)
+    with st.sidebar:
+        sidebar.draw(current, with_sliders=not has_sliders)
+    if needs_run:
+        current.require_run()
+    return current
 
 
-def run(folder: Path) -> None:
+def run(folder: Path, icons: Mapping[str, str], after_error: str) -> None:
+    """Draws the menu and runs the open page. An error links to the page `after_error`."""
     st.set_page_config(page_icon=ICON, layout="wide", initial_sidebar_state=300)
     scripts = {
         name: st.Page(
-            folder / f"{name}.py", title=name.capitalize(), icon=icon, default=name == "compare"
+            folder / f"{name}.py",
+            title=name.capitalize(),
+            icon=f":material/{icon}:",
+            default=at == 0,
         )
-        for name, icon in PAGES.items()
+        for at, (name, icon) in enumerate(icons.items())
     }
     script = st.navigation(list(scripts.values()), position="top")
     st.set_page_config(page_title=f"{script.title} · Songlab")
     st.html(f"<style>{markup.source('parts.css')}{markup.source('app.css')}</style>")
     tab = _tab(script.title)
-    if wanted := tab.go_to:
-        tab.go_to = None
-        st.switch_page(scripts[wanted])
+    if tab.is_going_home:
+        tab.is_going_home = False
+        st.switch_page(next(iter(scripts.values())))
     current = _running.page = Page(tab)
     try:
-        _body(current, script)
+        _body(current, script, scripts[after_error])
     finally:
         _running.page = None
-    current.lab.release_the_rest()
+    current.release_the_rest()
     if (query := link.to_query(tab.study, tab.view, tab.start)) != _query():
         st.query_params.from_dict(query)
-    if current.lab.waiting:
-        _wait(current.lab)
-    elif "altair" not in sys.modules:  # Compare has no chart, but the next page will.
-        threading.Timer(0.5, import_module, ["altair"]).start()
+    if current.waiting:
+        _show_progress(current)
 
 
 def _query() -> link.Query:
@@ -99,19 +109,10 @@ def _tab(title: str) -> Tab:
     return tab
 
 
-def _body(current: Page, script: st.Page) -> None:
-    tab, lab = current.tab, current.lab
-    for errand in tab.errands.values():
-        lab.job(errand)
-    # Fits start before anything is drawn, and go on whichever page is open.
-    with suppress(SonglabError, NotReadyError):
-        if is_compare := script.title == "Compare":
-            current.choose_listener()  # The fits would hold that up.
-        for contender in current.contenders:
-            can_wait = is_compare and can_learn_for_few(contender.method)
-            lab.job(current.experiment.fit(contender.method), urgent=not can_wait)
-    with st.sidebar:
-        sidebar.draw(current, with_sliders=script.title != "Tune")
+def _body(current: Page, script: st.Page, after_error: st.Page) -> None:
+    tab = current.tab
+    if tab.search:
+        current.start(tab.search)
     notices = st.empty()
     try:
         with st.container(key=f"page-{script.title}"):
@@ -120,26 +121,23 @@ def _body(current: Page, script: st.Page) -> None:
         show("note", f"{waiting}…")
     except SonglabError as error:
         show("notice", error.problem, "error")
-        st.page_link("pages/data.py", label="Go to the Data page", icon=PAGES["data"])
+        st.page_link(after_error, label=f"Go to the {after_error.title} page")
     kinds = dict.fromkeys(tab.errors, "error") | dict.fromkeys(tab.notices, "caution")
     if not tab.study.plays:
         kinds[NOTE] = "caution"
-    with suppress(SonglabError, NotReadyError):
-        if (listeners := current.run.study.listeners) != tab.study.listeners:
-            sample = f"a random sample of {count(listeners, 'listener')}"
-            kinds[f"This log is too large to explore whole, so all figures are for {sample}."] = (
-                "info"
-            )
+    if (listeners := current.run.study.listeners) != tab.study.listeners:
+        sample = f"a random sample of {count(listeners, 'listener')}"
+        kinds[f"This log is too large to explore whole, so all figures are for {sample}."] = "info"
     if kinds:
         notices.html("".join(markup.part("notice", text, kind) for text, kind in kinds.items()))
-    if not lab.waiting:  # Otherwise the next run would wipe them before they are read.
+    if not current.waiting:  # Otherwise the next run would wipe them before they are read.
         tab.errors.clear()
         tab.notices.clear()
 
 
-def _wait(lab: Lab) -> None:
-    """Show progress, and run the page again as soon as a job that it waits for ends."""
-    jobs, is_first_draw = list(lab.waiting.values()), True
+def _show_progress(current: Page) -> None:
+    """Shows progress, and runs the page again as soon as a job that it waits for ends."""
+    jobs, is_first_draw = list(current.waiting.values()), True
 
     @st.fragment(run_every=POLL_SECONDS)
     def poll() -> None:
@@ -158,7 +156,7 @@ def _wait(lab: Lab) -> None:
 
 
 def sections(current: Page, titles: dict[str, str]) -> str:
-    """A row of tabs, of which only the chosen one is computed. Returns its key."""
+    """Draws a row of views, of which only the chosen one is computed, and returns its key."""
     tab = current.tab
     chosen = tab.view.section if tab.view.section in titles else next(iter(titles))
     bound(

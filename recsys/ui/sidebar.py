@@ -1,20 +1,18 @@
 """The controls that every page shares."""
 
-from contextlib import suppress
 from functools import partial
 from typing import Any
 
 import streamlit as st
 
-from recsys.errors import SonglabError
 from recsys.methods.method import PRESETS
 from recsys.study import sources
 from recsys.study.link import View
 from recsys.study.options import Group
 from recsys.study.study import Study
 from recsys.ui import cut, rules, scripts
-from recsys.ui.lab import NotReadyError
 from recsys.ui.page import Page
+from recsys.ui.state import CompareState
 from recsys.ui.tab import Tab
 from recsys.ui.widgets import bound, controls, literal, show
 from recsys.words import count
@@ -23,8 +21,8 @@ from recsys.words import count
 def draw(page: Page, with_sliders: bool) -> None:
     tab, settings = page.tab, page.tab.study.settings
     about = sources.title_of(tab.study)
-    with suppress(SonglabError, NotReadyError):
-        users, songs = page.run.data.plays.shape
+    if page.data:
+        users, songs = page.data.plays.shape
         about += f": {count(users, 'listener')}, {count(songs, 'song')}"
     if tab.study.values_in(Group.FILTERS) != Study().values_in(Group.FILTERS):
         about += ", after filters"
@@ -97,7 +95,7 @@ def _presets(tab: Tab) -> None:
 
 
 def _reset(tab: Tab) -> None:
-    """Back to what the app was started with."""
+    """Returns the settings to what the app was started with."""
     groups = (Group.SPLIT, Group.TARGET, Group.BACKTEST, Group.SEED, Group.FILTERS, Group.SAMPLE)
     values = tab.start.values_in(*groups) | {"k": tab.start.k}
     if tab.study.test or not tab.study.has_plays(tab.start.plays):
@@ -105,4 +103,4 @@ def _reset(tab: Tab) -> None:
     study = tab.study.with_values(values)
     tab.choose(study.with_settings(*tab.start.settings.values()).with_rules_of(tab.start))
     tab.look(n=View.n)
-    tab.state.compare.seen.clear()
+    tab.state(CompareState).seen.clear()

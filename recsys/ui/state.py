@@ -1,6 +1,9 @@
-"""What the pages remember about the current data. None leaves a widget at its default."""
+"""What the pages remember about the current data, through `Tab.state`.
 
-from collections.abc import Iterable, Mapping
+A field that is None leaves its widget at the default.
+"""
+
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
 
 import pandas as pd
@@ -19,7 +22,8 @@ class Seen:
     """A list as it was last shown, and the list before the change that led to it."""
 
     listener: str
-    cause: tuple[object, ...]
+    cause: Hashable
+    """The key of all that the list depends on."""
     column: Column
     before: Column | None
 
@@ -35,14 +39,16 @@ class Matches:
 
 @dataclass(frozen=True)
 class Search:
-    validation: tuple[object, ...]
+    """An auto-tune search, with the key of the validation that it runs on."""
+
+    validation: Hashable
     start: Method
     trials: Trials = field(default_factory=Trials)
 
 
 @dataclass(slots=True)
 class Upload:
-    """Files that may still have questions to answer."""
+    """Uploaded files, with the answers about them so far and any error in reading them."""
 
     files: list[FileName]
     answers: dict[str, list[str]] = field(default_factory=dict)
@@ -134,7 +140,7 @@ class DataState:
 @dataclass(slots=True)
 class ReportState:
     ticket: str = ""
-    """Of a download that has been asked for, and is not yet done."""
+    """A random token for a download that has been asked for, and is not yet done."""
     exported: str | None = None
     what: str | None = None
     run_name: str = ""
@@ -142,15 +148,3 @@ class ReportState:
     before: str | None = None
     after: str | None = None
     every_figure: bool = False
-
-
-@dataclass(slots=True)
-class State:
-    picker: PickerState = field(default_factory=PickerState)
-    compare: CompareState = field(default_factory=CompareState)
-    evaluate: EvaluateState = field(default_factory=EvaluateState)
-    scores: ScoresState = field(default_factory=ScoresState)
-    tune: TuneState = field(default_factory=TuneState)
-    explore: ExploreState = field(default_factory=ExploreState)
-    data: DataState = field(default_factory=DataState)
-    report: ReportState = field(default_factory=ReportState)

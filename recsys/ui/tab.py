@@ -1,58 +1,62 @@
 """What one browser tab has chosen. Widgets show this state; they do not own it."""
 
 import weakref
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeVar
 
+from recsys.engine.launch import Launch
 from recsys.errors import SonglabError
 from recsys.formats.answers import QUESTIONS
 from recsys.formats.unpack import File
 from recsys.methods.method import Method
-from recsys.runtime.memory import Key
 from recsys.runtime.tasks import Task
 from recsys.study import link, sources
 from recsys.study.declared import FileName
-from recsys.study.launch import Launch
 from recsys.study.options import Group
 from recsys.study.study import Study
 from recsys.ui.server import collect_soon
-from recsys.ui.state import State
+from recsys.ui.state import CompareState
 
-TUNING = "tuning"
-"""The name of auto-tune's errand."""
+S = TypeVar("S")
 
 
 class Tab:
+    """Holds a tab's Study, what it looks at, its uploads, and what its pages remember."""
+
     def __init__(self, launch: Launch, query: link.Query) -> None:
         self.store, self.start = launch.store, launch.start
         self.study, self.view, problems = link.from_query(query, self.start)
-        self.state = State()
+        self._states: dict[type, Any] = {}
         self.uploads: dict[str, Any] = {}
-        """By role."""
+        """The uploaded data files, by role."""
         self.answers: dict[tuple[object, ...], dict[str, Any]] = {}
-        """By files of plays that were open earlier: how they were to be read."""
-        self.made_for: dict[FileName, Key] = {}
-        """Per file of lists made elsewhere, the training data that it was given for."""
-        self.errands: dict[str, Task[Any]] = {}
-        """Work that goes on while the visitor is on other pages."""
+        """The answers that were given about earlier plays, by their files."""
+        self.made_for: dict[FileName, Hashable] = {}
+        """The training plays that each file of lists made elsewhere was given for."""
+        self.search: Task[bool] | None = None
+        """The running auto-tune, which goes on while the visitor is on other pages."""
         self.errors = _ignored(problems)
         self.notices: list[str] = []
-        """Like the errors, each is shown once."""
-        self.go_to: str | None = None
-        """The page to turn to on the next run."""
+        """Cautions for the top of the page. Like the errors, each is shown once."""
+        self.is_going_home = False
+        """Whether the next run turns to the home page, which shows a listener's lists."""
         if "lists" not in query:
             self._tie_lists(self.start)
             self._say_left_out([file for file in self.start.lists if file not in self.study.lists])
         self._tie_lists(self.study)
+
+    def state(self, kind: type[S]) -> S:
+        """Returns what a page remembers, as a dataclass that starts anew with other data."""
+        return self._states.setdefault(kind, kind())
 
     @property
     def origin(self) -> str:
         return sources.origin_of(self.study, self.start)
 
     def change(self, values: Mapping[str, object]) -> None:
-        """Other plays start without filters, genres or files of songs, but with their answers."""
+        """Sets options. Other plays get their old answers, and no filters or songs of rules."""
         if "plays" in values and not self.study.has_plays(values["plays"]):
             if self.origin != "upload" or self.study.has_plays(self.uploads.get("plays")):
                 self.answers[self.study.plays] = {q: getattr(self.study, q) for q in QUESTIONS}
@@ -61,7 +65,7 @@ class Tab:
         self.choose(self.study.with_values(values))
 
     def return_to(self, query: link.Query) -> None:
-        """Follow Back or Forward. An upload is in no link, and so stays as it is."""
+        """Follows Back or Forward. An upload is in no link, and so stays as it is."""
         start, view = self.start, self.view
         if is_upload := query.get("data") == ["upload"]:
             own = [name for name, option in Study.options().items() if option.of_data]
@@ -79,7 +83,7 @@ class Tab:
         self.view = replace(earlier, runs=view.runs, **ids)
 
     def choose(self, study: Study) -> None:
-        """Turn to another Study. With other data, let go of all that belonged to the old."""
+        """Turns to another Study. With other data, it lets go of all that belonged to the old."""
         before, self.study = self.study, study
         if _data(study) != _data(before):
             self._let_go(before)
@@ -88,18 +92,17 @@ class Tab:
 
     def _let_go(self, before: Study) -> None:
         memory = self.store.memory
-        if sources.origin_of(before, self.start) == "upload":
-            memory.forget(sources.scope_of(before))
-        if self.origin == "upload":
-            weakref.finalize(self, memory.forget, sources.scope_of(self.study))
-        self.state = State()
+        if token := sources.upload_token(before):
+            memory.forget(token)
+        if token := sources.upload_token(self.study):
+            weakref.finalize(self, memory.forget, token)
+        self._states, self.search = {}, None
         self.look(**dict.fromkeys(link.IDS), score_all=False, seeds=())
         if self.study.plays != before.plays:
             self.look(read_all=False)
-        self.cancel(TUNING)
 
     def open(self, files: Mapping[str, object]) -> None:
-        """Turn to these data files, by role, and to no others."""
+        """Turns to these data files, by role, and to no others."""
         self.change(dict.fromkeys(sources.DATA_FILES) | dict(files))
 
     def open_start(self) -> None:
@@ -119,12 +122,12 @@ class Tab:
     def _tie_lists(self, study: Study) -> None:
         with suppress(SonglabError):  # The page reports a file that has gone.
             for file in study.lists:
-                self.made_for.setdefault(file, sources.training_key(study))
+                self.made_for.setdefault(file, sources.training_plays(study))
 
     def settle_lists(self, before: Study) -> None:
-        """Lists take part while the training data is that which they were given for."""
+        """Lets just those lists take part that were given for the current training data."""
         with suppress(SonglabError):
-            now = sources.training_key(self.study) if self.made_for else None
+            now = sources.training_plays(self.study) if self.made_for else None
             valid = [file for file, key in self.made_for.items() if key == now]
             self._say_left_out([f for f in before.lists if f in self.made_for and f not in valid])
             self.study = replace(self.study, lists=valid)
@@ -151,23 +154,20 @@ class Tab:
 
     def look_at(self, user: str | None, edits: dict[str, int] | None = None) -> None:
         self.look(user=user)
-        compare = self.state.compare
+        compare = self.state(CompareState)
         compare.edits, compare.why, compare.matched, compare.reason = edits, None, None, ""
         compare.own = None
 
     def compare(self, user: str, reason: str) -> None:
-        """Turn to a listener on Compare."""
+        """Turns to a listener's lists, and says why."""
         self.look_at(user)
-        self.state.compare.reason, self.go_to = reason, "compare"
-
-    def cancel(self, errand: str) -> None:
-        self.errands.pop(errand, None)
+        self.state(CompareState).reason, self.is_going_home = reason, True
 
     def show_methods(self, names: list[str]) -> None:
         self.change({"methods": [name for name in self.study.settings if name in names]})
 
     def apply(self, method: Method) -> None:
-        """Take over a method's settings, and show it."""
+        """Takes over a method's settings, and adds it to the comparison."""
         self.choose(self.study.with_settings(method))
         if method.name not in self.study.method_names:
             self.show_methods([*self.study.method_names, method.name])
@@ -182,4 +182,6 @@ def _is_upload(files: Iterable[object]) -> bool:
 
 
 def _data(study: Study) -> tuple[object, ...]:
-    return (*(getattr(study, role) for role in sources.DATA_FILES), sources.how_read(study))
+    """Returns a value that is equal for Studies which read the same data."""
+    files = (getattr(study, role) for role in sources.DATA_FILES)
+    return (*files, sources.data_guidance(study), study.sampling)

@@ -12,14 +12,13 @@ from typing import Any, TypeVar
 
 import pandas as pd
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
 from recsys.errors import SonglabError
 from recsys.formats import export
 from recsys.formats.unpack import File
 from recsys.params import Configurable
 from recsys.present import markup
-from recsys.ui.server import take_over
+from recsys.ui.server import Container, take_over
 
 T = TypeVar("T")
 
@@ -35,7 +34,7 @@ def uploader(
     several: bool = False,
     **look: Any,
 ) -> None:
-    """A place to drop files. It hands them over and is empty again, so only the tab keeps them."""
+    """Shows a place to drop files, which hands them over and empties, so only the tab has them."""
     edition = st.session_state.get(f"{key}#", 0)
 
     def dropped() -> None:
@@ -50,7 +49,7 @@ def uploader(
 
 
 def literal(text: str) -> str:
-    """For a label, which must be Markdown: anything but plain words goes into a code span."""
+    """Makes text safe for a Markdown label, by putting all but plain words into a code span."""
     if re.fullmatch(r"[A-Za-z][\w ,']*(-[\w ,']+)*", text) and "_" not in text:
         return text
     fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
@@ -58,8 +57,8 @@ def literal(text: str) -> str:
 
 
 @contextmanager
-def errors_shown(place: DeltaGenerator | None = None) -> Iterator[None]:
-    """A mistake ends this part of the page with its message, and the rest goes on."""
+def errors_shown(place: Container | None = None) -> Iterator[None]:
+    """Lets a mistake end one part of the page with its message, while the rest goes on."""
     try:
         yield
     except SonglabError as error:
@@ -67,7 +66,7 @@ def errors_shown(place: DeltaGenerator | None = None) -> Iterator[None]:
 
 
 def guarded(callback: Callable[[], object]) -> Callable[[], None]:
-    """A widget's callback whose mistakes become messages on the page."""
+    """Wraps a widget's callback, so that its mistakes become messages on the page."""
 
     def call() -> None:
         try:
@@ -88,7 +87,7 @@ def bound(
     on_change: Callable[[Any], object],
     **look: Any,
 ) -> T:
-    """A widget that shows `value` and reports changes.
+    """Draws a widget that shows `value` and reports changes.
 
     When the value changes by other means, the widget is made anew. Setting it through the session
     state would not do: if that run is interrupted, the browser sends the old value back.
@@ -111,7 +110,7 @@ def bound(
 
 
 def _is_same(shown: object, value: object) -> bool:
-    """Pills report their selection in the order of the clicks."""
+    """Compares two values, ignoring the order in which pills were clicked."""
     if isinstance(shown, list) and isinstance(value, list):
         return set(shown) == set(value)
     return shown == value
@@ -127,7 +126,7 @@ def remembered(
     default: Any = None,
     **look: Any,
 ) -> Any:
-    """A widget for a field of a page's state. It shows `default` if that is None or no option."""
+    """Draws a widget for a field of a page's state, or for `default` if that is no option."""
     value = getattr(state, field)
     if value is None or (options is not None and value not in options):
         value = default
@@ -141,7 +140,7 @@ def controls(
     prefix: str,
     names: Sequence[str] | None = None,
 ) -> None:
-    """A slider or a choice for each declared parameter. `change` gets one name and its value."""
+    """Draws a slider or a choice for each parameter. `change` gets one name and its value."""
     for name in chosen.params() if names is None else names:
         param, value = chosen.param(name), getattr(chosen, name)
 
@@ -169,7 +168,7 @@ def controls(
 
 
 def saves(name: str, table: Callable[[], pd.DataFrame], **more: Callable[[], bytes]) -> None:
-    """Buttons that download a table as CSV, and further files by their ending."""
+    """Draws buttons that download a table as CSV, and further files by their ending."""
     files = {"csv": lambda: export.to_bytes([table()], "csv"), **more}
     with st.container(horizontal=True, horizontal_alignment="right", key=f"save-{name}"):
         for ending, make in files.items():
@@ -191,7 +190,7 @@ def save_table(name: str, table: pd.DataFrame | Callable[[], pd.DataFrame]) -> N
 def table(
     name: str, shown: pd.DataFrame, raw: pd.DataFrame | None = None, text_columns: int = 1
 ) -> None:
-    """A small table. Its download has the unrounded `raw` figures, if there are any."""
+    """Shows a small table. Its download has the unrounded `raw` figures, if there are any."""
     with st.container(gap="xsmall"):
         show("table", shown, text_columns)
         save_table(name, shown if raw is None else raw)

@@ -8,7 +8,6 @@ import pandas as pd
 import pytest
 
 import recsys
-from recsys.study import sources
 from tests.logs import CUT, rows_of_log
 
 METHODS = ["popularity", "trending", "favourites", "follows", "item-item", "same-artist", "blend"]
@@ -74,8 +73,8 @@ def test_no_row_after_the_cut_changes_a_list(target, rows, save):
             min_listeners=2,
             methods=[*METHODS[:-1], recsys.Blend(splits=2, factors=4)],
         )
-        experiment = recsys.Run(study).experiment
-        lists.append([pd.concat(experiment.model(m).recommend_all()) for m in study.methods])
+        train = recsys.Run(study).split.train
+        lists.append([pd.concat(m.fit(train).recommend_all()) for m in study.methods])
     for own in lists[1:]:
         pd.testing.assert_frame_equal(pd.concat(own), pd.concat(lists[0]))
 
@@ -119,7 +118,7 @@ def test_what_goes_by_time_is_refused_without_times(files, songlab):
 def test_moving_the_cut_does_not_read_the_file_again(rows, save, monkeypatch):
     run = recsys.Run(recsys.Study(plays=save(rows)))
     assert run.split.cut
-    monkeypatch.setattr(sources.Loader, "load", None)
+    monkeypatch.setattr("recsys.formats.load.Loader.load", None)
     moved = recsys.Run(run.study.with_values({"cut": "2025-03-01"}), run.store)
     assert moved.split.cut_in_words == "1 March 2025"
 

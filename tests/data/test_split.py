@@ -38,7 +38,7 @@ def test_a_test_file_keeps_new_users_and_songs_and_drops_training_pairs():
     split = dataset(PLAYS).split(test=test)
     assert rows_of(split.test) == [("stranger", "a", 3), ("u1", "b", 1), ("u1", "new", 2)]
     assert split.notes == ("Dropped 1 test pairs that are also in training.",)
-    assert split.unreachable == pytest.approx(1 / 3)
+    assert split.questions.unreachable == pytest.approx(1 / 3)
     assert "new" not in split.train.songs
     repeats = dataset(PLAYS).split(test=test, repeats_only=True)
     assert [row[2] for row in rows_of(repeats.test)] == [3, 2]

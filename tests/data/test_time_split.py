@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import recsys
-from recsys.data.splitter import FLATTERS
-from recsys.moments import to_seconds
+from recsys.dates import to_seconds
+from recsys.splits.at_random import FLATTERS
 from tests.logs import CUT, plays_at
 from tests.support import rows_of
 
@@ -105,10 +105,9 @@ def test_a_test_file_keeps_its_repeats_for_the_target_all():
 
 def test_inner_splits_go_back_in_time_and_windows_forward(log):
     split = log.split(cut=CUT)
-    rule, train = split.train.splitter, split.train
-    first, second = (rule.practice(train, 0.2, number, 0).split(train) for number in range(2))
+    first, second = (split.train.inner_split(0.2, number, 0) for number in range(2))
     assert second.cut < second.test.now < first.cut < first.test.now < to_seconds(CUT, "cut")
-    windows = rule.windows(split, 3)
+    windows = split.windows(3)
     assert [w.until for w in windows] == [windows[1].cut, windows[2].cut, None]
     sizes = [log.between(w.cut, w.until).plays.sum() for w in windows]
     assert windows[0].cut == split.cut and np.ptp(sizes) <= 2
@@ -117,5 +116,5 @@ def test_inner_splits_go_back_in_time_and_windows_forward(log):
 def test_the_demo_has_the_plays_of_its_plain_form(data, log):
     assert log.plays_fingerprint == data.plays_fingerprint
     assert log.events.plays().tolist() == log.plays.data.tolist()
-    assert not log.passed.shared_with(log).any()
+    assert not log.skips.shared_with(log).any()
     assert (log.catalogue.genres != "").all() and (log.catalogue.albums != "").all()

@@ -13,7 +13,7 @@ def model(split):
 
 def test_checks_equal_their_definitions(model, split, data):
     checks = recsys.check_scores(model, split)
-    scores, rows = dense_scores(model), split.train_users[checks.users]
+    scores, rows = dense_scores(model), split.questions.train_users[checks.users]
     np.testing.assert_array_equal(checks.scores, scores[rows, checks.songs])
     np.testing.assert_array_equal(checks.random_scores, scores[rows, checks.random_songs])
     rivals = set(zip(split.train.users[rows], split.train.songs[checks.random_songs], strict=True))

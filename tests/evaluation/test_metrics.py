@@ -8,7 +8,7 @@ from scipy import stats
 from scipy.sparse import csr_matrix
 
 import recsys
-from recsys.evaluation import examples, segments
+from recsys.evaluation import examples
 from recsys.evaluation.result import Result, estimate, paired
 from tests.support import PLAYS, average_precision, dataset, quick, rows_of
 
@@ -54,7 +54,7 @@ def test_metrics_equal_their_definitions(users, k):
 @pytest.mark.parametrize("k", [2, 50])
 def test_map_and_ndcg_equal_implicits(data, split, k):
     split = split.train.split(
-        test=split.test.keep(split.train_songs[split.test.plays.indices] >= 0)
+        test=split.test.keep(split.questions.train_songs[split.test.plays.indices] >= 0)
     )
 
     class Untied(recsys.ALS):
@@ -70,7 +70,7 @@ def test_map_and_ndcg_equal_implicits(data, split, k):
     theirs.user_factors, theirs.item_factors = state["users"], state["songs"]
     held = split.test.plays.tocoo()
     test = csr_matrix(
-        (held.data, (split.train_users[held.row], split.train_songs[held.col])),
+        (held.data, (split.questions.train_users[held.row], split.questions.train_songs[held.col])),
         split.train.plays.shape,
     )
     ours = recsys.evaluate(split, [method], k=k).summary().iloc[0]
@@ -146,11 +146,11 @@ def test_a_method_can_stand_twice(comparison):
 
 
 def test_segments_add_up_to_the_whole(comparison, split):
-    table = segments.by_history(comparison).query("method == 'item-item'")
+    table = comparison.by_history().query("method == 'item-item'")
     assert np.average(table["value"], weights=table["size"]) == pytest.approx(
         comparison.ap("item-item").mean()
     )
-    songs = segments.by_popularity(comparison).query("method == 'item-item'")
+    songs = comparison.by_popularity().query("method == 'item-item'")
     assert songs["size"].sum() == split.test.plays.nnz
 
 

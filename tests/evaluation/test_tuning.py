@@ -5,9 +5,11 @@ import numpy as np
 import pytest
 
 import recsys
+from recsys.engine import validation
 from recsys.evaluation import tuning
 from recsys.evaluation.tuning import Trials
-from recsys.study.validation import Validation
+from recsys.runtime.tasks import Store
+from tests.support import validation_of
 
 
 def search(start, validate, seconds, screen=lambda method, progress: np.ones(2)):
@@ -48,9 +50,10 @@ def test_trials_that_fall_behind_in_their_screening_stop_there_and_never_win():
 
 
 def test_large_data_is_screened_on_some_of_its_listeners(split, monkeypatch):
-    monkeypatch.setattr("recsys.study.validation.SCREENING_PAIRS", split.train.plays.nnz // 3)
-    validation = Validation(split.train)
-    rough, full = validation.screened(recsys.ItemItem()), validation.ap(recsys.ItemItem()).run()
+    monkeypatch.setattr("recsys.engine.validation.SCREENING_PAIRS", split.train.plays.nnz // 3)
+    store, scoring = Store(), validation_of(split.train)
+    rough = store.run(validation.screening(scoring, recsys.ItemItem()))
+    full = store.run(validation.validating(scoring, recsys.ItemItem()))
     assert 0.25 < len(rough) / len(full) < 0.35 and rough.mean() > 0
 
 

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 import recsys
 from recsys.data.arrays import arrow
-from recsys.data.dataset import MAX_COUNT
+from recsys.data.interactions import MAX_COUNT
 from recsys.formats import limits
 from recsys.formats.numbers import parse_numbers
 from recsys.formats.unpack import File

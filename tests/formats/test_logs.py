@@ -19,7 +19,7 @@ import recsys
 from recsys.formats import limits
 from recsys.formats.unpack import File
 from recsys.runtime.disk import Disk
-from recsys.runtime.store import Store
+from recsys.runtime.tasks import Store
 from tests.support import events_of, rows_of
 
 MOMENTS = [datetime(2024, 3, 2, 9, 5, tzinfo=UTC), datetime(2024, 11, 13, 22, 30, tzinfo=UTC)]
@@ -311,7 +311,7 @@ def test_batches_and_spills_give_what_plain_counting_gives(in_small_steps, rows,
     assert events_of(data) == sorted(plays)
     assert {(str(u), str(s)): n for u, s, n in rows_of(data)} == Counter(play[:2] for play in plays)
     skips = {(str(user), str(song), time) for user, song, time, length in rows if length == 900}
-    assert (events_of(data.passed) if data.passed else []) == sorted(skips)
+    assert (events_of(data.skips) if data.skips else []) == sorted(skips)
     first_seen = dict.fromkeys(str(user) for user, _, _, length in rows if length > 900)
     assert list(map(str, data.users[data.in_file_order])) == list(first_seen)
 
@@ -367,4 +367,4 @@ def test_the_cache_keeps_times_skips_and_details(write, monkeypatch):
     monkeypatch.setattr("recsys.formats.load.readings", None)
     cached = recsys.Run(study, Store(disk=Disk())).data
     assert (cached.fingerprint, cached.summary()) == (direct.fingerprint, direct.summary())
-    assert events_of(cached.passed) == events_of(direct.passed)
+    assert events_of(cached.skips) == events_of(direct.skips)

@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 
 import recsys
+from recsys.dates import DAY
 from recsys.formats.load import Loader
-from recsys.moments import DAY
 from tests.logs import plays_at, rows_of_log
 
 NOTE = "Left out {} dated in the future or long after all the others."
@@ -44,7 +44,7 @@ def daily(first_day, days, plays_a_day=1):
 def test_stray_rows_change_nothing_but_a_note(rows, dates, changes):
     clean, data = recsys.load(rows), recsys.load(with_strays(rows, *dates, **changes))
     assert (data.fingerprint, data.now) == (clean.fingerprint, clean.now)
-    assert data.passed.fingerprint == clean.passed.fingerprint
+    assert data.skips.fingerprint == clean.skips.fingerprint
     assert data.split().cut == clean.split().cut
     assert set(data.notes) - set(clean.notes) == {
         NOTE.format("1 row" if len(dates) == 1 else "3 rows")

@@ -5,10 +5,12 @@ import pandas as pd
 import pytest
 
 import recsys
-from recsys.evaluation.comparison import Comparison, line_up
-from recsys.evaluation.decision import decide
+from recsys.engine.decision import decide
+from recsys.evaluation.contenders import line_up
 from recsys.evaluation.result import Result
-from recsys.present import decision, rules
+from recsys.evaluation.scoring import Scoring
+from recsys.present import advice as decision
+from recsys.present import rules
 
 METHODS = [recsys.Popularity(), recsys.ItemItem(), recsys.Blend()]
 
@@ -21,7 +23,9 @@ def comparison(split, *served):
         Result(users, np.arange(len(users) + 1), own.astype(int), None, None) for own in flags
     ]
     lineup = line_up(METHODS[: len(served)])
-    return Comparison(split, lineup, {c.name: r for c, r in zip(lineup, results, strict=True)})
+    return recsys.Evaluation(
+        Scoring(split), lineup, {c.name: r for c, r in zip(lineup, results, strict=True)}
+    )
 
 
 @pytest.mark.parametrize(
@@ -64,7 +68,7 @@ def test_a_simple_method_that_nobody_asked_for_can_be_the_one_to_ship(log):
 
 
 def test_the_gain_and_the_groups_for_whom_it_fails(split):
-    lengths = split.history_lengths(np.arange(len(split.test.users)))
+    lengths = split.questions.history_lengths(np.arange(len(split.test.users)))
     is_short = lengths <= np.quantile(lengths, 0.25, method="lower")
     chosen = decide(comparison(split, is_short, ~is_short))
     gain = (~is_short).sum() / is_short.sum() - 1

@@ -7,8 +7,9 @@ import numpy as np
 import pytest
 
 import recsys
-from recsys.evaluation.comparison import Comparison, line_up
+from recsys.evaluation.contenders import line_up
 from recsys.evaluation.result import Result
+from recsys.evaluation.scoring import Scoring
 from recsys.present import findings
 from tests.support import MARKUP, PLAYS, markup_names, triplets
 
@@ -133,6 +134,8 @@ def test_the_finding_is_no_stronger_than_the_interval(split, ours, headline, ver
         )
 
     lineup = line_up([recsys.Popularity(), recsys.ItemItem()])
-    comparison = Comparison(split, lineup, {"popularity": result(30), "item-item": result(ours)})
+    comparison = recsys.Evaluation(
+        Scoring(split), lineup, {"popularity": result(30), "item-item": result(ours)}
+    )
     assert findings.headline(comparison).endswith(headline)
     assert verdict in findings.verdict(comparison)

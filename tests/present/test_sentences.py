@@ -63,7 +63,7 @@ def test_names_are_found_as_people_type_them(query, song):
 
 def test_a_song_whose_plays_are_all_held_out_is_said_to_be(data):
     split = data.split(holdout=0.8)
-    song = split.test.songs[np.flatnonzero(split.train_songs < 0)[0]]
+    song = split.test.songs[np.flatnonzero(split.questions.train_songs < 0)[0]]
     assert "has only held-out plays" in no_song(split, song)
 
 

@@ -65,7 +65,7 @@ def test_keys_and_words_are_those_that_saved_runs_hold():
         only=[1, 2],
         without=[3],
     )
-    assert (NO_RULES.key, rules.key) == (
+    assert (NO_RULES.cache_key, rules.cache_key) == (
         "cea9b913ef3a63472f5bc8a1f653b58a",
         "b4c3495f6e7d8c752fe86a1753d364a6",
     )

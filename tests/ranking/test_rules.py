@@ -158,7 +158,7 @@ def test_the_reported_map_is_that_of_the_exported_lists(rules, method, k):
 
 def test_a_capped_list_reaches_its_length_however_deep_that_is(monkeypatch):
     monkeypatch.setattr(stage, "DEEP_CELLS", 100)
-    monkeypatch.setattr(stage, "SCOUTS", 1)
+    monkeypatch.setattr(stage, "PILOT_LISTS", 1)
     rows = [(f"u{user}", f"{song:03}", 1) for song in range(300) for user in range(30 - song // 10)]
     data = dataset([*rows, *((f"v{user}", "other", 1) for user in range(3))])
     data = renamed(data, artists=[f"Band {song // 100}" for song in range(301)])

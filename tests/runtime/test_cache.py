@@ -8,15 +8,15 @@ import pandas as pd
 import pytest
 
 import recsys
+from recsys.engine.fits import fitting
+from recsys.engine.scoring import opening_listener
 from recsys.formats.unpack import File
 from recsys.methods.registry import BUILT_IN
 from recsys.runtime import disk
 from recsys.runtime.atomic import replacing
 from recsys.runtime.disk import Disk
-from recsys.runtime.memory import Memory, size_of
-from recsys.runtime.store import Store
-from recsys.study.experiment import Experiment
-from recsys.study.fits import fitting
+from recsys.runtime.memory import SHARED, Memory, size_of
+from recsys.runtime.tasks import Store
 from tests.support import PLAYS, quick, rows_of, triplets
 
 
@@ -27,17 +27,17 @@ def never(*_):
 def test_memory_is_bounded_in_bytes_and_drops_the_least_recently_used():
     memory = Memory(25_000)
     for name in "abac":
-        memory.get((name,), lambda _: np.zeros(10_000, np.uint8))
-    assert [memory.peek((name,)) is not None for name in "abc"] == [True, False, True]
+        memory.get((SHARED, name), lambda _: np.zeros(10_000, np.uint8))
+    assert [memory.peek((SHARED, name)) is not None for name in "abc"] == [True, False, True]
     assert 20_000 <= memory.used <= 25_000
 
 
 def test_a_value_over_the_budget_is_shared_only_while_in_use():
     memory = Memory(10)
-    value = memory.get(("big",), lambda _: np.zeros(100))
-    assert memory.get(("big",), never) is value
+    value = memory.get((SHARED, "big"), lambda _: np.zeros(100))
+    assert memory.get((SHARED, "big"), never) is value
     del value
-    assert memory.peek(("big",)) is None
+    assert memory.peek((SHARED, "big")) is None
 
 
 def test_simultaneous_requests_make_a_value_once():
@@ -45,7 +45,9 @@ def test_simultaneous_requests_make_a_value_once():
 
     def ask(_):
         together.wait()
-        return memory.get(("key",), lambda _: made.append(threading.Event().wait(0.1)) or "value")
+        return memory.get(
+            (SHARED, "key"), lambda _: made.append(threading.Event().wait(0.1)) or "value"
+        )
 
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(ask, range(4))) == ["value"] * 4
@@ -54,9 +56,9 @@ def test_simultaneous_requests_make_a_value_once():
 
 @pytest.mark.parametrize("method", BUILT_IN, ids=lambda method: method.name)
 def test_a_model_from_disk_gives_the_same_lists_and_the_fits_own_time(method, data, monkeypatch):
-    first = fitting(quick(method), data, 0, Store(disk=Disk())).run().model(quick(method), data)
+    first = Store(disk=Disk()).run(fitting(quick(method), data, 0)).model(quick(method), data)
     monkeypatch.setattr(method, "learn", never)
-    second = fitting(quick(method), data, 0, Store(disk=Disk())).run().model(quick(method), data)
+    second = Store(disk=Disk()).run(fitting(quick(method), data, 0)).model(quick(method), data)
     assert second.fit_seconds == first.fit_seconds > 0
     for who in ({"user": data.users[0]}, {"history": list(data.songs[:4])}):
         pd.testing.assert_frame_equal(second.recommend(**who), first.recommend(**who))
@@ -67,12 +69,12 @@ def test_the_opening_listener_is_chosen_once_unless_the_data_is_private(
 ):
     def opening(**scope):
         store = Store(Memory(), Disk(tmp_path / "kept"), **scope)
-        return Experiment(data.split(), store=store).opening_user().run()
+        return store.run(opening_listener(data.split(), 0))
 
     private = opening(scope="a tab")
     assert not (tmp_path / "kept").exists()
     assert opening() == private
-    monkeypatch.setattr("recsys.study.experiment.worth_a_look", never)
+    monkeypatch.setattr("recsys.engine.scoring.worth_a_look", never)
     assert opening() == private
 
 
@@ -88,13 +90,10 @@ def test_a_change_to_any_module_changes_the_caches_version(module, tmp_path, mon
 
 
 def test_only_a_change_that_needs_it_refits(data):
-    store = Store()
-    keys = [
-        fitting(m, data, 0, store).key for m in (recsys.UserUser(), recsys.UserUser(neighbours=5))
-    ]
+    keys = [fitting(m, data, 0).key for m in (recsys.UserUser(), recsys.UserUser(neighbours=5))]
     others = [
-        fitting(recsys.UserUser(weighting="log"), data, 0, store).key,
-        fitting(recsys.UserUser(), data, 1, store).key,
+        fitting(recsys.UserUser(weighting="log"), data, 0).key,
+        fitting(recsys.UserUser(), data, 1).key,
     ]
     assert len({*keys}) == 1
     assert len({*keys, *others}) == 3
@@ -102,7 +101,7 @@ def test_only_a_change_that_needs_it_refits(data):
 
 def test_the_rankers_index_counts_towards_the_budget(data):
     store = Store()
-    fit = fitting(quick(recsys.ALS), data, 0, store).run()
+    fit = store.run(fitting(quick(recsys.ALS), data, 0))
     assert fit.index.nbytes > fit.state["songs"].nbytes
     assert store.memory.used >= size_of(fit.state) + fit.index.nbytes
 
@@ -165,9 +164,20 @@ def test_an_upload_reaches_neither_the_disk_nor_another_scope(tmp_path):
     store, uploads = Store(disk=Disk()), [File("up", triplets(PLAYS).encode()) for _ in range(2)]
     mine, theirs = (recsys.Run(recsys.Study(plays=upload), store) for upload in uploads)
     mine.model(recsys.ItemItem())
-    assert mine.fitting(recsys.ItemItem()).peek()
-    assert theirs.fitting(recsys.ItemItem()).peek() is None
+    assert mine.store.peek(mine.fitting(recsys.ItemItem()))
+    assert theirs.store.peek(theirs.fitting(recsys.ItemItem())) is None
     assert not (tmp_path / "cache").exists()
-    for run in (mine, theirs):
-        store.memory.forget(run.store.scope)
+    assert store.memory.used > 0
+    for upload in uploads:
+        store.memory.forget(upload.token)
     assert store.memory.used == 0
+
+
+def test_work_that_ends_after_an_upload_is_forgotten_leaves_nothing_behind():
+    store, upload = Store(), File("up", triplets(PLAYS).encode())
+    running = recsys.Run(recsys.Study(plays=upload), store)
+    store.memory.forget(upload.token)
+    running.model(recsys.ItemItem())
+    assert store.memory.used == 0
+    recsys.Run(recsys.Study(plays=upload), store).model(recsys.ItemItem())  # It is opened again.
+    assert store.memory.used > 0

@@ -13,11 +13,10 @@ import pytest
 from distributed import LocalCluster
 
 import recsys
+from recsys.engine import launch, series, validation
 from recsys.formats.unpack import File
-from recsys.runtime.store import Store
-from recsys.study import launch
-from recsys.study.validation import Validation
-from tests.support import ROOT, code_blocks
+from recsys.runtime.tasks import Store
+from tests.support import ROOT, code_blocks, validation_of
 from tests.visit import Visit
 
 pytestmark = pytest.mark.xdist_group("cluster")
@@ -65,7 +64,9 @@ def test_seeds_and_windows_equal_a_local_run(cluster, split, log, tasks_run):
 
 def test_trials_equal_a_local_run(cluster, split):
     def first_trials(store):
-        search = Validation(split.train, store=store).search(recsys.UserUser(neighbours=3), 600)
+        search = validation.search(
+            store, validation_of(split.train), recsys.UserUser(neighbours=3), 600
+        )
         return list(islice(search, 8))
 
     there, here = first_trials(Store(cluster=cluster)), first_trials(Store())
@@ -165,9 +166,9 @@ def test_the_app_repeats_on_the_cluster_but_keeps_uploads_in_their_tab(cluster, 
     plays, lists = File("mine.txt", files[0].read_bytes()), File("l.csv", b"user,rank,song\na,1,b")
     songs = File("songs.txt", "\n".join(recsys.load(files[0]).songs[:50]).encode())
     for uploads in ({"plays": plays}, {"only": songs}, {"lists": [lists]}):
-        experiment = recsys.Run(study.with_values(uploads), store).experiment
-        for task in experiment.repeats(recsys.Run(study).contenders, 2):
-            assert len(task.run()) == 2
+        run = recsys.Run(study.with_values(uploads), store)
+        for task in series.by_seed(run.store, run.scoring, recsys.Run(study).contenders, 2):
+            assert len(run.store.run(task)) == 2
     assert tasks_run() == before
 
 

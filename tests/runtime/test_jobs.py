@@ -4,25 +4,24 @@ import pytest
 
 import recsys
 from recsys.runtime.jobs import Jobs
-from recsys.runtime.memory import Memory
-from recsys.runtime.tasks import Task
+from recsys.runtime.tasks import Store, Task
 
 
 def waiting_task(runs, release):
-    def make(progress):
+    def make(work):
         runs.append(1)
         while not release.wait(0.005):
-            progress(0.5)
+            work.progress(0.5)
         return "done"
 
-    return Task(Memory(1000), ("key",), "Waiting", make)
+    return Task("Waiting", make)
 
 
 def test_equal_requests_share_a_job_that_goes_on_while_anyone_waits():
     jobs, runs, release = Jobs(), [], threading.Event()
     task = waiting_task(runs, release)
-    job = jobs.want(task, "one")
-    assert jobs.want(task, "two") is job
+    job = jobs.want(Store(), task, "one")
+    assert jobs.want(Store(), task, "two") is job
     jobs.keep_only("one", [])
     assert not job.finished.wait(0.1)
     release.set()
@@ -34,13 +33,13 @@ def test_equal_requests_share_a_job_that_goes_on_while_anyone_waits():
 def test_a_job_that_nobody_waits_for_stops_and_can_start_again(leaves):
     present, release = {"tab"}, threading.Event()
     jobs, task = Jobs(present.__contains__), waiting_task([], release)
-    job = jobs.want(task, "tab")
+    job = jobs.want(Store(), task, "tab")
     jobs.keep_only("tab", []) if leaves == "moves on" else present.clear()
     assert job.finished.wait(10)
     assert (job.value, job.error) == (None, None)
     present.add("tab")
     release.set()
-    again = jobs.want(task, "tab")
+    again = jobs.want(Store(), task, "tab")
     assert again.finished.wait(10)
     assert again.value == "done"
 
@@ -51,12 +50,13 @@ def test_a_job_that_nobody_waits_for_stops_and_can_start_again(leaves):
         (recsys.SonglabError("Too big."), "Too big."),
         (MemoryError(), "out of memory"),
         (KeyError("x"), "KeyError"),
+        (SystemExit(3), "SystemExit"),
     ],
 )
 def test_a_failure_becomes_a_message(error, message):
     def fail(progress):
         raise error
 
-    job = Jobs().want(Task(Memory(0), ("key",), "Fitting", fail), "tab")
+    job = Jobs().want(Store(), Task("Fitting", fail), "tab")
     assert job.finished.wait(10)
     assert message in str(job.error)

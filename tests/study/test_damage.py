@@ -13,7 +13,7 @@ from pyarrow import parquet
 
 import recsys
 from recsys.methods.registry import BUILT_IN
-from recsys.study import saved
+from recsys.saved import runs as saved
 from tests.support import ODD_DATA, quick, triplets
 
 RELEASED = Path(__file__).parents[1] / "released" / "0.2"

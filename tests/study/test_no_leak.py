@@ -1,6 +1,8 @@
 """Changing the test data changes no fitted model, no tuned setting and no list."""
 
+import gc
 import itertools
+import types
 
 import numpy as np
 import pandas as pd
@@ -8,8 +10,10 @@ import pytest
 from scipy.sparse import issparse
 
 import recsys
+from recsys.engine import validation
 from recsys.methods.registry import BUILT_IN
-from recsys.study.validation import Validation
+from recsys.runtime.keys import key_of
+from tests.logs import CUT, rows_of_log
 from tests.support import dataset, quick, rows_of, triplets
 
 
@@ -55,8 +59,8 @@ def assert_same_models(first, second):
 
 
 def test_tuned_settings(songlab, write, split, other_test, monkeypatch):
-    search = Validation.search  # A fixed number of trials, in place of a race against the clock.
-    monkeypatch.setattr(Validation, "search", lambda *args: itertools.islice(search(*args), 14))
+    search = validation.search  # A fixed number of trials, in place of a race against the clock.
+    monkeypatch.setattr(validation, "search", lambda *args: itertools.islice(search(*args), 14))
     train = write("train.txt", triplets(rows_of(split.train)))
     outcomes = [
         songlab(
@@ -78,12 +82,13 @@ def test_tuned_settings(songlab, write, split, other_test, monkeypatch):
 
 
 def test_tuning_with_a_holdout_sees_only_the_training_part(songlab, files, monkeypatch):
-    seen = []
-    monkeypatch.setattr(
-        Validation,
-        "ap",
-        lambda self, method, ap=Validation.ap: seen.append(self.train) or ap(self, method),
-    )
+    seen, validating = [], validation.validating
+
+    def watched(scoring, method):
+        seen.append(scoring.split.whole)
+        return validating(scoring, method)
+
+    monkeypatch.setattr(validation, "validating", watched)
     assert (
         songlab("tune", *files, "--method", "popularity", "--holdout", 0.3, "--seed", 2).code == 0
     )
@@ -103,4 +108,42 @@ def test_tuning_validates_by_the_rule_of_the_split(by, score_on, files, data):
     expected = pytest.approx(pd.concat(tables).groupby("user")["ap"].mean().mean())
     assert recsys.validate(train, method).mean == expected
     run = recsys.Run(recsys.Study(plays=files[0], split_by=by, score_on=score_on))
-    assert run.validation.ap(method).run().mean() == expected
+    assert run.store.run(validation.validating(run.validation, method)).mean() == expected
+
+
+def arrays_reachable_from(start):
+    """Yields every array that attributes, items and the bases of views lead to."""
+    seen, todo = set(), [start]
+    while todo:
+        value = todo.pop()
+        if id(value) in seen or isinstance(value, type | types.ModuleType | types.FunctionType):
+            continue
+        seen.add(id(value))
+        if isinstance(value, np.ndarray):
+            yield value
+            todo.append(value.base)
+        todo += gc.get_referents(value)
+
+
+def test_no_time_after_the_cut_can_be_reached_from_the_training_data(log):
+    data = recsys.load(rows_of_log(log)).filter(min_listeners=2)
+    split = data.split(cut=CUT)
+
+    def later_times(part):
+        whole_numbers = [own for own in arrays_reachable_from(part) if own.dtype.kind in "iu"]
+        return sum(np.sum(own >= split.cut) for own in whole_numbers)
+
+    assert later_times(data) > 1000 and later_times(split.train) == 0
+
+
+def test_training_data_is_the_same_whatever_came_after_the_cut(log):
+    rows = rows_of_log(log)[::-1]  # With the latest first, the order of rows tells of the future.
+    is_later = rows["played_at"] >= CUT
+    other = pd.concat([rows[is_later][::3].assign(artist="Later"), rows[~is_later]])
+    first, second = (recsys.load(own).split(cut=CUT).train for own in (rows, other))
+    assert key_of(first) == key_of(second)
+
+
+def test_a_random_split_of_a_log_leaves_the_hidden_times_behind(log):
+    train = log.split(by="user").train
+    assert len(train.events.times) == train.plays.sum() < log.plays.sum()

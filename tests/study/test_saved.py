@@ -7,7 +7,7 @@ import pytest
 
 import recsys
 from recsys.formats import export
-from recsys.study import saved
+from recsys.saved import runs as saved
 
 SAMPLES = Path(__file__).parents[1] / "released" / "0.2" / "runs-1"
 METHODS = ["--method", "popularity", "--method", "item-item"]

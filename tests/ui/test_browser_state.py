@@ -251,14 +251,16 @@ widgets.take_over = watched"""
 def test_an_estimate_comes_first_and_a_sample_can_be_widened_to_all(browser, tmp_path):
     gate = tmp_path / "estimate seen"
     prelude = f"""import os, time
-from recsys.study import experiment, run
-experiment.LARGE_ROWS, experiment.ESTIMATE_USERS_IF_LARGE, run.LARGE_SAMPLE = 10, 50, 500
-measure = experiment.measure
-def held_back(model, split, users, *more):
-    while len(users) == 500 and not os.path.exists({str(gate)!r}):
+from recsys.engine import scoring as tasks
+from recsys.evaluation import scoring
+from recsys.ui import page
+scoring.LARGE_ROWS, scoring.QUICK_USERS_IF_LARGE, page.LARGE_SAMPLE = 10, 50, 500
+measure = tasks.measure
+def held_back(model, scoring, *more):
+    while len(scoring.users) == 500 and not os.path.exists({str(gate)!r}):
         time.sleep(0.05)
-    return measure(model, split, users, *more)
-experiment.measure = held_back"""
+    return measure(model, scoring, *more)
+tasks.measure = held_back"""
     with drive.Server(command=run_with(tmp_path, prelude)) as server:
         page = drive.new_page(browser)
         page.goto(server.url + "evaluate")

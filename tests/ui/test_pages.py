@@ -4,13 +4,13 @@ import re
 import time
 from threading import Event
 
-import numpy as np
 import pandas as pd
 import pytest
 
 import recsys
+from recsys.engine import launch
 from recsys.methods.registry import METHODS, load_plugin
-from recsys.study import launch
+from recsys.ui import state
 from tests.logs import plays_at
 from tests.support import ODD_DATA, PLAYS, example_plugin, quick, triplets
 from tests.visit import Visit
@@ -145,7 +145,7 @@ def test_evaluate_shows_the_librarys_figures_and_jumps_to_examples(started, spli
         f"{expected.difference('item-item', 'popularity').wins} listeners do better"
         in visit.view("sure").text
     )
-    visit.tab.state.evaluate.seeds = 3
+    visit.tab.state(state.EvaluateState).seeds = 3
     assert "highest MAP with 3 of 3 seeds" in visit.settle().text
     visit.app.button(key="example-1-1").click()
     gap = expected.ap("item-item") - expected.ap("popularity")
@@ -175,12 +175,12 @@ def test_auto_tune_can_be_stopped_and_its_best_applied(started):
     visit = Visit("tune", view="auto", **{"item-item.neighbours": "1"})
     visit.widget("button", "Start").click()
     deadline = time.monotonic() + 25
-    while visit.run_once() and len(visit.tab.state.tune.search.trials) < 3:
+    while visit.run_once() and len(visit.tab.state(state.TuneState).search.trials) < 3:
         assert time.monotonic() < deadline
         time.sleep(0.05)
     visit.click("Stop").click("Apply the best")
     assert visit.tab.study.settings["item-item"].neighbours > 1
-    assert not visit.tab.errands
+    assert not visit.tab.search
 
 
 def test_a_link_restores_everything(started):
@@ -226,7 +226,7 @@ def test_lists_made_elsewhere_sit_out_while_the_split_is_another(files, write, s
     start(files[0], lists=[write("mine.csv", made.to_csv())], methods=["popularity"])
     visit = Visit("evaluate").open_panel("panel-split")
     assert "mine wins" in visit.text
-    visit.tab.state.evaluate.seeds = 3
+    visit.tab.state(state.EvaluateState).seeds = 3
     assert "so this leaves out mine" in visit.view("sure").text
     visit.tab.change({"seed": 1})
     assert "mine.csv were made for another split" in visit.run_once()
@@ -316,8 +316,8 @@ def test_every_question_about_a_file_can_be_answered_on_the_page(write):
 
 
 def test_a_huge_log_opens_on_a_sample_and_says_so(write, monkeypatch):
-    monkeypatch.setattr("recsys.study.sources.MOST_EVENTS", 100)
-    monkeypatch.setattr("recsys.study.sources.SAMPLE_ROWS", 50)
+    monkeypatch.setattr("recsys.engine.loading.MOST_EVENTS", 100)
+    monkeypatch.setattr("recsys.engine.loading.SAMPLE_ROWS", 50)
     rows = [(f"u{u}", f"s{(u + s) % 9}", 1_700_000_000 + s) for u in range(40) for s in range(5)]
     start(write("log.txt", triplets(rows)))
     visit = Visit("data")
@@ -349,21 +349,18 @@ def test_odd_logs_on_every_page(name, target, write):
             assert not re.search(r"\bnan\b|Failed|\wError", visit.text), visit.text
 
 
-def test_a_slow_fit_shows_a_sketch_that_is_marked_and_counts_for_nothing(monkeypatch):
+def test_during_a_slow_fit_the_old_list_stays_and_is_marked(monkeypatch):
     learn, go = recsys.HPF.learn, Event()
-
-    def slow(self, data, *more):
-        assert data.plays.nnz < 600 or go.wait(120)
-        return learn(self, data, *more)
-
-    visit = Visit(methods="popularity", v="2", **{"hpf.factors": "4"})
-    monkeypatch.setattr("recsys.evaluation.sketch.PAIRS", 400)
-    monkeypatch.setattr(recsys.HPF, "learn", slow)
-    visit.tab.show_methods(["hpf"])
-    visit.until(lambda: "A sketch from" in visit.text)
-    assert visit.html.count('"sl-rank"') == 20 and "The lists are on their way" in visit.text
+    visit = Visit(methods="hpf", v="2", **{"hpf.factors": "4"})
+    old = re.findall(r"<b>(.*?)</b>", re.search(r"<ol>.*?</ol>", visit.html, re.DOTALL)[0])
+    monkeypatch.setattr(recsys.HPF, "learn", lambda *all_: go.wait(120) and learn(*all_))
+    visit.tab.change({"hpf.factors": 5})
+    visit.until(lambda: "Out of date" in visit.text)
+    shown = re.search(r"<ol>.*?</ol>", visit.html, re.DOTALL)[0]
+    assert len(old) == 20 and re.findall(r"<b>(.*?)</b>", shown) == old
+    assert "sl-progress" in visit.html and "The lists are on their way" in visit.text
     go.set()
-    assert "A sketch" not in visit.settle().text and visit.html.count('"sl-rank"') == 20
+    assert "Out of date" not in visit.settle().text and visit.html.count('"sl-rank"') == 20
 
 
 def test_item_items_list_is_exact_while_its_fit_still_runs(monkeypatch):
@@ -376,21 +373,3 @@ def test_item_items_list_is_exact_while_its_fit_still_runs(monkeypatch):
     assert "sl-progress" in visit.html and "sl-stale" not in visit.html
     go.set()
     assert len(early) >= 20 and re.findall(r'data-song="(.*?)"', visit.settle().html) == early
-
-
-@pytest.mark.parametrize("settings", [{"restarts": "2"}, {"restarts": "1"}, {"inference": "paper"}])
-def test_hpfs_map_so_far_is_marked_and_is_in_no_verdict(monkeypatch, settings):
-    go = Event()
-    monkeypatch.setattr("recsys.methods.hpf.merger", lambda *_: go.wait(120) and np.eye(2))
-
-    def chart():
-        return repr(visit.app.session_state["charts"]["map"][0])
-
-    values = {f"hpf.{name}": value for name, value in {"factors": "2", **settings}.items()}
-    visit = Visit("evaluate", methods="popularity", v="2", **values)
-    visit.tab.show_methods(["popularity", "hpf"])
-    visit.until(lambda: "still learning" in chart())
-    assert "So far: " in visit.text and "HPF" not in re.search(r"sl-lead.*?</", visit.html)[0]
-    go.set()
-    visit.settle()
-    assert "still learning" not in chart() and "So far: " not in visit.text

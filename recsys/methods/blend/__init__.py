@@ -6,9 +6,8 @@ from math import ceil
 
 import numpy as np
 
-from recsys.data.dataset import Dataset
 from recsys.data.history import Histories
-from recsys.data.split import Split
+from recsys.dataset import Dataset, Split
 from recsys.methods.blend import network, training
 from recsys.methods.blend.parts import Parts, learn_parts
 from recsys.methods.blend.reading import Signals
@@ -154,10 +153,10 @@ class Blend(Method):
         draws = training.draws(inner, len(users))
 
         def sample(rows: slice) -> list[network.Examples]:
-            histories = Histories.of(inner.train, inner.train_users[users[rows]])
+            histories = Histories.of(inner.train, inner.questions.train_users[users[rows]])
             candidates, signals = gather(parts, histories, self.candidates)
             table = self._stack(signals, slice(None), None)
-            starts, songs, _ = inner.held_out(users[rows])
+            starts, songs, _ = inner.questions.wanted_by(users[rows])
             rng = np.random.default_rng([seed, rows.start])
             return [
                 training.sample_lists(candidates, table, starts, songs, rng) for _ in range(draws)

@@ -10,8 +10,8 @@ from scipy.sparse import csr_matrix
 
 from recsys.data.arrays import arrow, group_codes, membership, scale_rows
 from recsys.data.catalogue import DOUBTFUL
-from recsys.data.dataset import Dataset
 from recsys.data.search import codes_within, folded, lead_artists, version_codes
+from recsys.dataset import Dataset
 from recsys.methods.als import ALS
 from recsys.methods.favourites import Favourites
 from recsys.methods.follows import Follows
@@ -40,7 +40,7 @@ class Parts:
 
     @property
     def knows_time(self) -> bool:
-        return self.data.events is not None and self.data.splitter.goes_by_time(self.data)
+        return self.data.events is not None and self.data.splitter.goes_by_time(self.data.has_times)
 
     @cached_property
     def methods(self) -> dict[str, Method]:

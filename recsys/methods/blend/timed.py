@@ -5,10 +5,10 @@ from scipy.sparse import csr_matrix
 
 from recsys.data.arrays import row_sums, with_values
 from recsys.data.history import Histories
+from recsys.dates import DAY
 from recsys.methods.blend.parts import LONG, MEDIUM, SHORT, TRENDS, Parts
 from recsys.methods.blend.reading import Products, Signals, read
 from recsys.methods.weighting import faded_plays, weigh, weigh_faded
-from recsys.moments import DAY
 from recsys.ranking import SparseProduct
 from recsys.ranking.stage import ranker_for
 

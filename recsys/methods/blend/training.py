@@ -4,9 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from recsys.data.dataset import Dataset
-from recsys.data.split import Split
 from recsys.data.splitter import Splitter
+from recsys.dataset import Dataset, Split
 from recsys.methods.blend.network import Examples
 from recsys.methods.model import Model
 from recsys.ranking import Lists
@@ -29,22 +28,22 @@ ENOUGH_LISTS, MOST_DRAWS = 1000, 16
 def inner_split(data: Dataset, number: int, rounds: int, seed: int) -> Split:
     """Returns one round's split. By time, each round cuts a step earlier than the one before."""
     rule = Splitter(INNER_SHARE, seed, "user", target=data.target)
-    if data.events is None or not (data.has_times and data.splitter.goes_by_time(data)):
-        return rule.split(data)
+    if data.events is None or not (data.has_times and data.splitter.goes_by_time(data.has_times)):
+        return data.split_by(rule)
     before = 1 - (number + 1) * min(TIME_STEP, TIME_REACH / rounds)
     cut = max(data.events.time_of_share(before), data.events.span[0] + 1)
     until = None
     if before + TIME_SHARE < 1:
         until = max(data.events.time_of_share(before + TIME_SHARE), cut + 1)
-    return replace(rule, by="time", cut=cut, until=until).split(replace(data, unfiltered=None))
+    return replace(data, unfiltered=None).split_by(replace(rule, by="time", cut=cut, until=until))
 
 
 def listeners(inner: Split, most: int, seed: int) -> np.ndarray:
     """Picks the test users to learn from. Newcomers all get one list, so a few are enough."""
     if inner.cut is None:
-        return inner.sample(most, seed)
+        return inner.questions.sample(most, seed)
     users = np.random.default_rng(seed).permutation(len(inner.test.users))
-    is_new = inner.train_users[users] < 0
+    is_new = inner.questions.train_users[users] < 0
     wanted = ~is_new | (np.cumsum(is_new) <= NEWCOMERS * np.sum(~is_new))
     return np.sort(users[wanted][:most])
 
@@ -99,7 +98,6 @@ def reciprocal_rank(model: Model, inner: Split) -> float:
     users = listeners(inner, VALIDATION_USERS, seed=0)
     if not len(users):
         return 0
-    starts, songs, _ = inner.held_out(users)
-    ranks, _, _ = model.held_out_ranks(inner.train_users[users], starts, songs, DEPTH, 1)
+    starts, ranks, _, _ = model.answer(inner.questions, users, DEPTH, 1)
     hidden = np.diff(starts)
     return float(np.sum((ranks > 0) / np.maximum(ranks, 1) / np.repeat(hidden, hidden)))

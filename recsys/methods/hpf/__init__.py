@@ -12,8 +12,8 @@ import numpy as np
 from scipy.sparse import csr_matrix
 from scipy.special import gammaln
 
-from recsys.data.dataset import Dataset
 from recsys.data.history import Histories
+from recsys.dataset import Dataset
 from recsys.methods.factors import FactorMethod
 from recsys.methods.hpf import leave_one_out, paper
 from recsys.methods.hpf.gamma import Priors, Side

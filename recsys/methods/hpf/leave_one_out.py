@@ -19,7 +19,7 @@ import numpy as np
 from scipy.sparse import csr_matrix
 
 from recsys.data.arrays import membership
-from recsys.data.dataset import Dataset
+from recsys.dataset import Dataset
 from recsys.methods.hpf.gamma import Block, Priors, Side, in_blocks, places_by_song
 
 BLOCK_CELLS = 2**18

@@ -15,18 +15,18 @@ from recsys.present.listener import no_song, played, songs_of
 from recsys.ui import questions
 from recsys.ui.page import Page
 from recsys.ui.scripts import clickable
-from recsys.ui.state import Matched, Upload
+from recsys.ui.state import CompareState, Matched, Upload
 from recsys.ui.widgets import remembered, save_table, show, uploader
 from recsys.words import count
 
 FEW, MANY = 16, 1000
-"""Songs of a history shown at first, and on request."""
+"""How many songs of a history are shown at first, and on request."""
 FOUND = 12
 
 
 def edit(page: Page, listener: Listener, click: Mapping[str, str]) -> None:
-    """Add or remove the clicked song."""
-    plays, state = listener.plays, page.tab.state.compare
+    """Adds the clicked song to the history, or removes it."""
+    plays, state = listener.plays, page.tab.state(CompareState)
     if state.edits is None:
         state.edits = dict(
             zip(listener.split.train.songs[list(plays)], plays.values(), strict=True)
@@ -39,7 +39,7 @@ def edit(page: Page, listener: Listener, click: Mapping[str, str]) -> None:
 
 
 def history(page: Page, listener: Listener) -> None:
-    tab, state, total = page.tab, page.tab.state.compare, listener.history.plays.nnz
+    tab, state, total = page.tab, page.tab.state(CompareState), listener.history.plays.nnz
     heading = f"The methods know {count(total, 'song')} that this listener plays"
     if listener.history.events and total:
         heading += ", the latest first" if total > 1 else ""
@@ -68,12 +68,15 @@ def history(page: Page, listener: Listener) -> None:
 
 def what_if_switch(page: Page) -> None:
     remembered(
-        st.toggle, "What if? Or your own history", state=page.tab.state.compare, field="what_if"
+        st.toggle,
+        "What if? Or your own history",
+        state=page.tab.state(CompareState),
+        field="what_if",
     )
 
 
 def what_if(page: Page, listener: Listener) -> None:
-    tab, state, train = page.tab, page.tab.state.compare, listener.split.train
+    tab, state, train = page.tab, page.tab.state(CompareState), listener.split.train
     if not state.what_if:
         st.empty()
         return
@@ -110,10 +113,10 @@ def what_if(page: Page, listener: Listener) -> None:
 
 
 def _use_own(page: Page, upload: Upload, answers: Mapping[str, Sequence[str]]) -> None:
-    train, state, upload.error = page.run.split.train, page.tab.state.compare, None
+    train, state, upload.error = page.run.split.train, page.tab.state(CompareState), None
     upload.note(answers)
     try:
-        own, previews = page.run.history(upload.files, upload.answers)
+        own, previews = page.run.history(upload.files, page.run.data, upload.answers)
         found = match(train, own)
     except SonglabError as error:
         upload.error, state.own = error, upload

@@ -1,7 +1,6 @@
 """The lists side by side, why a song is in one, and where the held-out songs ranked."""
 
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -9,17 +8,18 @@ import pandas as pd
 import streamlit as st
 
 from recsys.errors import SonglabError
-from recsys.evaluation.comparison import Contender, overlap
+from recsys.evaluation.contenders import Contender
 from recsys.evaluation.listener import Listener, genre_mix
-from recsys.evaluation.sketch import is_worth_it
+from recsys.evaluation.lists import overlap
+from recsys.evaluation.scoring import Scoring
 from recsys.present import findings, markup
 from recsys.present.listener import Column, column, held_out_songs, lists_table, shown_reasons
 from recsys.present.tables import number
-from recsys.study.experiment import Experiment
+from recsys.runtime.keys import key_of
 from recsys.ui.compare import history
 from recsys.ui.page import Page
 from recsys.ui.scripts import clickable
-from recsys.ui.state import Seen
+from recsys.ui.state import CompareState, Seen
 from recsys.ui.widgets import literal, save_table, show, table
 from recsys.words import count, listing
 
@@ -28,36 +28,34 @@ MOST_PAIRS = 6
 
 
 def columns(page: Page, listener: Listener) -> list[Column]:
-    """Each method's list. While one is being refitted, its old list stays, marked out of date."""
-    seen = page.tab.state.compare.seen
-    return [followed(page, listener, c, page.experiment, seen) for c in page.contenders]
+    """Returns each method's list. While one is refitted, its old list stays, marked as such."""
+    seen = page.tab.state(CompareState).seen
+    return [followed(page, listener, c, page.run.scoring, seen) for c in page.run.contenders]
 
 
 def followed(
     page: Page,
     listener: Listener,
     contender: Contender,
-    experiment: Experiment,
+    scoring: Scoring,
     seen: dict[str, Seen],
 ) -> Column:
-    """One list, with what the last change did to it. `seen` remembers the earlier ones."""
+    """Returns one list, marked with what the last change did. `seen` has the earlier lists."""
     last = seen.get(contender.name)
     if last and last.listener != listener.id:
         last = None
     try:
-        if (model := page.model_for(listener, contender.method, experiment)) is None:
-            if first := _sketched(page, listener, contender, experiment):
-                return first
+        if (model := page.poll_model_for(listener, scoring, contender.method)) is None:
             if last:
                 return replace(last.column, status="Out of date: refitting…")
             return Column.empty(contender, "Fitting…")
-        served = listener.served_by(model, page.tab.view.n, experiment.k)
+        served = listener.served_by(model, page.tab.view.n, scoring.k)
     except SonglabError as error:
         return Column.empty(contender, error.problem)
     except Exception as error:  # A plug-in's fault must not take the other lists with it.
         return Column.empty(contender, f"Failed: {type(error).__name__}: {error}")
     fresh = column(contender, model.data, served, model.caveat)
-    cause = (page.tab.study, experiment.key, contender.method.identity(), listener.plays)
+    cause = key_of((page.tab.study, scoring, contender.method, listener.plays))
     before = None
     if last:
         before = last.before if last.cause == cause else last.column
@@ -65,17 +63,6 @@ def followed(
         before = None
     seen[contender.name] = Seen(listener.id, cause, fresh, before)
     return fresh.since(before.songs) if before else fresh
-
-
-def _sketched(
-    page: Page, listener: Listener, contender: Contender, experiment: Experiment
-) -> Column | None:
-    with suppress(SonglabError):  # The rules may permit none of its few songs.
-        task = experiment.sketch(contender.method, listener, page.tab.view.n)
-        if is_worth_it(contender.method, listener.split.train) and (found := page.lab.get(task)):
-            status = f"A sketch from {count(len(found.data.users), 'listener')}. Fitting…"
-            return replace(column(contender, found.data, found.served), status=status)
-    return None
 
 
 def answer(page: Page, listener: Listener, lists: list[Column]) -> None:
@@ -101,14 +88,14 @@ def answer(page: Page, listener: Listener, lists: list[Column]) -> None:
     with st.container(gap="xxsmall"):
         show("lead", sentence)
         typical = _how_typical(page, max((c.hits for c in ready), default=0)) if held else "\u00a0"
-        show("note", f"{page.tab.state.compare.reason} {typical}")
+        show("note", f"{page.tab.state(CompareState).reason} {typical}")
 
 
 def _how_typical(page: Page, hits: int) -> str:
-    comparison, n = page.evaluation(page.experiment.estimate, urgent=False), page.tab.view.n
-    if not comparison:
+    quick, _ = page.poll_evaluation(page.run.scoring.quick(), page.run.contenders, urgent=False)
+    if not quick.results:
         return "Working out how typical that is…"
-    best = comparison.most_hits(n)
+    best = quick.most_hits(page.tab.view.n)
     none = findings.in_hundred(float(np.mean(best == 0)))
     if not hits:
         return f"So it is for about {none} in 100 listeners."
@@ -120,7 +107,7 @@ def _how_typical(page: Page, hits: int) -> str:
 
 
 def side_by_side(page: Page, listener: Listener, lists: list[Column]) -> None:
-    state = page.tab.state.compare
+    state = page.tab.state(CompareState)
 
     def explain(click: Mapping[str, str]) -> None:
         state.why = (click["method"], click["song"])
@@ -133,7 +120,7 @@ def side_by_side(page: Page, listener: Listener, lists: list[Column]) -> None:
         clickable(markup.part("lists", lists, live=True), "lists", explain)
         save_table("lists", lambda: lists_table([c for c in lists if not c.status]))
     name, song = state.why or ("", "")
-    for contender, own in zip(page.contenders, lists, strict=True):
+    for contender, own in zip(page.run.contenders, lists, strict=True):
         if name == contender.name and not own.status:
             dialog = st.dialog("Why this song?", width="medium", on_dismiss=dismiss)
             dialog(_why)(page, listener, contender, own, song)
@@ -145,7 +132,8 @@ def _why(page: Page, listener: Listener, contender: Contender, own: Column, chos
         show("note", "This song has left the list.")
         return
     song = own.songs[place]
-    model = page.model_for(listener, contender.method) or page.need_model(contender.method)
+    model = page.poll_model_for(listener, page.run.scoring, contender.method)
+    model = model or page.need_model(contender.method)
     show("chips", [replace(song, remark=model.data.catalogue.details(song.index))])
     where = f"Number {place + 1} for {contender.label}"
     if song.is_fill:
@@ -174,7 +162,7 @@ def _why(page: Page, listener: Listener, contender: Contender, own: Column, chos
 
 def held_out(page: Page, listener: Listener, lists: list[Column]) -> None:
     songs, ready = held_out_songs(listener, MOST_HELD_OUT), [c for c in lists if not c.status]
-    depth = max(page.experiment.k, page.tab.view.n)
+    depth = max(page.run.scoring.k, page.tab.view.n)
     if not songs:
         return
     heading, about = (

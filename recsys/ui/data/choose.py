@@ -134,7 +134,7 @@ def _uploads(tab: Tab) -> None:
 
 
 def in_use(tab: Tab) -> None:
-    """What goes with the plays, each with a way to remove it."""
+    """Shows the files and filters that go with the plays, each with a way to remove it."""
     study, usual = tab.study, Study()
     parts = {
         role: f"{label.removesuffix(' (optional)')}: {sources.name_of(getattr(study, role))}"

@@ -3,17 +3,16 @@
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
-from streamlit.delta_generator import DeltaGenerator
-
+from recsys.engine.loading import previewing
 from recsys.errors import SonglabError
 from recsys.formats.reading import UnreadableError
 from recsys.ui import questions
-from recsys.ui.lab import NotReadyError
 from recsys.ui.page import Page
+from recsys.ui.server import Container
 
 
-def understood(page: Page, problems: DeltaGenerator) -> bool:
-    """A panel per file. False if one has a question, which then stands among the `problems`."""
+def understood(page: Page, problems: Container) -> bool:
+    """Shows a panel per file. Returns False if one has a question, shown among `problems`."""
     tab, fault = page.tab, None
     if not tab.study.plays:
         return True
@@ -21,18 +20,13 @@ def understood(page: Page, problems: DeltaGenerator) -> bool:
     def answered(answers: Mapping[str, Sequence[str]]) -> None:
         tab.choose(tab.study.with_answers(answers))
 
-    try:
-        with suppress(NotReadyError):
-            page.run.loaded  # noqa: B018
-    except UnreadableError as error:
-        fault = error.preview
+    if page.data is None and isinstance(page.obstacle, UnreadableError):
+        fault = page.obstacle.preview
         with problems:
-            questions.fault(error, answered)
-    except SonglabError:
-        pass  # The rest of the page names it, and still has the sliders that may mend it.
+            questions.fault(page.obstacle, answered)
     previews = []
     with suppress(SonglabError):  # Reading names the same fault.
-        previews = page.lab.get(page.as_chosen.previewing()) or []
+        previews = page.poll(previewing(page.run.files)) or []
     for preview in previews:
         if not fault or (preview.role, preview.file) != (fault.role, fault.file):
             questions.panel(

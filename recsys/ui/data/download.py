@@ -10,10 +10,10 @@ from recsys.formats import folder
 from recsys.formats.downloads import DOWNLOADS, Download, download
 from recsys.formats.fetch import Meter
 from recsys.runtime.jobs import Job
-from recsys.runtime.progress import Progress, turn
-from recsys.runtime.tasks import errand
-from recsys.ui.lab import JOBS, SERVER
+from recsys.runtime.progress import turn
+from recsys.runtime.tasks import Store, Task, Work
 from recsys.ui.tab import Tab
+from recsys.ui.waiting import JOBS, SERVER
 from recsys.ui.widgets import show
 
 POLL_SECONDS = 0.5
@@ -26,7 +26,7 @@ class _Transfer:
 
 
 _transfers: dict[tuple[Path, str], _Transfer] = {}
-"""The latest, by folder and name."""
+"""The latest transfer of each data set, by its folder and its name."""
 _one_at_a_time = threading.Semaphore()
 
 
@@ -53,17 +53,17 @@ def _running() -> list[Job[bool]]:
 
 
 def _start(name: str) -> None:
-    """Two sets may share a file, so each download waits for the one before it."""
+    """Starts a download. Two sets may share a file, so it waits for the one before it."""
     target, meter = folder.data_folder(), Meter()
     if (known := _transfers.get((target, name))) and not known.job.finished.is_set():
         return
 
-    def run(progress: Progress) -> bool:
-        with turn(_one_at_a_time, progress):
-            download(DOWNLOADS[name], target, progress, meter)
+    def run(work: Work) -> bool:
+        with turn(_one_at_a_time, work.progress):
+            download(DOWNLOADS[name], target, work.progress, meter)
         return True
 
-    job = JOBS.want(errand(f"Downloading {name}", run), SERVER)
+    job = JOBS.want(Store(), Task(f"Downloading {name}", run, is_kept=False), SERVER)
     _transfers[target, name] = _Transfer(job, meter)
 
 

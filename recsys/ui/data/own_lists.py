@@ -1,34 +1,34 @@
 """Lists made elsewhere."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from functools import partial
 
 import streamlit as st
 
-from recsys.data.split import Split
+from recsys.dataset import Split
+from recsys.engine.fits import fitting
+from recsys.engine.run import Run
 from recsys.errors import SonglabError
 from recsys.formats import export
 from recsys.formats.answers import Guidance, target_for
 from recsys.formats.unpack import File
 from recsys.study import sources
-from recsys.study.run import Run
 from recsys.ui import questions
-from recsys.ui.lab import NotReadyError
 from recsys.ui.page import Page
-from recsys.ui.state import Upload
+from recsys.ui.state import DataState, Upload
 from recsys.ui.widgets import errors_shown, show, uploader
 
 
 def exchange(page: Page) -> None:
-    is_in_use = bool(page.tab.made_for or page.tab.state.data.lists)
+    is_in_use = bool(page.tab.made_for or page.tab.state(DataState).lists)
     panel = st.expander("Compare your own model's lists", expanded=is_in_use)
-    with panel, suppress(NotReadyError, SonglabError):  # The rest of the page tells of either.
-        _exchange(page, page.run.split)
+    if page.split:
+        with panel:
+            _exchange(page, page.split)
 
 
 def _exchange(page: Page, split: Split) -> None:
-    tab, state = page.tab, page.tab.state.data
+    tab, state = page.tab, page.tab.state(DataState)
 
     def take(files: list[File]) -> None:
         _add(page, Upload(list(files)), {})
@@ -58,19 +58,20 @@ def _exchange(page: Page, split: Split) -> None:
             st.button("Remove", key=key, type="tertiary", on_click=tab.remove_lists, args=(lists,))
         if lists in tab.study.lists:
             with errors_shown():
-                preview = page.lab.need(page.run.reading_lists(lists)).rows.preview
-                questions.panel(preview, partial(_add, page, Upload([lists])))
+                if given := page.poll(page.run.reading_lists(lists)):
+                    questions.panel(given.rows.preview, partial(_add, page, Upload([lists])))
 
 
 def _add(page: Page, upload: Upload, answers: Mapping[str, Sequence[str]]) -> None:
-    """Answers are about this file alone, whatever other lists look like."""
+    """Tries a file of lists and takes it if it works. The answers are about this file alone."""
     tab, file = page.tab, upload.files[0]
     upload.note(Guidance(answers).retargeted("lists", target_for(sources.name_of(file))).texts)
     try:
         run = Run(tab.study.with_answers(upload.answers), tab.store)
-        page.experiment.fit(run.reading_lists(file).run()).run()
+        lists = run.store.run(run.reading_lists(file))
+        run.store.run(fitting(lists, page.run.split.train, run.study.seed))
     except SonglabError as error:
-        upload.error, tab.state.data.lists = error, upload
+        upload.error, tab.state(DataState).lists = error, upload
     else:
         tab.add_lists(file, upload.answers)
-        tab.state.data.lists = None
+        tab.state(DataState).lists = None

@@ -1,36 +1,33 @@
 """What is loaded."""
 
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import streamlit as st
 
-from recsys.errors import SonglabError
+from recsys.dates import day, to_seconds
+from recsys.engine.loading import profiling
+from recsys.evaluation.scoring import is_large
 from recsys.formats.roles import LENGTHS, ROLES
-from recsys.moments import day, to_seconds
 from recsys.present import charts
 from recsys.study import sources
 from recsys.study.options import Group
 from recsys.study.study import Study
 from recsys.ui import cut_chart
-from recsys.ui.lab import NotReadyError
 from recsys.ui.page import Page
 from recsys.ui.plot import chart
+from recsys.ui.waiting import NotReadyError
 from recsys.ui.widgets import controls, show, table
 from recsys.words import count, listing
 
 
 def answer(page: Page) -> None:
-    try:
-        summary = page.run.data.summary()
-    except NotReadyError:
-        show("lead", "Reading the data…")
+    if page.data is None:
+        is_waiting = isinstance(page.obstacle, NotReadyError)
+        show("lead", "Reading the data…" if is_waiting else "The data cannot be used as it stands.")
         return
-    except SonglabError:
-        show("lead", "The data cannot be used as it stands.")
-        return
+    summary = page.data.summary()
     sizes = [
         count(summary[key], noun)
         for key, noun in (("users", "listener"), ("songs", "song"), ("plays", "play"))
@@ -45,13 +42,13 @@ def answer(page: Page) -> None:
 
 
 def reading(page: Page) -> None:
-    """Only where they can matter: how long a play must be, and how many listeners are read."""
+    """Offers the least length of a play and the sample's size, where they can matter."""
     tab, names = page.tab, []
-    with suppress(SonglabError, NotReadyError):
+    if page.data:
         lengths = {ROLES[role].label for role in LENGTHS}
-        if any(use in lengths for _, _, use in page.run.data.columns):
+        if any(use in lengths for _, _, use in page.data.columns):
             names.append("min_seconds")
-        if page.run.study.listeners or page.run.experiment.is_large or tab.view.read_all:
+        if page.run.study.listeners or is_large(page.data) or tab.view.read_all:
             names.append("listeners")
     shown = page.run.study if "listeners" in names else tab.study
     names += [
@@ -78,7 +75,9 @@ def filters(page: Page) -> None:
 
 
 def overview(page: Page) -> None:
-    data, split, found = page.run.data, page.run.split, page.lab.need(page.run.profiling())
+    page.require_run()
+    data, split = page.run.data, page.run.split
+    found = page.need(profiling(data))
     notes = [*page.run.loaded.notes, *split.notes]
     show("bullets", notes or ["Nothing was merged or dropped."])
     show(
@@ -94,7 +93,10 @@ def overview(page: Page) -> None:
                 f"{data.catalogue.named.mean():.0%}",
                 f"of songs have a name, covering {found.named_rows:.0%} of pairs",
             ),
-            (f"{split.unreachable:.1%}", "of held-out songs are beyond any method's reach"),
+            (
+                f"{split.questions.unreachable:.1%}",
+                "of held-out songs are beyond any method's reach",
+            ),
         ],
     )
     cut_chart.draw(page)

@@ -4,42 +4,40 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from recsys.data.splitter import FLATTERS
-from recsys.evaluation.comparison import line_up, yardsticks_for
+from recsys.engine.evaluation import Evaluation
+from recsys.engine.series import by_preset
+from recsys.evaluation.contenders import line_up, yardsticks_for
 from recsys.evaluation.measure import require_held_out
-from recsys.evaluation.result import Result
+from recsys.evaluation.result import Results
+from recsys.evaluation.scoring import is_large
 from recsys.formats import export
 from recsys.present import charts, findings, tables
 from recsys.present.rules import in_force
-from recsys.study.evaluation import Evaluation
-from recsys.ui.lab import NotReadyError
+from recsys.splits.at_random import FLATTERS
 from recsys.ui.page import Page
 from recsys.ui.plot import chart
+from recsys.ui.state import EvaluateState
+from recsys.ui.waiting import NotReadyError
 from recsys.ui.widgets import bound, remembered, show, table
 
 MOST_ROWS = 100
 
 
 def results(page: Page) -> tuple[Evaluation, pd.DataFrame]:
-    """The answer. Returns the fullest evaluation that is ready, and the bars of the MAP chart."""
-    experiment = page.experiment
-    require_held_out(experiment.split)
-    estimates, failures = page.results(experiment.estimate, page.contenders)
-    estimated = [contender for contender in page.contenders if contender.name in estimates]
-    finals, later_failures = page.results(experiment, estimated, urgent=False)
+    """Shows the answer. Returns the fullest evaluation so far, and the bars of the MAP chart."""
+    scoring, lineup = page.run.scoring, page.run.contenders
+    require_held_out(scoring.split)
+    quick, failures = page.poll_evaluation(scoring.quick(), lineup)
+    final, later_failures = page.poll_evaluation(scoring, quick.contenders, urgent=False)
     page.tab.errors += [*failures, *later_failures]
-    if len(finals) == len(estimates):
-        evaluation = Evaluation.of(experiment, estimated, finals)
-    else:
-        evaluation = Evaluation.of(experiment.estimate, estimated, estimates)
-
-    _answer(page, evaluation, is_final=len(finals) + len(failures) == len(page.contenders))
-    return evaluation, _bars(page, estimates, finals, keep_old=not failures)
+    evaluation = final if len(final.results) == len(quick.results) else quick
+    _answer(page, evaluation, is_final=len(final.results) + len(failures) == len(lineup))
+    return evaluation, _bars(page, quick.results, final.results, keep_old=not failures)
 
 
 def map_chart(page: Page, evaluation: Evaluation, bars: pd.DataFrame) -> None:
     if len(bars):
-        chart("map", charts.map_bars, bars, page.contenders, evaluation.k)
+        chart("map", charts.map_bars, bars, page.run.contenders, evaluation.k)
     if evaluation.results and (why := findings.overlap_explained(evaluation)):
         show("note", why)
 
@@ -50,12 +48,12 @@ def require_results(evaluation: Evaluation) -> None:
 
 
 def _answer(page: Page, evaluation: Evaluation, is_final: bool) -> None:
-    sentence = "Scoring the methods…" if page.contenders else "Choose a method in the sidebar."
+    sentence = "Scoring the methods…" if page.run.contenders else "Choose a method in the sidebar."
     detail = "\u00a0"
     if evaluation.results:
         sentence = ("" if is_final else "So far: ") + findings.winner(evaluation)
         detail, yardsticks = _scope(evaluation), yardsticks_for(evaluation.split)
-        if len(page.results(evaluation.experiment, yardsticks)[0]) == len(yardsticks):
+        if page.poll_evaluation(evaluation.scoring, yardsticks)[0].contenders == yardsticks:
             sentence = " ".join([sentence, *findings.against_yardsticks(evaluation)])
     with st.container(gap="xxsmall"):
         show("lead", sentence)
@@ -63,9 +61,9 @@ def _answer(page: Page, evaluation: Evaluation, is_final: bool) -> None:
     with st.container():
         if FLATTERS in evaluation.split.notes:
             show("notice", FLATTERS, "caution")
-        if findings.is_exploratory((c.method for c in page.contenders), page.tab.study.tuned):
+        if findings.is_exploratory((c.method for c in page.run.contenders), page.tab.study.tuned):
             show("notice", findings.EXPLORATORY, "caution")
-        if page.experiment.is_large or page.experiment.sample:
+        if is_large(page.run.data) or page.run.scoring.sample:
             _score_all_switch(page)
 
 
@@ -76,26 +74,17 @@ def _score_all_switch(page: Page) -> None:
         tab.change({"sample": 0})
         tab.look(score_all=score_all)
 
-    label += " (slow)" if page.experiment.is_large else ""
-    bound(st.toggle, label, key="score_all", value=not page.experiment.sample, on_change=switch)
+    label += " (slow)" if is_large(page.run.data) else ""
+    bound(st.toggle, label, key="score_all", value=not page.run.scoring.sample, on_change=switch)
 
 
-def _bars(
-    page: Page, estimates: dict[str, Result], finals: dict[str, Result], keep_old: bool
-) -> pd.DataFrame:
-    """Each bar is the last figure, marked out of date; then an estimate; then the final one."""
-    last, rows, k = page.tab.state.evaluate.bars, [], page.experiment.k
-    unfinished = [c for c in page.contenders if keep_old and c.name not in estimates]
-    early = page.experiment.estimate.early_result
-    drafts, _ = page.lab.gather(
-        {c.name: early(c.method) for c in unfinished if c.method.offers_draft}
-    )
-    for name in (contender.name for contender in page.contenders):
-        if name in estimates:
-            last[name] = finals.get(name, estimates[name]).map(k)
+def _bars(page: Page, quick: Results, finals: Results, keep_old: bool) -> pd.DataFrame:
+    """Returns each method's final MAP, or else one on a sample, or else its outdated one."""
+    last, rows, k = page.tab.state(EvaluateState).bars, [], page.run.scoring.k
+    for name in (contender.name for contender in page.run.contenders):
+        if name in quick:
+            last[name] = finals.get(name, quick[name]).map(k)
             rows.append((name, *last[name], "" if name in finals else "estimate on a sample"))
-        elif name in drafts:
-            rows.append((name, *drafts[name].map(k), "so far, still learning"))
         elif name in last and keep_old:
             rows.append((name, *last[name], "out of date"))
     return pd.DataFrame(rows, columns=["method", "map", "map_low", "map_high", "remark"])
@@ -114,19 +103,19 @@ def _scope(evaluation: Evaluation) -> str:
 
 
 def context(evaluation: Evaluation) -> None:
-    """What a MAP of 0.025 amounts to."""
+    """Shows the figures that tell what a small MAP amounts to."""
     best, baseline = evaluation.ranking()[0], evaluation.baseline
     label, figures = evaluation.label(best), []
     if baseline and best != baseline and evaluation.ap(baseline).any():
         ratio = evaluation.ap(best).mean() / evaluation.ap(baseline).mean()
         figures.append((f"{ratio:.1f}×", f"the MAP of popularity, for {label}"))
     for name in dict.fromkeys([best, baseline or best]):
-        rate = evaluation.results[name].hit_rate(10).mean
+        rate = evaluation.results[name].hit_rate(10).mean()
         figures.append(
             (f"{rate:.1%}", f"of listeners have a hit in the top 10 of {evaluation.label(name)}")
         )
     unreachable = "of held-out songs are beyond any method: nobody played them in training"
-    show("figures", [*figures, (f"{evaluation.split.unreachable:.1%}", unreachable)])
+    show("figures", [*figures, (f"{evaluation.split.questions.unreachable:.1%}", unreachable)])
 
 
 def metrics(evaluation: Evaluation) -> None:
@@ -180,9 +169,9 @@ def textbook(page: Page) -> None:
     if not lineup:
         show("note", "None of the chosen methods has textbook settings.")
         return
-    if found := page.lab.in_turn(page.experiment.presets(lineup)):
+    if found := page.in_turn(by_preset(page.run.scoring, lineup)):
         maps = pd.concat(found, ignore_index=True)
-        chart("presets", charts.presets, maps, lineup, page.experiment.k)
+        chart("presets", charts.presets, maps, lineup, page.run.scoring.k)
     pairs = [(c.label, c.method.preset("textbook"), c.method.preset("recommended")) for c in lineup]
     differences = [
         (
@@ -205,7 +194,7 @@ def worked_example(page: Page, evaluation: Evaluation) -> None:
         st.selectbox,
         "Method",
         names,
-        state=page.tab.state.evaluate,
+        state=page.tab.state(EvaluateState),
         field="worked",
         default=names[0],
         format_func=evaluation.label,

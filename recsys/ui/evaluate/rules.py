@@ -7,70 +7,70 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
+from recsys.engine.evaluation import Evaluation
+from recsys.engine.series import by_rule
 from recsys.evaluation.measure import TOP
 from recsys.present import charts, rules, tables
+from recsys.ranking.rules import NO_RULES
 from recsys.ranking.stage import idle_rules
-from recsys.study.evaluation import Evaluation
-from recsys.ui.lab import NotReadyError
 from recsys.ui.page import Page
 from recsys.ui.plot import chart
 from recsys.ui.rules import buttons, change
+from recsys.ui.state import EvaluateState
+from recsys.ui.waiting import NotReadyError
 from recsys.ui.widgets import remembered, show, table
-
-MEASURES = {
-    "per_artist": ("artists_per_list", f"Artists per top {TOP}"),
-    "mainstream": ("evenness", "How evenly the songs are shown"),
-}
-"""By rule, the kind of variety that it brings."""
 
 
 def cost(page: Page, evaluation: Evaluation) -> None:
-    """Of the rules that are set or, if there are none, of those for shipping."""
-    experiment, lineup = page.experiment.estimate, evaluation.contenders
-    tried = experiment.rules or experiment.rules.for_shipping()
-    if experiment.rules or not idle_rules(experiment.split.train.catalogue, tried):
-        both = [replace(experiment, rules=tried), experiment.unruled]
-        results = [page.results(own, lineup)[0] for own in both]
-        if any(len(own) < len(lineup) for own in results):
+    """Says what the rules cost or, if there are none, what those for shipping would."""
+    scoring, lineup = page.run.scoring.quick(), evaluation.contenders
+    tried = scoring.rules or scoring.rules.for_shipping()
+    if scoring.rules or not idle_rules(scoring.split.train.catalogue, tried):
+        ruled, free = (
+            page.poll_evaluation(replace(scoring, rules=own), lineup)[0]
+            for own in (tried, NO_RULES)
+        )
+        if not ruled.contenders == free.contenders == lineup:
             raise NotReadyError("Scoring with and without the rules")
-        ruled, free = (Evaluation.of(own, lineup, r) for own, r in zip(both, results, strict=True))
-        sentence = rules.cost(tried, ruled, free, free.ranking()[0], would=not experiment.rules)
-        show("heading", sentence, rules.on_sample(len(ruled.users), len(page.experiment.users)))
+        sentence = rules.cost(tried, ruled, free, free.ranking()[0], would=not scoring.rules)
+        show("heading", sentence, rules.on_sample(len(ruled.users), len(page.run.scoring.users)))
     buttons(page.tab, "cost")
 
 
 def curves(page: Page, evaluation: Evaluation) -> None:
-    experiment, lineup = page.experiment.estimate, evaluation.contenders
-    offered = list(MEASURES) if experiment.split.train.catalogue.has_artists else ["mainstream"]
+    scoring, lineup = page.run.scoring.quick(), evaluation.contenders
+    declared = scoring.rules.declared()
+    offered = [n for n in scoring.rules.offered(page.run.data.catalogue) if declared[n].steps]
     show("heading", "Accuracy against variety", aside="Click a point to set the rule so.")
     rule = remembered(
         st.segmented_control,
         "Rule",
         offered,
-        state=page.tab.state.evaluate,
+        state=page.tab.state(EvaluateState),
         field="rule",
         default=offered[0],
-        format_func=lambda name: experiment.rules.param(name).label,
+        format_func=lambda name: scoring.rules.param(name).label,
         required=True,
         label_visibility="collapsed",
     )
-    if not (steps := page.lab.in_turn(experiment.tightening(lineup, rule))):
+    if not (steps := page.in_turn(by_rule(scoring, lineup, rule))):
         return
-    curve, param = pd.concat(steps, ignore_index=True), experiment.rules.param(rule)
-    measure, title = MEASURES[rule]
+    curve, param = pd.concat(steps, ignore_index=True), scoring.rules.param(rule)
+    measure, title = declared[rule].measure
     values = curve[rule]
     curve = curve[["method", "map", measure]].assign(
         value=values,
-        order=values.where((values != 0) | (rule == "mainstream"), param.high + 1),
+        order=values.where((values != 0) | (not param.zero), param.high + 1),
         rule=[f"{param.label}: {param.show(value)}" for value in values],
-        is_set=values == getattr(experiment.rules, rule),
+        is_set=values == getattr(scoring.rules, rule),
     )
 
     def apply(point: Mapping[str, Any]) -> None:
         change(page.tab, {rule: point["value"]})
 
-    chart("rules", charts.tightening, curve, lineup, measure, title, experiment.k, on_pick=apply)
-    sample = rules.on_sample(steps[0]["users"][0], len(page.experiment.users))
+    title = title.format(top=TOP)
+    chart("rules", charts.tightening, curve, lineup, measure, title, scoring.k, on_pick=apply)
+    sample = rules.on_sample(steps[0]["users"][0], len(page.run.scoring.users))
     stops = ", ".join(map(param.show, curve.sort_values("order")["value"].unique().tolist()))
     show(
         "note",

@@ -3,11 +3,13 @@
 import pandas as pd
 import streamlit as st
 
+from recsys.engine import series
+from recsys.engine.evaluation import Evaluation
 from recsys.evaluation.measure import TOP
 from recsys.present import charts, findings, time_charts
-from recsys.study.evaluation import Evaluation
 from recsys.ui.page import Page
 from recsys.ui.plot import chart
+from recsys.ui.state import EvaluateState
 from recsys.ui.widgets import bound, remembered, show, table
 from recsys.words import listing
 
@@ -15,7 +17,7 @@ WINDOWS = (3, 5, 8)
 
 
 def _pair(page: Page, evaluation: Evaluation) -> tuple[str, str]:
-    names, state = evaluation.ranking(), page.tab.state.evaluate
+    names, state = evaluation.ranking(), page.tab.state(EvaluateState)
     first = remembered(
         st.selectbox,
         "Method",
@@ -39,7 +41,7 @@ def _pair(page: Page, evaluation: Evaluation) -> tuple[str, str]:
 
 
 def head_to_head(page: Page, evaluation: Evaluation) -> tuple[str, str] | None:
-    """Returns the chosen pair."""
+    """Compares two methods listener by listener, and returns the chosen pair."""
     if len(evaluation.results) < 2:
         show("note", "A head to head needs two methods.")
         return None
@@ -64,8 +66,8 @@ def head_to_head(page: Page, evaluation: Evaluation) -> tuple[str, str] | None:
 
 
 def over_seeds(page: Page) -> None:
-    experiment = page.experiment
-    if experiment.split.is_random:
+    scoring = page.run.scoring
+    if scoring.split.is_random:
         show(
             "heading",
             "Does it hold on other splits?",
@@ -81,28 +83,30 @@ def over_seeds(page: Page) -> None:
         st.segmented_control,
         "Seeds",
         [3, 5, 10],
-        state=page.tab.state.evaluate,
+        state=page.tab.state(EvaluateState),
         field="seeds",
         label_visibility="collapsed",
         format_func="{} seeds".format,
     )
     if not seeds:
         return
-    lineup = [c for c in page.contenders if experiment.can_repeat(c.method)]
-    if left_out := [c.label for c in page.contenders if not experiment.can_repeat(c.method)]:
+    lineup = [c for c in page.run.contenders if series.can_repeat(c.method, scoring.split)]
+    if left_out := [
+        c.label for c in page.run.contenders if not series.can_repeat(c.method, scoring.split)
+    ]:
         show(
             "note",
             f"Lists made elsewhere hold for one split, so this leaves out {listing(left_out)}.",
         )
-    if lineup and (found := page.lab.in_turn(experiment.repeats(lineup, seeds))):
+    if lineup and (found := page.in_turn(series.by_seed(page.store, scoring, lineup, seeds))):
         runs = pd.concat(found, ignore_index=True)
         show("paragraph", findings.over_seeds(runs, lineup))
-        chart("seeds", charts.seeds, runs, lineup, experiment.k)
+        chart("seeds", charts.seeds, runs, lineup, scoring.k)
 
 
 def over_time(page: Page, evaluation: Evaluation) -> None:
-    """The backtest."""
-    tab, experiment = page.tab, page.experiment
+    """Offers a backtest, and draws its windows as they end."""
+    tab, scoring = page.tab, page.run.scoring
     about = "The held-out time is divided. At each cut, the methods learn anew from all before it."
     show("heading", "Does it win every time?", about)
     wanted = tab.study.windows
@@ -116,16 +120,17 @@ def over_time(page: Page, evaluation: Evaluation) -> None:
         label_visibility="collapsed",
         format_func="{} cuts".format,
     )
-    lineup = [c for c in evaluation.contenders if experiment.can_backtest(c.method)]
+    lineup = [c for c in evaluation.contenders if series.can_backtest(c.method)]
     if wanted == 1 or not lineup:
         return
-    tasks = experiment.backtest(lineup, page.lab.need(experiment.windows(wanted)))
-    if found := page.lab.in_turn(tasks):
+    windows = page.need(series.windows_of(scoring.split, wanted))
+    tasks = series.by_window(page.store, scoring, lineup, windows)
+    if found := page.in_turn(tasks):
         maps = pd.concat(found, ignore_index=True)
         so_far = "" if len(found) == len(tasks) else "So far: "
         show("paragraph", so_far + findings.over_windows(maps, evaluation))
-        has_dates = experiment.split.train.has_dates
-        chart("backtest", time_charts.backtest, maps, lineup, experiment.k, has_dates)
+        has_dates = scoring.split.train.has_dates
+        chart("backtest", time_charts.backtest, maps, lineup, scoring.k, has_dates)
 
 
 def for_whom(evaluation: Evaluation) -> None:
@@ -193,7 +198,7 @@ def beyond_accuracy(evaluation: Evaluation) -> None:
 
 
 def examples(page: Page, evaluation: Evaluation, pair: tuple[str, str] | None = None) -> None:
-    """Jump to listeners on Compare."""
+    """Offers example listeners, as buttons that open their lists."""
     tab, groups = page.tab, evaluation.groups()
     show("heading", "See it in a listener's lists")
     with st.container(horizontal=True):
@@ -201,7 +206,7 @@ def examples(page: Page, evaluation: Evaluation, pair: tuple[str, str] | None = 
             st.selectbox,
             "Among",
             groups,
-            state=tab.state.evaluate,
+            state=tab.state(EvaluateState),
             field="group",
             default=groups[0],
         )

@@ -6,40 +6,41 @@ from typing import Any
 
 import streamlit as st
 
+from recsys.engine.run import Run
+from recsys.engine.scoring import fit_of
+from recsys.engine.series import backtest
 from recsys.errors import SonglabError
-from recsys.evaluation.comparison import with_baseline, yardsticks_for
+from recsys.evaluation.contenders import with_baseline, yardsticks_for
+from recsys.evaluation.measure import require_held_out
 from recsys.present import findings
-from recsys.present.decision import advice
-from recsys.present.report import render
+from recsys.present.advice import advice
+from recsys.present.report import reporting
 from recsys.study.declared import SECTIONS
-from recsys.study.evaluation import Evaluation
-from recsys.study.run import Run
 from recsys.study.sources import name_of
 from recsys.study.study import Study
-from recsys.ui.lab import NotReadyError
 from recsys.ui.page import Page
 from recsys.ui.scripts import download
+from recsys.ui.state import ReportState
+from recsys.ui.waiting import NotReadyError
 from recsys.ui.widgets import bound, controls, show
 
 MOST_EXAMPLES = Study.options()["examples"].most_in_app
 
 
 def answer(page: Page) -> None:
-    lineup, experiment = with_baseline(page.contenders), page.experiment
-    results, failures = page.results(experiment, lineup)
-    bars = yardsticks_for(experiment.split)
-    is_ready = len(page.results(experiment, bars)[0]) == len(bars)
-    if is_ready and results and len(results) + len(failures) == len(lineup):
-        evaluation, windows = Evaluation.of(experiment, lineup, results), None
-        if (cuts := page.tab.study.windows) > 1:
-            try:
-                windows = experiment.backtests(evaluation.contenders, cuts, page.lab.need)
-            except (NotReadyError, SonglabError):
-                show("lead", findings.headline(evaluation))
-                return
-        show("lead", advice(evaluation, windows))
-    else:
+    lineup, scoring = with_baseline(page.run.contenders), page.run.scoring
+    evaluation, _ = page.poll_evaluation(scoring, lineup)
+    page.poll_evaluation(scoring, yardsticks_for(scoring.split))
+    if page.waiting or not evaluation.results:
         show("lead", "The report is one HTML file that opens offline and prints well.")
+        return
+    cuts = page.tab.study.windows
+    try:
+        windows = page.need(backtest(scoring, evaluation.contenders, cuts)) if cuts > 1 else None
+    except (NotReadyError, SonglabError):
+        show("lead", findings.headline(evaluation))
+    else:
+        show("lead", advice(evaluation, windows))
 
 
 def brief(page: Page) -> None:
@@ -88,8 +89,8 @@ def brief(page: Page) -> None:
 
 
 def preview(page: Page) -> None:
-    """The button only asks. So the file has all that was typed before the click."""
-    state = page.tab.state.report
+    """Shows the report. Its button only asks, so the file has all that was typed before."""
+    state = page.tab.state(ReportState)
     st.button(
         "Making the report…" if state.ticket else "Download the report",
         key="report-download",
@@ -98,7 +99,9 @@ def preview(page: Page) -> None:
         on_click=lambda: setattr(state, "ticket", secrets.token_hex(8)),
     )
     try:
-        report = page.lab.get(_without_unusable_lists(page).reporting(render))
+        require_held_out(page.run.split)
+        run = _without_unusable_lists(page)
+        report = page.poll(reporting(run.scoring, run.contenders, run.study, run.study))
     except SonglabError:
         state.ticket = ""
         raise
@@ -110,11 +113,11 @@ def preview(page: Page) -> None:
 
 
 def _without_unusable_lists(page: Page) -> Run:
-    study, usable = page.scored.study, []
+    study, usable = page.run.study, []
     for file in study.lists:
         try:
-            page.lab.need(page.experiment.fit(page.lab.need(page.run.reading_lists(file))))
+            page.need(fit_of(page.run.scoring, page.need(page.run.reading_lists(file))))
             usable.append(file)
         except SonglabError as error:
             show("notice", f"The report leaves out {name_of(file)}. {error.problem}", "caution")
-    return Run(replace(study, lists=usable), page.tab.store, page.lab.need)
+    return Run(replace(study, lists=usable), page.tab.store)

@@ -1,14 +1,17 @@
 """Saving a run, and two saved runs side by side."""
 
+from dataclasses import replace
+
 import streamlit as st
 
 from recsys.errors import SonglabError
 from recsys.present import changes as shown
-from recsys.study import saved, visitor
-from recsys.study.changes import compare_runs
-from recsys.study.evaluation import Evaluation
+from recsys.saved import runs as saved
+from recsys.saved.changes import compare_runs
+from recsys.study import visitor
 from recsys.study.study import Study
 from recsys.ui.page import Page
+from recsys.ui.state import ReportState
 from recsys.ui.tab import Tab
 from recsys.ui.widgets import errors_shown, guarded, remembered, show, table
 
@@ -16,7 +19,7 @@ MAIN_FIGURES = ("map", "hit_rate_at_10", "artists_per_list")
 
 
 def saving(page: Page) -> None:
-    tab, state = page.tab, page.tab.state.report
+    tab, state = page.tab, page.tab.state(ReportState)
     about = "It keeps the settings, and each listener's ID, results and top 20, on the server."
     if tab.origin == "upload":
         about += " That holds for uploaded data too, and every visitor can then see the run."
@@ -35,20 +38,18 @@ def saving(page: Page) -> None:
 
 
 def _save(page: Page) -> None:
-    """The button only asks, so that it gets the name as typed and the results once they are in."""
-    state, name = page.tab.state.report, page.tab.state.report.run_name.strip()
+    """Saves the run that the button asked for, under the name as typed, once it is scored."""
+    state, name = page.tab.state(ReportState), page.tab.state(ReportState).run_name.strip()
     state.is_saving = False
     saved.check_name(name)
-    results, failures = page.results(page.experiment, page.contenders)
-    if failures or not page.contenders:
+    evaluation, failures = page.poll_evaluation(page.run.scoring, page.run.contenders)
+    if failures or not page.run.contenders:
         raise SonglabError(failures[0] if failures else "Choose a method in the sidebar.")
-    if len(results) < len(page.contenders):
+    if len(evaluation.results) < len(page.run.contenders):
         state.is_saving = True
         return
     try:
-        saved.save_run(
-            Evaluation.of(page.experiment, page.contenders, results, page.scored.study), name
-        )
+        saved.save_run(replace(evaluation, origin=page.run.study), name)
     except OSError as error:
         raise SonglabError(f"The run could not be saved: {error.strerror or error}.") from error
     state.run_name, state.before, state.after = "", None, name
@@ -57,7 +58,7 @@ def _save(page: Page) -> None:
 
 
 def side_by_side(page: Page) -> None:
-    state, names = page.tab.state.report, saved.names()
+    state, names = page.tab.state(ReportState), saved.names()
     if not names:
         return
     show("heading", "Saved runs")
@@ -111,7 +112,7 @@ def _changes(page: Page, before: str, after: str) -> None:
             "In brackets are 95% intervals, paired where the listeners are the same.",
         )
         every = remembered(
-            st.toggle, "Every figure", state=page.tab.state.report, field="every_figure"
+            st.toggle, "Every figure", state=page.tab.state(ReportState), field="every_figure"
         )
         table("changes", shown.figures(changes, () if every else MAIN_FIGURES), changes.figures, 2)
     if len(lists := shown.lists(changes)):

@@ -8,14 +8,15 @@ from recsys.formats import export
 from recsys.methods.given_lists import GivenLists
 from recsys.methods.model import Model
 from recsys.present.rules import in_force
-from recsys.study.model_file import HOLDS_HISTORIES, write_model
-from recsys.study.provenance import of_lists
+from recsys.saved.model_file import HOLDS_HISTORIES, write_model
+from recsys.saved.provenance import of_lists
 from recsys.study.study import Study
 from recsys.ui.page import Page
+from recsys.ui.state import ReportState
 from recsys.ui.widgets import remembered, show
 
 MOST_ROWS = 5_000_000
-"""In a download of lists, which has to fit in memory."""
+"""The most rows in a download of lists, which has to fit in memory."""
 FILES = {
     "model": ("The model", "model.songlab"),
     "csv": ("Everybody's lists, as CSV", "lists.csv"),
@@ -27,8 +28,8 @@ ABILITIES = ("similar_songs", "vectors")
 
 
 def downloads(page: Page) -> None:
-    contenders = {c.name: c for c in page.contenders if not isinstance(c.method, GivenLists)}
-    run, n, state = page.run, page.tab.view.n, page.tab.state.report
+    contenders = {c.name: c for c in page.run.contenders if not isinstance(c.method, GivenLists)}
+    run, n, state = page.run, page.tab.view.n, page.tab.state(ReportState)
     show("note", f"From a fit on all the data, with nothing held out. {in_force(run.rules)}")
     with st.container(horizontal=True, vertical_alignment="bottom"):
         name = remembered(
@@ -54,7 +55,7 @@ def downloads(page: Page) -> None:
         rows = len(run.data.songs if what == "similar_songs" else run.data.users) * n
         is_too_long = what not in ("model", "vectors") and rows > MOST_ROWS
         model = None
-        if method and not is_too_long and (fit := page.lab.get(run.fitting(method))):
+        if method and not is_too_long and (fit := page.poll(run.fitting(method))):
             model = fit.model(method, run.unsplit, run.rules)
         st.download_button(
             "Download",

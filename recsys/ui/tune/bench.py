@@ -4,7 +4,9 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from recsys.evaluation.comparison import Contender, baseline_of, line_up
+from recsys.engine import validation
+from recsys.engine.scoring import listener_to_show
+from recsys.evaluation.contenders import Contender, baseline_of, line_up
 from recsys.evaluation.listener import Listener
 from recsys.evaluation.result import estimate, paired
 from recsys.methods.method import Method
@@ -13,14 +15,16 @@ from recsys.study.link import MOST_RUNS
 from recsys.ui.compare import lists
 from recsys.ui.page import Page
 from recsys.ui.plot import chart
+from recsys.ui.state import TuneState
 from recsys.ui.widgets import controls, literal, remembered, show
 
 
 class Bench:
-    """The method being tuned. Its draft settings reach the other pages only when applied."""
+    """Holds the method being tuned, whose draft settings reach other pages only when applied."""
 
     def __init__(self, page: Page) -> None:
-        self.page, self.tab, self.state = page, page.tab, page.tab.state.tune
+        self.page, self.tab, self.state = page, page.tab, page.tab.state(TuneState)
+        page.need(page.run.splitting_for_validation())
         self.validation, study = page.run.validation, page.tab.study
         self.tunable = {
             name: m for name, m in study.settings.items() if page.offers(m) and m.params()
@@ -60,7 +64,7 @@ class Bench:
         self.tab.look(section="pins")
 
     def ap(self, method: Method) -> np.ndarray | None:
-        return self.page.lab.get(self.validation.ap(method))
+        return self.page.poll(validation.validating(self.validation, method))
 
 
 def answer(bench: Bench) -> None:
@@ -116,14 +120,13 @@ def sliders(bench: Bench) -> None:
 
 
 def one_list(bench: Bench) -> None:
-    page, validation = bench.page, bench.validation
-    experiment = validation.experiment(page.lab.need(validation.split()))
+    page, scoring = bench.page, bench.validation
     user = page.tab.view.user
-    if user is None or experiment.split.test.find_user(user) < 0:
-        user = page.lab.need(experiment.user_to_show(bench.start))
-    listener = Listener.of(experiment.split, user)
+    if user is None or scoring.split.test.find_user(user) < 0:
+        user = page.need(listener_to_show(scoring, bench.start))
+    listener = Listener.of(scoring.split, user)
     show("note", f"The list of listener {user}. Its hits are validation songs.")
-    show("lists", [lists.followed(page, listener, bench.contender, experiment, bench.state.seen)])
+    show("lists", [lists.followed(page, listener, bench.contender, scoring, bench.state.seen)])
 
 
 def sweep(bench: Bench) -> None:
@@ -144,14 +147,13 @@ def sweep(bench: Bench) -> None:
         show("note", "Tries values across a slider's range, with the others as they stand.")
         return
     show("note", params[name].help)
-    if points := bench.page.lab.in_turn(bench.validation.sweep(draft, name)):
+    if points := bench.page.in_turn(validation.sweep(bench.validation, draft, name)):
         curve = pd.concat(points, ignore_index=True)
         values, now = curve.pop(name).tolist(), getattr(draft, name)
         best = values[curve["map"].argmax()]
         curve.insert(0, "setting", [params[name].show(value) for value in values])
-        curve["mark"] = [
-            ", ".join(["highest"] * (v == best) + ["current"] * (v == now)) for v in values
-        ]
+        marks = {best: "highest", now: "highest, current" if now == best else "current"}
+        curve["mark"] = [marks.get(value, "") for value in values]
         chart("sweep", charts.sweep, curve, params[name].label, bench.contender.colour)
         if best != now:
             label = f"Apply the highest: {literal(params[name].show(best))}"

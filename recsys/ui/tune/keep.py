@@ -9,6 +9,7 @@ from recsys.methods.method import Method
 from recsys.present import tables
 from recsys.study import file, sources, visitor
 from recsys.study.study import Study
+from recsys.ui.state import TuneState
 from recsys.ui.tab import Tab
 from recsys.ui.tune.bench import Bench
 from recsys.ui.widgets import bound, show, uploader
@@ -67,9 +68,9 @@ def settings_file(bench: Bench) -> None:
         f"text, with {bench.draft.label} as its sliders stand here.",
     )
     text = file.to_toml(
-        bench.page.scored.study.with_tuned(bench.draft)
+        bench.page.run.study.with_tuned(bench.draft)
         if bench.draft != bench.start
-        else bench.page.scored.study
+        else bench.page.run.study
     )
     st.download_button(
         "Download settings", text, "settings.toml", icon=":material/download:", on_click="ignore"
@@ -91,7 +92,7 @@ def _apply_file(tab: Tab, upload: File) -> None:
     if "methods" not in values:  # It holds settings alone, so those are what to look at.
         tab.show_methods([*study.method_names, *methods])
     for name in methods:
-        tab.state.tune.drafts.pop(name, None)
+        tab.state(TuneState).drafts.pop(name, None)
     st.toast("The settings file was applied.")
     tab.errors += [f"Part of {upload.name} was not applied. {problem}" for problem in problems]
     if not study.has_plays(before.plays):

@@ -2,14 +2,14 @@
 
 import streamlit as st
 
-from recsys.evaluation.comparison import line_up
+from recsys.engine import validation
+from recsys.evaluation.contenders import line_up
 from recsys.evaluation.tuning import Trials
 from recsys.present import charts, tables
-from recsys.runtime.progress import Progress
-from recsys.runtime.tasks import errand
+from recsys.runtime.keys import key_of
+from recsys.runtime.tasks import Task, Work
 from recsys.ui.plot import chart
 from recsys.ui.state import Search
-from recsys.ui.tab import TUNING
 from recsys.ui.tune.bench import Bench
 from recsys.ui.widgets import remembered, show
 from recsys.words import count
@@ -18,10 +18,10 @@ DURATIONS = {15: "15 s", 30: "30 s", 60: "1 min", 180: "3 min", 600: "10 min"}
 
 
 def panel(bench: Bench) -> None:
-    tab, task = bench.tab, bench.tab.errands.get(TUNING)
-    if task and bench.page.lab.job(task).finished.is_set():
-        bench.page.lab.get(tab.errands.pop(TUNING))
-        task = None
+    tab, task = bench.tab, bench.tab.search
+    if task and bench.page.start(task).finished.is_set():
+        ended, task, tab.search = task, None, None
+        bench.page.poll(ended)  # This raises the error of a search that has failed.
     with st.container(horizontal=True, vertical_alignment="bottom"):
         seconds = remembered(
             st.selectbox,
@@ -33,7 +33,7 @@ def panel(bench: Bench) -> None:
             filter_mode=None,
         )
         if task:
-            st.button("Stop", icon=":material/stop:", on_click=tab.cancel, args=(TUNING,))
+            st.button("Stop", icon=":material/stop:", on_click=setattr, args=(tab, "search", None))
         else:
             st.button(
                 "Start",
@@ -44,7 +44,7 @@ def panel(bench: Bench) -> None:
             )
     search = bench.state.search
     if task and search:
-        bench.page.lab.get(task)
+        bench.page.poll(task)
         if _is_about(search, bench):
             st.fragment(_search_so_far, run_every=1)(search)
         else:
@@ -64,19 +64,19 @@ def panel(bench: Bench) -> None:
 
 
 def _is_about(search: Search, bench: Bench) -> bool:
-    return (search.validation, search.start.name) == (bench.validation.key, bench.name)
+    return (search.validation, search.start.name) == (key_of(bench.validation), bench.name)
 
 
 def _begin(bench: Bench, seconds: int) -> None:
-    validation = bench.validation
-    search = bench.state.search = Search(validation.key, bench.draft)
+    scoring = bench.validation
+    search = bench.state.search = Search(key_of(scoring), bench.draft)
 
-    def run(progress: Progress) -> bool:
-        for trial in validation.search(search.start, seconds, progress):
+    def run(work: Work) -> bool:
+        for trial in validation.search(work.store, scoring, search.start, seconds, work.progress):
             search.trials.append(trial)
         return True
 
-    bench.tab.errands[TUNING] = errand(f"Tuning {search.start.label}", run)
+    bench.tab.search = Task(f"Tuning {search.start.label}", run, is_kept=False)
 
 
 def _search_so_far(search: Search) -> None:

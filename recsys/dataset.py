@@ -1,0 +1,152 @@
+"""A Dataset, and the Split that it makes of itself."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from recsys.data.interactions import Data, Interactions
+from recsys.data.splitter import Splitter
+from recsys.dates import Date, day_and_time, to_seconds
+from recsys.errors import SonglabError, expect
+from recsys.splits import at_random, by_time, from_file, radio
+from recsys.splits.questions import Questions
+
+
+class Dataset(Interactions):
+    """Play counts, as the matrix `plays` of `users` by `songs`. `load` and `demo` make one.
+
+    >>> data.plays.shape == (len(data.users), len(data.songs))
+    True
+    """
+
+    def split(
+        self,
+        holdout: float = 0.2,
+        seed: int = 0,
+        *,
+        by: str = "auto",
+        cut: Date | None = None,
+        until: Date | None = None,
+        target: str | None = None,
+        repeats_only: bool = False,
+        test: "Dataset | None" = None,
+    ) -> "Split":
+        """Hides a share, `holdout`, of the data from the methods.
+
+        by: "time" hides the last plays, "user" some of each user's songs, and "row" some of all
+            rows. "auto" is by time if the data has times, and else by user.
+        cut, until: Hide the plays from one date on, and score those before the other.
+        target: "new" scores songs that a user had not played, and "all" any. By default, "new".
+        repeats_only: Score only the held-out songs that were played more than once.
+        test: Hide nothing, and score against this data.
+
+        >>> split = data.split(holdout=0.3, seed=1)
+        >>> split.train.plays.nnz + split.test.plays.nnz == data.plays.nnz
+        True
+        """
+        expect(test, Dataset | None, "test", "loaded data, as in test=recsys.load(path)")
+        rule = Splitter(
+            holdout,
+            seed,
+            by,
+            repeats_only,
+            self.target if target is None else target,
+            cut=None if cut is None else to_seconds(cut, "cut"),
+            until=None if until is None else to_seconds(until, "until"),
+        )
+        return self.split_by(rule, test)
+
+    def split_by(self, rule: Splitter, test: "Dataset | None" = None) -> "Split":
+        """Does what `split` does, with its arguments in one rule."""
+        if test is not None:
+            asked = from_file.ask(self, test, rule)
+        elif rule.goes_by_time(self.has_times):
+            asked = by_time.ask(self, rule)
+        else:
+            asked = at_random.ask(self, rule)
+        held_out, notes = replace(asked.test, skips=None), asked.notes
+        if rule.repeats_only:
+            once = held_out.plays.data == 1
+            notes += (f"{once.sum():,} held-out songs with a single play are not scored.",)
+            held_out = held_out.keep(~once)
+        by = "time" if rule.goes_by_time(self.has_times) else rule.by.replace("auto", "user")
+        train = replace(
+            _without_hints(asked.train.detached()),
+            splitter=Splitter(by=by, repeats_only=rule.repeats_only, target=rule.target),
+        )
+        questions = replace(asked, train=train, test=held_out, notes=notes)
+        return Split(self, rule, questions, has_test_file=test is not None)
+
+    def inner_split(self, share: float, number: int, seed: int) -> "Split":
+        """Splits training data by the rule that made it. By time, each number is a step back."""
+        rule = replace(self.splitter, share=share, seed=seed, cut=None, until=None)
+        if not (self.events and self.has_times and self.splitter.goes_by_time(True)):
+            return self.split_by(replace(rule, by="row" if rule.by == "row" else "user"))
+        if number:
+            until = max(self.events.time_of_share((1 - share) ** number), self.events.span[0] + 1)
+            rule = replace(rule, until=until)
+        return self.split_by(rule)
+
+
+def _without_hints(data: Data) -> Data:
+    """Drops the notes and the order of the file's rows, which both tell of held-out plays."""
+    skips = data.skips and _without_hints(data.skips)
+    return replace(data, notes=(), first_seen=np.arange(len(data.users)), skips=skips)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Split:
+    """What methods learn from, `train`, and what they are scored on, `test`. Each has its own ids.
+
+    >>> data.split(holdout=0.2)  # doctest: +ELLIPSIS
+    <Split: ... training rows, ... held out from 300 users>
+    """
+
+    whole: Dataset
+    rule: Splitter
+    questions: Questions[Dataset]
+    has_test_file: bool = False
+
+    def __repr__(self) -> str:
+        return (
+            f"<Split: {self.train.plays.nnz:,} training rows, "
+            f"{self.test.plays.nnz:,} held out from {len(self.test.users):,} users>"
+        )
+
+    @property
+    def train(self) -> Dataset:
+        return self.questions.train
+
+    @property
+    def test(self) -> Dataset:
+        return self.questions.test
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return self.questions.notes
+
+    @property
+    def cut(self) -> int | None:
+        """The time at which training ends, in seconds since 1970, if the split is by time."""
+        return self.questions.cut
+
+    @property
+    def is_random(self) -> bool:
+        return self.cut is None and not self.has_test_file
+
+    @property
+    def cut_in_words(self) -> str:
+        return "" if self.cut is None else day_and_time(self.cut, self.train.has_dates)
+
+    def windows(self, number: int) -> list[Splitter]:
+        """Returns the rules of a backtest, whose windows divide the held-out time."""
+        if self.cut is None:
+            raise SonglabError("A backtest needs a split by time, and so a log with times.")
+        return by_time.windows(self.whole, self.rule, self.cut, number)
+
+    def for_radio(self, seed: int) -> "Split":
+        """Returns the same training data, with the steps after the cut as its questions."""
+        if self.cut is None:
+            raise SonglabError("Radio is measured on a log with times, cut by time.")
+        steps = radio.ask(self.train, self.whole.between(self.cut, self.rule.until), seed)
+        return replace(self, questions=replace(steps, cut=self.cut))

@@ -1,0 +1,337 @@
+"""Several methods' results on the same listeners: what `evaluate` returns, and pages ask."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Self, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from recsys.data.history import History
+from recsys.data.interactions import Id
+from recsys.dataset import Split
+from recsys.engine import series
+from recsys.engine.scoring import checks_of, fit_of, model_of, radio_result_of, result_of
+from recsys.errors import SonglabError, expect, expect_among, whole_number
+from recsys.evaluation import examples, lists, segments
+from recsys.evaluation.checks import Checks
+from recsys.evaluation.contenders import Contender, baseline_of, yardsticks_for
+from recsys.evaluation.examples import WorkedExample
+from recsys.evaluation.listener import Listener, require_known
+from recsys.evaluation.measure import require_held_out
+from recsys.evaluation.result import Difference, Result, Results, estimate, map_table, paired
+from recsys.evaluation.scoring import Scoring
+from recsys.methods.model import Model
+from recsys.ranking.rules import Rules
+from recsys.runtime.tasks import Store, Work, task
+from recsys.splits import radio
+from recsys.study.study import Study
+from recsys.words import count
+
+T = TypeVar("T")
+
+USUAL_DEPTHS = (1, 2, 5, 10, 20, 50, 100, 200, 500)
+AP_BANDS = (0, 0.01, 0.05, 0.2, 0.5, 1)
+
+
+@dataclass(frozen=True, repr=False)
+class Evaluation:
+    """Methods' results on the same listeners. In every table, `method` is a contender's name.
+
+    >>> methods = {"charts": recsys.Popularity(), "ours": recsys.ItemItem()}
+    >>> recsys.evaluate(split, methods).ranking()
+    ['ours', 'charts']
+    """
+
+    scoring: Scoring
+    contenders: list[Contender]
+    results: Results
+    store: Store = field(default_factory=Store, compare=False)
+    origin: Study | None = None
+    """The Study that was run, if there was one. `study` is the one that gives these figures."""
+    lesser_ks: tuple[int, ...] = ()
+    """Further depths, for which `maps`, `summary` and `per_user` have rows too."""
+
+    @classmethod
+    def run(
+        cls, store: Store, scoring: Scoring, lineup: Sequence[Contender], study: Study | None = None
+    ) -> Self:
+        """Fits and scores every contender, unless the store has its result."""
+        if not lineup:
+            raise SonglabError("Give at least one method to evaluate.")
+        require_held_out(scoring.split)
+        results = {own.name: store.run(result_of(scoring, own.method)) for own in lineup}
+        return cls(scoring, list(lineup), results, store, study)
+
+    def __repr__(self) -> str:
+        maps = ", ".join(f"{name} {self.ap(name).mean():.4f}" for name in self.ranking())
+        return f"<MAP@{self.k} for {count(len(self.users), 'user')}: {maps}>"
+
+    @property
+    def split(self) -> Split:
+        return self.scoring.split
+
+    @property
+    def k(self) -> int:
+        return self.scoring.k
+
+    @property
+    def rules(self) -> Rules:
+        return self.scoring.rules
+
+    @property
+    def users(self) -> np.ndarray:
+        """The scored listeners, as indices into the test users."""
+        return self.scoring.users
+
+    @property
+    def study(self) -> Study | None:
+        """The Study that gives these figures, if they come from one."""
+        return self.origin and replace(self.origin, k=self.k)
+
+    @property
+    def baseline(self) -> str | None:
+        """The name under which popularity stands here, if it does."""
+        found = baseline_of(self.contenders)
+        return found.name if found else None
+
+    def contender(self, name: str) -> Contender:
+        expect_among(name, self.results, "evaluated method")
+        return next(own for own in self.contenders if own.name == name)
+
+    def label(self, name: str) -> str:
+        return self.contender(name).label
+
+    def remembered(self, make: Callable[[Self], T]) -> T:
+        """Returns one of its tables, such as `Evaluation.summary`, which is computed only once."""
+        return self.store.run(_table(self, make))
+
+    def at(self, k: int) -> Self:
+        """Returns the same results, scored down to another depth.
+
+        >>> recsys.evaluate(split, [recsys.Popularity()]).at(10).k
+        10
+        """
+        depth = min(result.depth for result in self.results.values())
+        if whole_number(k, "k") > depth:
+            raise SonglabError(f"The lists were ranked down to {depth}. Evaluate with k={k}.")
+        return replace(self, scoring=replace(self.scoring, k=k), lesser_ks=())
+
+    def with_rules(self, rules: Rules) -> Self:
+        """Returns the same fits and listeners, scored under other rules.
+
+        >>> free = recsys.evaluate(split, [recsys.ItemItem()])
+        >>> capped = free.with_rules(recsys.Rules(per_artist=1))
+        >>> capped.variety()["artists_per_list"].tolist()
+        [20.0]
+        """
+        other = self.run(self.store, replace(self.scoring, rules=rules), self.contenders)
+        return replace(other, lesser_ks=self.lesser_ks)
+
+    def ap(self, name: str) -> np.ndarray:
+        """Returns a method's average precision for each scored listener."""
+        return self.results[self.contender(name).name].average_precision(self.k)
+
+    def ranking(self) -> list[str]:
+        """Returns the methods' names by falling MAP."""
+        return sorted(self.results, key=lambda name: -self.ap(name).mean())
+
+    def difference(self, first: str, second: str) -> Difference:
+        """Returns the first method's AP minus the second's, listener by listener.
+
+        >>> both = recsys.evaluate(split, [recsys.Popularity(), recsys.ItemItem()])
+        >>> both.difference("item-item", "popularity").is_clear
+        True
+        """
+        return paired(self.ap(first), self.ap(second))
+
+    def _rows(self) -> list[tuple[str, Result, int]]:
+        return [(name, r, k) for name, r in self.results.items() for k in (*self.lesser_ks, self.k)]
+
+    def maps(self) -> pd.DataFrame:
+        """Returns a row per method and depth, with the MAP and its 95% interval."""
+        return map_table(self.results, (*self.lesser_ks, self.k))
+
+    def summary(self) -> pd.DataFrame:
+        """Returns a row per method and depth: the MAP, the other metrics, and the timings.
+
+        >>> recsys.evaluate(split, [recsys.Popularity()], k=[10, 100]).summary()["k"].tolist()
+        [10, 100]
+        """
+        rows = [
+            {"hit_rate_at_10": result.hit_rate(10).mean()}
+            | {name: own.mean() for name, own in result.metrics(k).items() if name != "ap"}
+            | lists.reach(self.split.train, result)
+            | {"fit_seconds": result.fit_seconds, "evaluate_seconds": result.evaluate_seconds}
+            for _, result, k in self._rows()
+        ]
+        return self.maps().join(pd.DataFrame(rows)).merge(self.variety(), on="method", how="left")
+
+    def per_user(self) -> pd.DataFrame:
+        """Returns a row per method and listener. With several depths, a column `k` parts them."""
+        users, lengths = self.split.test.users[self.users], self.scoring.history_lengths
+        tables = [
+            pd.DataFrame(
+                {"user": users, "method": name, "k": k, "history": lengths}
+                | {"held_out": np.bincount(result.owners, result.wanted).astype(int)}
+                | result.metrics(k)
+            )
+            for name, result, k in self._rows()
+        ]
+        table = pd.concat(tables, ignore_index=True)
+        return table if self.lesser_ks else table.drop(columns="k")
+
+    def yardsticks(self) -> dict[Contender, Result]:
+        """Scores trending and favourites where they apply, whether they were asked for or not."""
+        wanted = yardsticks_for(self.split)
+        return {own: self.store.run(result_of(self.scoring, own.method)) for own in wanted}
+
+    def caveats(self) -> dict[str, str]:
+        """Returns what a reader of a method's results should know, by its label."""
+        return {self.label(name): r.caveat for name, r in self.results.items() if r.caveat}
+
+    def most_hits(self, n: int) -> np.ndarray:
+        """Returns each listener's hits in the top `n` of whichever method serves them best."""
+        return np.max([result.hits(n) for result in self.results.values()], axis=0)
+
+    def map_by_depth(self) -> pd.DataFrame:
+        """Returns each method's MAP at some depths up to k."""
+        table = map_table(self.results, [*(own for own in USUAL_DEPTHS if own < self.k), self.k])
+        table = table.rename(columns={"map_low": "low", "map_high": "high"})
+        return table[["method", "k", "map", "low", "high"]]
+
+    def ap_spread(self) -> pd.DataFrame:
+        """Returns the share of listeners in each band of AP."""
+        bands = ["0", *(f"to {top}" for top in AP_BANDS[1:])]
+        rows = []
+        for name in self.results:
+            places = np.searchsorted(AP_BANDS[:-1], self.ap(name))
+            shares = np.bincount(places, minlength=len(bands)) / len(places)
+            rows += [(name, band, share) for band, share in zip(bands, shares, strict=True)]
+        return pd.DataFrame(rows, columns=["method", "segment", "value"])
+
+    def variety(self) -> pd.DataFrame:
+        """Returns figures on the artists of each method's top 20s, and on their evenness.
+
+        >>> recsys.evaluate(split, [recsys.ItemItem()]).variety().shape
+        (1, 6)
+        """
+        return lists.variety(self.scoring, self.results)
+
+    def list_contents(self) -> pd.DataFrame:
+        """Returns the shares of each method's top 20s that are hits, fill, or by a known artist."""
+        return lists.contents(self.scoring, self.results)
+
+    def overlap(self) -> pd.DataFrame:
+        """Returns, for each pair of methods, how many songs their top 20s share on average."""
+        return lists.overlap({name: result.tops for name, result in self.results.items()})
+
+    def by_history(self) -> pd.DataFrame:
+        """Returns the MAP by the length of the training history."""
+        return segments.by_history(self.scoring, self.results)
+
+    def by_loyalty(self) -> pd.DataFrame:
+        """Returns the MAP for newcomers, returning listeners, and regular ones."""
+        return segments.by_loyalty(self.scoring, self.results)
+
+    def by_popularity(self) -> pd.DataFrame:
+        """Returns the share of held-out songs found in the top k, by their number of listeners."""
+        return segments.by_popularity(self.scoring, self.results)
+
+    def by_novelty(self) -> pd.DataFrame:
+        """Returns the share found of repeats, new songs by known artists, and new artists."""
+        return segments.by_novelty(self.scoring, self.results)
+
+    def tighten(self, rule: str = "per_artist") -> pd.DataFrame:
+        """Returns each method's MAP and variety at some steps of `per_artist` or `mainstream`."""
+        return series.joined(self.store, series.by_rule(self.scoring, self.contenders, rule))
+
+    def radio(self) -> pd.DataFrame:
+        """Returns how often each method's radio has the song that came next in its first 20.
+
+        >>> list(recsys.evaluate(log.split(), [recsys.Follows()]).radio())
+        ['method', 'value', 'low', 'high', 'users']
+        """
+        tasks = {own.name: radio_result_of(self.scoring, own.method) for own in self.contenders}
+        return radio_table({name: self.store.run(own) for name, own in tasks.items()})
+
+    def model(self, name: str) -> Model:
+        """Returns a method as it was fitted on the training data."""
+        method = self.contender(name).method
+        return model_of(self.scoring, method, self.store.run(fit_of(self.scoring, method)))
+
+    def checks(self, name: str, matched: bool = False) -> Checks:
+        """Returns a method's score checks, as `check_scores` gives them."""
+        return self.store.run(checks_of(self.scoring, self.contender(name).method, matched))
+
+    def _groups(self) -> segments.Bands:
+        return segments.user_groups(self.scoring, self.results, self.label)
+
+    def groups(self) -> list[str]:
+        """Returns the groups of listeners among whom `examples` can look."""
+        return list(self.remembered(Evaluation._groups))
+
+    def examples(
+        self, first: str, second: str, among: str = segments.EVERYONE, n: int = 3
+    ) -> pd.DataFrame:
+        """Returns typical listeners, whose `winner` is empty, and each method's best cases.
+
+        >>> both = recsys.evaluate(split, [recsys.Popularity(), recsys.ItemItem()])
+        >>> both.examples("item-item", "popularity", n=1)["winner"].tolist()
+        ['', 'item-item', 'popularity']
+        """
+        expect_among(among, self.groups(), "group")
+        pair = (self.contender(first).name, self.contender(second).name)
+        inside = self.remembered(Evaluation._groups)[among]
+        merits = segments.merits(self.scoring, self.results, among)
+        return examples.examples(self.scoring, merits, pair, inside, whole_number(n, "n"))
+
+    def worked_example(self, name: str) -> WorkedExample | None:
+        """Returns one listener's AP term by term, or None if the method has no hit."""
+        return examples.worked_example(self.scoring, self.results[self.contender(name).name])
+
+    def listeners(self, n: int = 20, artist: str = "") -> pd.DataFrame:
+        """Returns each listener's length of history and hits in each top `n`, or an artist's."""
+        expect(artist, str, "artist", "text")
+        return examples.listeners(self.scoring, self.at(n).results, n, artist)
+
+    def lists(self, user: Id, n: int = 20, history: History | None = None) -> pd.DataFrame:
+        """Returns each method's list for a user, with `hit` marking their held-out songs.
+
+        >>> recsys.evaluate(split, [recsys.ItemItem()]).lists("demo-007", n=2).shape
+        (2, 8)
+        """
+        listener, tables = self._listener(user, history), []
+        for name in self.results:
+            model = self.model(name)
+            served = listener.served_by(model, whole_number(n, "n"), self.k)
+            table = model.table(served.lists, with_rows=False).assign(hit=served.is_hit)
+            table.insert(0, "method", name)
+            tables.append(table)
+        return pd.concat(tables, ignore_index=True)
+
+    def held_out(self, user: Id, history: History | None = None) -> pd.DataFrame:
+        """Returns a user's held-out songs, and each method's rank for them if it is within k."""
+        listener = self._listener(user, history)
+        ranks = {
+            name: listener.served_by(self.model(name), 1, self.k).ranks for name in self.results
+        }
+        return listener.held_out_table(ranks)
+
+    def _listener(self, user: Id, history: History | None) -> Listener:
+        require_known(self.split, user)
+        return Listener.of(self.split, user, history)
+
+
+Comparison = Evaluation
+
+
+@task("Summing up")
+def _table(work: Work, evaluation: Evaluation, make: Callable[[Any], T]) -> T:
+    return make(evaluation)
+
+
+def radio_table(results: Results) -> pd.DataFrame:
+    """Returns each method's hit rate on the radio's steps, with its 95% interval."""
+    rows = [(n, *estimate(r.hit_rate(radio.LENGTH)), len(r.users)) for n, r in results.items()]
+    return pd.DataFrame(rows, columns=["method", "value", "low", "high", "users"])

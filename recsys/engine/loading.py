@@ -1,0 +1,165 @@
+"""From a Study's files to data, a split, rules and lists, each as a cached task."""
+
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass, replace
+from typing import Self
+
+from recsys.data.profile import Profile, profile
+from recsys.data.splitter import Splitter
+from recsys.dataset import Dataset, Split
+from recsys.engine.records import dataset_in, to_record
+from recsys.errors import SonglabError
+from recsys.formats.answers import Guidance
+from recsys.formats.demo import demo
+from recsys.formats.load import Loader
+from recsys.formats.reading import Preview
+from recsys.formats.size import rough_size
+from recsys.formats.song_sets import songs_named_in
+from recsys.methods.given_lists import GivenLists, lists_from
+from recsys.ranking.rules import Rules
+from recsys.runtime.tasks import Task, Work, task
+from recsys.study import sources
+from recsys.study.declared import FileName
+from recsys.study.study import Study
+
+MOST_EVENTS, MOST_ROWS = 20_000_000, 100_000_000
+"""The most rows that the app opens whole unasked: of a log with times, and of any data."""
+SAMPLE_ROWS = 5_000_000
+"""The app reads about so many rows of larger data."""
+
+
+@dataclass(frozen=True)
+class Input:
+    """A file as it is now. Its key changes as soon as the file does."""
+
+    file: FileName
+    version: Hashable
+
+    @classmethod
+    def of(cls, file: FileName) -> Self:
+        return cls(file, sources.version_of(file))
+
+
+@dataclass(frozen=True)
+class DataFiles:
+    """A Study's data files as they are now, and how they are read."""
+
+    plays: tuple[FileName, ...]
+    songs: FileName | None
+    test: FileName | None
+    mismatches: FileName | None
+    loader: Loader
+    inputs: tuple[Input, ...]
+
+    @classmethod
+    def of(cls, study: Study) -> Self:
+        inputs = tuple(map(Input.of, sources.data_inputs(study)))
+        loader = Loader(sources.data_guidance(study), *study.sampling)
+        return cls(study.plays, study.songs, study.test, study.mismatches, loader, inputs)
+
+
+@dataclass(frozen=True, eq=False)
+class Loaded:
+    """The plays, and the test file if there is one."""
+
+    data: Dataset
+    test: Dataset | None = None
+
+    @property
+    def notes(self) -> list[str]:
+        of_test = self.test.notes if self.test else ()
+        return [*self.data.notes, *(f"Test file: {note}" for note in of_test)]
+
+
+@task("Reading the data")
+def reading(work: Work, files: DataFiles) -> Loaded:
+    if not files.plays:
+        return Loaded(demo())
+    can_reread = not any(sources.is_pipe(own.file) for own in files.inputs)
+
+    def read() -> Loaded:
+        found = files.loader.load(
+            files.plays, files.songs, files.test, files.mismatches, work.progress
+        )
+        for own in files.inputs:
+            if can_reread and own != Input.of(own.file):
+                name = sources.name_of(own.file)
+                raise SonglabError(f"{name} changed while it was being read. Try again.")
+        return Loaded(*found)
+
+    if not (work.reaches_disk and can_reread):
+        return read()
+    record = work.on_disk(lambda: to_record(read(), ""))
+    return Loaded(dataset_in(record, "data."), dataset_in(record, "test.") if files.test else None)
+
+
+@task("Filtering")
+def filtering(work: Work, source: Task[Loaded], minimums: Mapping[str, int]) -> Loaded:
+    """Applies the filters. Listeners whom they remove are not scored either."""
+    whole = work.run(source)
+    data = whole.data.filter(**minimums)
+    return Loaded(data, whole.test and whole.test.without_users_lost(whole.data, data))
+
+
+@task("Splitting")
+def splitting(work: Work, source: Task[Loaded], rule: Splitter) -> Split:
+    loaded = work.run(source)
+    return loaded.data.split_by(rule, loaded.test)
+
+
+@task("Profiling")
+def profiling(work: Work, data: Dataset) -> Profile:
+    return profile(data)
+
+
+@task("Sizing up the data")
+def sizing(work: Work, files: DataFiles) -> int:
+    """Gives the number of listeners to read of a log that is too large to explore, or else 0."""
+
+    def choose() -> int:
+        listeners, rows, has_times = files.loader.census(files.plays, work.progress)
+        if rows <= (MOST_EVENTS if has_times else MOST_ROWS):
+            return 0
+        sample = int(float(f"{listeners * SAMPLE_ROWS / rows:.1g}"))  # A round number.
+        return max(sample, 1) if sample < listeners else 0
+
+    if not files.plays or rough_size(files.plays).rows <= MOST_EVENTS:
+        return 0
+    return int(work.on_disk(lambda: {"listeners": choose()})["listeners"])
+
+
+@task("Looking at the columns")
+def previewing(work: Work, files: DataFiles) -> list[Preview]:
+    """Tells how each data file is understood, as far as it is."""
+    previews = files.loader.previews(files.plays, "plays")
+    columns = previews[0].layout.names if previews[0].layout else ()
+    previews += files.loader.previews([files.songs], "songs") if files.songs else []
+    return previews + (files.loader.previews([files.test], "test", columns) if files.test else [])
+
+
+@task("Reading the lists")
+def reading_lists(work: Work, source: Input, guidance: Guidance) -> GivenLists:
+    return lists_from(source.file, guidance)
+
+
+def reading_rules(study: Study, data: Dataset) -> Task[Rules]:
+    """Joins a Study's sliders, its genres, and those songs of the data that its files name."""
+    rules = replace(study.rules, genres=study.genres, without_genres=study.without_genres)
+    files = {role: Input.of(own) for role in sources.SONG_SETS if (own := getattr(study, role))}
+    return _reading_rules(rules, files, study.guidance, data)
+
+
+@task("Reading the rules")
+def _reading_rules(
+    work: Work, rules: Rules, files: Mapping[str, Input], guidance: Guidance, data: Dataset
+) -> Rules:
+    named = {}
+    for role, source in files.items():
+        flags = songs_named_in(source.file, role, guidance, data.catalogue)
+        if not flags.any():
+            raise SonglabError(
+                f"{sources.name_of(source.file)} names no song of this data, whose IDs are such as "
+                f"'{data.songs[0]}'. To name artists, give the file the header artist."
+            )
+        named[role] = data.songs[flags].tolist()
+    return replace(rules, **named)

@@ -1,0 +1,147 @@
+"""Running a Study: the one chain from files to results, for the app, the commands and notebooks."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+
+import pandas as pd
+
+from recsys.dataset import Dataset, Split
+from recsys.engine import loading, series, validation
+from recsys.engine.evaluation import Evaluation
+from recsys.engine.fits import Fit, fitting
+from recsys.engine.loading import DataFiles, Input, Loaded
+from recsys.evaluation.contenders import Contender, contender, line_up
+from recsys.evaluation.scoring import Scoring
+from recsys.formats.load import Loader
+from recsys.formats.reading import Preview
+from recsys.methods.given_lists import GivenLists
+from recsys.methods.method import Method, expect_method
+from recsys.methods.model import Model
+from recsys.ranking.rules import Rules
+from recsys.runtime.memory import SHARED
+from recsys.runtime.tasks import Store, Task
+from recsys.study import sources
+from recsys.study.declared import FileName
+from recsys.study.options import Group
+from recsys.study.study import Study, expect_study
+
+
+class Run:
+    """A Study's results, each computed on the caller's thread when it is first asked for.
+
+    store: Where results are kept. By default, in memory for as long as the Run lives.
+
+    The calls that end in "ing" return the tasks behind the results, for the app to wait on.
+
+    >>> run = recsys.Run(recsys.Study(plays="plays.txt", methods=["popularity", "item-item"]))
+    >>> run.evaluate().ranking()
+    ['item-item', 'popularity']
+    """
+
+    def __init__(self, study: Study, store: Store | None = None) -> None:
+        expect_study(study)
+        store, token = store or Store(), sources.upload_token(study)
+        self.study = study
+        self.store = replace(
+            store,
+            scope=store.memory.scope_of(token) if token else SHARED,
+            cluster=None if sources.has_uploads(study) else store.cluster,
+        )
+
+    def __repr__(self) -> str:
+        return f"<Run of {self.study!r}>"
+
+    @cached_property
+    def files(self) -> DataFiles:
+        return DataFiles.of(self.study)
+
+    def reading(self) -> Task[Loaded]:
+        return loading.reading(self.files)
+
+    def filtering(self) -> Task[Loaded]:
+        minimums = self.study.values_in(Group.FILTERS)
+        if set(minimums.values()) == {1}:
+            return self.reading()
+        return loading.filtering(self.reading(), minimums)
+
+    def splitting(self) -> Task[Split]:
+        return loading.splitting(self.filtering(), self.study.splitter)
+
+    def splitting_for_validation(self) -> Task[Split]:
+        return validation.inner_split(self.split.train, self.study.seed)
+
+    def reading_rules(self) -> Task[Rules]:
+        return loading.reading_rules(self.study, self.data)
+
+    def reading_lists(self, file: FileName) -> Task[GivenLists]:
+        return loading.reading_lists(Input.of(file), self.study.guidance)
+
+    def fitting(self, method: Method) -> Task[Fit]:
+        """Fits a method on all the data, with nothing held out."""
+        return fitting(method, self.unsplit, self.study.seed)
+
+    @cached_property
+    def loaded(self) -> Loaded:
+        """The plays and any test file, after the filters."""
+        return self.store.run(self.filtering())
+
+    @property
+    def data(self) -> Dataset:
+        """The plays, after the filters."""
+        return self.loaded.data
+
+    @cached_property
+    def unsplit(self) -> Dataset:
+        """All the plays, for the Study's target, as `model` fits on them."""
+        return self.data.for_target(self.study.target)
+
+    @cached_property
+    def split(self) -> Split:
+        """The training data, and the held-out songs."""
+        _ = self.loaded  # Held here, the data is read once even if the cache has no room for it.
+        return self.store.run(self.splitting())
+
+    @cached_property
+    def rules(self) -> Rules:
+        """The Study's rules, with the songs that its files name."""
+        return self.store.run(self.reading_rules())
+
+    @cached_property
+    def scoring(self) -> Scoring:
+        study = self.study
+        return Scoring(self.split, study.seed, study.k, study.sample or None, self.rules)
+
+    @cached_property
+    def validation(self) -> Scoring:
+        """The Study's scoring on a split of the training data, for tuning."""
+        split = self.store.run(self.splitting_for_validation())
+        return replace(self.scoring, split=split, sample=validation.USERS)
+
+    @cached_property
+    def contenders(self) -> list[Contender]:
+        """The methods, the lists made elsewhere, and the pinned runs."""
+        lists = [self.store.run(self.reading_lists(file)) for file in self.study.lists]
+        contenders = line_up([*self.study.methods, *lists])
+        for number, pin in enumerate(self.study.pins, start=1):
+            contenders.append(contender(pin, contenders, label=f"{pin.label}, pin {number}"))
+        return contenders
+
+    def evaluate(self) -> Evaluation:
+        """Fits every contender on the training data, and scores it on the held-out songs."""
+        return Evaluation.run(self.store, self.scoring, self.contenders, self.study)
+
+    def backtest(self) -> pd.DataFrame:
+        """Runs `recsys.backtest` at the Study's windows, without lists made elsewhere."""
+        return self.store.run(series.backtest(self.scoring, self.contenders, self.study.windows))
+
+    def model(self, method: Method) -> Model:
+        """Returns a method fitted on all the data, with nothing held out."""
+        expect_method(method)
+        return self.store.run(self.fitting(method)).model(method, self.unsplit, self.rules)
+
+    def history(
+        self, files: Sequence[FileName], data: Dataset, answers: Mapping[str, Sequence[str]]
+    ) -> tuple[Dataset, list[Preview]]:
+        """Reads one person's plays for some data, and tells how their files were understood."""
+        return Loader(self.study.with_answers(answers).guidance).history(files, data)

@@ -1,0 +1,67 @@
+"""The one owner of every setting by which methods are fitted and scored."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from recsys.dataset import Dataset, Split
+from recsys.errors import expect, whole_number
+from recsys.ranking.rules import NO_RULES, Rules
+
+USUAL_DEPTH = 500
+"""Lists are ranked at least this deep, so that one pass serves every usual k."""
+LARGE_ROWS = 5_000_000
+QUICK_USERS, QUICK_USERS_IF_LARGE = 4000, 1000
+
+
+@dataclass(frozen=True)
+class Scoring:
+    """A split, and how lists are scored on it. Fits, scores and backtests are functions of it."""
+
+    split: Split
+    seed: int = 0
+    k: int = 500
+    sample: int | None = None
+    """How many random listeners are scored, or None for all."""
+    rules: Rules = NO_RULES
+
+    def __post_init__(self) -> None:
+        expect(self.rules, Rules, "rules", "a recsys.Rules")
+        expect(self.split, Split, "split", "a Split, from data.split()")
+        object.__setattr__(self, "seed", whole_number(self.seed, "seed", least=0))
+        object.__setattr__(self, "k", whole_number(self.k, "k"))
+        if self.sample is not None:
+            object.__setattr__(self, "sample", whole_number(self.sample, "sample"))
+
+    @cached_property
+    def asked(self) -> np.ndarray:
+        """The indices of the split's questions that are scored."""
+        return self.split.questions.sample(self.sample, self.seed)
+
+    @cached_property
+    def users(self) -> np.ndarray:
+        """The scored listeners, as indices into the test users."""
+        return np.unique(self.split.questions.listeners[self.asked])
+
+    @property
+    def history_lengths(self) -> np.ndarray:
+        """How many songs each scored listener has in training."""
+        return self.split.questions.history_lengths(self.users)
+
+    @property
+    def depth(self) -> int:
+        """How far down the lists are ranked."""
+        return max(self.k, USUAL_DEPTH)
+
+    def quick(self) -> Self:
+        """Returns it on a sample that takes a moment, unless all would take hardly longer."""
+        few = QUICK_USERS_IF_LARGE if is_large(self.split.whole) else QUICK_USERS
+        scored = min(self.sample or np.inf, len(self.split.test.users))
+        return self if scored <= 3 * few else replace(self, sample=few)
+
+
+def is_large(data: Dataset) -> bool:
+    """Tells whether scoring everybody would take minutes."""
+    return bool(data.plays.nnz > LARGE_ROWS)

@@ -1,0 +1,1 @@
+"""What users keep: model files, saved runs, and the provenance of exports."""

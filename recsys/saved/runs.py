@@ -1,0 +1,296 @@
+"""Saves each run as a folder of plain files: run.json, study.toml and listeners.parquet."""
+
+import json
+import os
+import re
+import tempfile
+import tomllib
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import platformdirs
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import parquet
+
+from recsys.data.arrays import arrow
+from recsys.engine.evaluation import Evaluation
+from recsys.errors import SonglabError, expect
+from recsys.evaluation.measure import TOP
+from recsys.formats import export
+from recsys.formats.unpack import File, read_file
+from recsys.methods.registry import RESERVED
+from recsys.ranking import rules
+from recsys.saved.provenance import made_now
+from recsys.study import file, sources
+from recsys.study.options import FILE, Group
+from recsys.study.study import Study
+
+VERSION = 1
+FACTS, STUDY, LISTENERS = "run.json", "study.toml", "listeners.parquet"
+NOT_FOR_RERUNS = ("plays", "test", "cut", "until", "lists", "examples")
+"""These options belong to one set of data, so a rerun on newer data drops them."""
+DATA = {
+    "title": "data",
+    "users": "number of listeners",
+    "songs": "number of songs",
+    "plays": "number of plays",
+    "first_time": "first play",
+    "last_time": "last play",
+}
+METRICS = ("hit_rate_at_10", "hit_rate", "mrr", "precision", "recall", "ndcg")
+"""These are both figures of a method and columns of its listeners."""
+OF_LISTS = (
+    "coverage",
+    "novelty",
+    "artists_per_list",
+    "largest_artist_share",
+    "new_artist_share",
+    "evenness",
+)
+"""These figures describe a method's lists as a whole."""
+COLUMN_TYPES = {
+    **dict.fromkeys(("user", "method"), (pa.string(), pa.large_string())),
+    **dict.fromkeys(("history", "held_out"), (pa.int32(), pa.int64())),
+    **dict.fromkeys(("ap", *METRICS), (pa.float64(), pa.float32())),
+    "top": (pa.large_list(pa.large_string()),),
+}
+NAME = re.compile(r"\w([\w .+-]{0,62}\w)?")
+
+
+def runs_folder() -> Path:
+    chosen = os.environ.get("SONGLAB_RUNS_DIR")
+    return Path(chosen).expanduser() if chosen else platformdirs.user_data_path("songlab") / "runs"
+
+
+@dataclass(frozen=True, repr=False)
+class SavedRun:
+    """This is a saved evaluation, as `load_run` returns it."""
+
+    folder: Path
+    facts: dict[str, Any]
+    settings: dict[str, Any]
+    """These are the tables of the run's settings file."""
+
+    def __repr__(self) -> str:
+        return f"<Run '{self.name}', saved {self.facts['made']}>"
+
+    @property
+    def name(self) -> str:
+        return self.folder.name
+
+    @property
+    def study(self) -> Study:
+        return file.read_study(self.folder / STUDY)
+
+    def on(self, plays: Any) -> Study:
+        """Returns the run's Study for newer plays, with the same names and way of reading."""
+        return Study(plays=plays).with_values(self.lasting_values())
+
+    def lasting_values(self) -> dict[str, Any]:
+        values = file.values_of(read_file(self.folder / STUDY))
+        return {name: value for name, value in values.items() if name not in NOT_FOR_RERUNS}
+
+    @cached_property
+    def figures(self) -> pd.DataFrame:
+        """This is the evaluation's summary, with a `label`, indexed by method."""
+        return pd.DataFrame(self.facts["figures"]).set_index("method")
+
+    @cached_property
+    def described(self) -> dict[str, Any]:
+        """These are the facts about the data and the settings that can affect the figures."""
+        options = self.settings[RESERVED]
+        facts = {label: self.facts["data"][name] for name, label in DATA.items()}
+        facts |= {"cut at": self.facts["cut"], "Songlab's version": self.facts["songlab"]}
+        for name, value in options.items():
+            option = Study.options().get(name)
+            if option and option.group is not Group.REPORT and name not in ("plays", "cut"):
+                is_path = option.kind is FILE and not option.many
+                facts[name] = os.path.basename(value) if is_path else value
+        for table in (rules.NAME, *options["methods"]):
+            facts |= {f"{table}.{name}": own for name, own in self.settings.get(table, {}).items()}
+        return facts
+
+    @property
+    def fingerprints(self) -> dict[str, str]:
+        return {"data": str(self.facts["data"]["fingerprint"]), "rules": str(self.facts["rules"])}
+
+    @cached_property
+    def listeners(self) -> pa.Table:
+        """This has a row per method and listener, with their metrics and `top` 20 song IDs."""
+        try:
+            table = parquet.read_table(self.folder / LISTENERS, page_checksum_verification=True)
+            table.validate(full=True)
+        except (OSError, pa.ArrowException) as error:
+            raise _damaged(self.name) from error
+        rows = table["method"].to_pandas().value_counts().to_dict()
+        columns = (*table.columns, pc.list_flatten(table["top"]))
+        has_gaps = any(column.null_count for column in columns)
+        longest_list = pc.max(pc.list_value_length(table["top"])).as_py()
+        if has_gaps or rows != self.figures["users"].to_dict() or longest_list > TOP:
+            raise _damaged(self.name)
+        return table
+
+
+def _damaged(name: str) -> SonglabError:
+    return SonglabError(f"The saved run '{name}' is damaged.")
+
+
+def names() -> list[str]:
+    """Returns the names of the saved runs, the latest first."""
+    found = [
+        path for path in runs_folder().glob("*") if NAME.fullmatch(path.name) and path.is_dir()
+    ]
+    return [path.name for path in sorted(found, key=lambda path: -path.stat().st_mtime_ns)]
+
+
+def check_name(name: str) -> None:
+    """Refuses a name that is malformed or taken. Case is ignored, as on some disks."""
+    expect(name, str, "name", "text")
+    if not NAME.fullmatch(name):
+        raise SonglabError(
+            "A run's name has up to 64 letters and digits, with spaces, dots or dashes between."
+        )
+    if name.casefold() in map(str.casefold, names()):
+        raise SonglabError(
+            f"There is a saved run '{name}' already. Choose another name.",
+            f"Or delete its folder in {runs_folder()}.",
+        )
+
+
+def save_run(evaluation: Evaluation, name: str) -> SavedRun:
+    """Keeps a Run's evaluation under a new name. It holds listeners' IDs, results and lists.
+
+    >>> study = recsys.Study(plays="plays.txt", methods=["popularity"])
+    >>> recsys.save_run(recsys.Run(study).evaluate(), "March").name
+    'March'
+    """
+    expect(evaluation, Evaluation, "evaluation", "a result of recsys.Run(study).evaluate()")
+    if evaluation.study is None:
+        raise SonglabError("Only a Study's results can be saved: recsys.Run(study).evaluate().")
+    check_name(name)
+    folder = runs_folder()
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    # Renaming is all or nothing, and fails if another run has taken the name meanwhile.
+    with tempfile.TemporaryDirectory(prefix=".", dir=folder) as drafts:
+        draft = Path(drafts, "run")
+        draft.mkdir()
+        (draft / STUDY).write_text(file.to_toml(_with_absolute_paths(evaluation.study)), "utf-8")
+        (draft / FACTS).write_text(json.dumps(_facts(evaluation, evaluation.study), indent=1))
+        parquet.write_table(_listeners(evaluation), draft / LISTENERS, write_page_checksum=True)
+        check_name(name)
+        draft.rename(folder / name)
+    return load_run(name)
+
+
+def _with_absolute_paths(study: Study) -> Study:
+    """Returns the Study with absolute paths, so that it works from any folder."""
+
+    def absolute(path: Any) -> Any:
+        return path if isinstance(path, File) else os.path.abspath(os.path.expanduser(path))
+
+    paths: dict[str, Any] = {}
+    for name, option in Study.options().items():
+        if option.kind is FILE and (files := sources.files_in_role(study, name)):
+            paths[name] = list(map(absolute, files)) if option.many else absolute(files[0])
+    return replace(study, **paths)
+
+
+def _facts(evaluation: Evaluation, study: Study) -> dict[str, Any]:
+    split, summary = evaluation.split, evaluation.summary()
+    data = split.whole.summary()
+    del data["notes"], data["columns"]
+    summary.insert(1, "label", summary["method"].map(evaluation.label))
+    return {
+        "version": VERSION,
+        **made_now(),
+        "data": {"title": sources.title_of(study), "fingerprint": split.whole.fingerprint, **data},
+        "cut": split.cut_in_words,
+        "rules": evaluation.rules.cache_key,
+        "figures": export.records(summary),
+    }
+
+
+def _listeners(evaluation: Evaluation) -> pa.Table:
+    table = evaluation.per_user().astype({"user": str})
+    songs, tops, hits = arrow(evaluation.split.train.songs), [], []
+    for result in evaluation.results.values():
+        ends = [0, *(result.tops >= 0).sum(axis=1).cumsum()]
+        tops.append(pa.LargeListArray.from_arrays(ends, songs.take(result.tops[result.tops >= 0])))
+        hits.append(pa.array(result.hit_rate(10)))
+    whole = pa.Table.from_pandas(table, preserve_index=False).replace_schema_metadata()
+    whole = whole.append_column("hit_rate_at_10", pa.chunked_array(hits))
+    return whole.append_column("top", pa.chunked_array(tops))
+
+
+def load_run(name: str) -> SavedRun:
+    """Returns a saved run, with its `study`, its `figures`, and its `listeners`.
+
+    >>> study = recsys.Study(plays="plays.txt", methods=["popularity"], k=10)
+    >>> _ = recsys.save_run(recsys.Run(study).evaluate(), "April")
+    >>> recsys.load_run("April").study.k
+    10
+    """
+    expect(name, str, "name", "text")
+    if name not in (known := names()):
+        hint = f"There are: {', '.join(known[:20])}." if known else "None has been saved yet."
+        raise SonglabError(f"There is no saved run '{name}'. {hint}")
+    folder = runs_folder() / name
+    try:
+        facts = json.loads((folder / FACTS).read_bytes())
+        if facts["version"] != VERSION:
+            raise SonglabError(
+                f"The run '{name}' is of version {facts['version']!r:.20}; this Songlab reads "
+                f"version {VERSION}. Upgrade Songlab."
+            )
+        run = SavedRun(folder, facts, tomllib.loads((folder / STUDY).read_text("utf-8")))
+        _check(run)
+    except SonglabError:
+        raise
+    except (OSError, ValueError, KeyError, TypeError, AttributeError, pa.ArrowException) as error:
+        raise _damaged(name) from error
+    return run
+
+
+def values_to_rerun(name: str, on_other_data: bool) -> dict[str, Any]:
+    """Returns a saved run's settings, as values for `Study.with_values`."""
+    run = load_run(name)
+    return run.lasting_values() if on_other_data else file.values_of(read_file(run.folder / STUDY))
+
+
+def _check(run: SavedRun) -> None:
+    """Raises if a part is missing. It reads only the Parquet footer, so listing stays quick."""
+    _ = _row(run), run.described, run.fingerprints, run.figures.drop(columns="label").astype(float)
+    footer = parquet.read_metadata(run.folder / LISTENERS)
+    schema = footer.schema.to_arrow_schema()
+    if (
+        any(name not in row for row in run.facts["figures"] for name in (*METRICS, *OF_LISTS))
+        or any(schema.field(name).type not in types for name, types in COLUMN_TYPES.items())
+        or footer.num_rows != run.figures["users"].sum()
+        or not run.figures.index.is_unique
+    ):
+        raise _damaged(run.name)
+
+
+def _row(run: SavedRun) -> tuple[Any, ...]:
+    best = run.figures.loc[run.figures["map"].idxmax()]
+    made, title = run.facts["made"], run.facts["data"]["title"]
+    return run.name, made, title, best["users"], best["label"], best["map"], ""
+
+
+def saved_runs() -> pd.DataFrame:
+    """Returns a row per saved run, the latest first. An unreadable one has only a `problem`.
+
+    >>> list(recsys.saved_runs())
+    ['name', 'saved', 'data', 'users', 'best', 'map', 'problem']
+    """
+    rows = []
+    for name in names():
+        try:
+            rows.append(_row(load_run(name)))
+        except SonglabError as error:
+            rows.append((name, "", "", 0, "", None, error.problem))
+    return pd.DataFrame(rows, columns=["name", "saved", "data", "users", "best", "map", "problem"])
