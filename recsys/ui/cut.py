@@ -38,11 +38,9 @@ def slider(page: Page, key: str) -> None:
     """Draws the cut's slider, which must also be there to mend a cut that fails."""
     study, data = page.tab.study, page.data
     cut = page.split.cut if page.split else study.splitter.cut
-    if (
-        data is None
-        or cut is None
-        or not (profile := page.poll(profiling(data), patience=LONG_PATIENCE))
-    ):
+    if data is None or cut is None:
+        return
+    if not (profile := page.poll(profiling(data), patience=LONG_PATIENCE)):
         return
     starts = [] if profile.over_time is None else profile.over_time["start"].tolist()
     stops = sorted({*(time for time in starts if _can_cut(page, time)), cut})

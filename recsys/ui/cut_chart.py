@@ -1,4 +1,6 @@
-"""The chart of plays over time. It is apart from `cut.py` because Altair is slow to load."""
+"""Draws the plays over time. It is apart from `cut.py` because Altair is slow to load."""
+
+from functools import partial
 
 from recsys.engine.loading import profiling
 from recsys.present import time_charts
@@ -13,16 +15,11 @@ def draw(page: Page) -> None:
     if periods is None:
         return
     look = (page.run.data.has_dates, split.cut, split.rule.until)
+    plot = partial(chart, "plays-over-time", time_charts.over_time, periods, *look)
     if split.cut is None:
         show("heading", "Plays over time")
-        chart("plays-over-time", time_charts.over_time, periods, *look)
+        plot()
         return
     show("heading", "Plays over time", aside="Click the chart to move the cut.")
-    chart(
-        "plays-over-time",
-        time_charts.over_time,
-        periods,
-        *look,
-        on_pick=lambda point: move(page, int(point["start"])),
-    )
+    plot(on_pick=lambda point: move(page, int(point["start"])))
     slider(page, "cut")

@@ -20,7 +20,7 @@ from recsys.ui.page import Page
 from recsys.ui.scripts import clickable
 from recsys.ui.server import Container
 from recsys.ui.state import ExploreState
-from recsys.ui.widgets import bound, remembered, save_table, show, table
+from recsys.ui.widgets import bound, button, remembered, save_table, search_box, select, show, table
 from recsys.words import count
 
 LENGTHS = (10, 20, 50, 100, 200, 500)
@@ -39,36 +39,18 @@ def _able(page: Page, ability: str) -> list[Contender]:
 
 def _one_able(page: Page, ability: str) -> Contender:
     able = {contender.name: contender for contender in _able(page, ability)}
-    name = next(iter(able))
-    if len(able) > 1:
-        name = remembered(
-            st.selectbox,
-            "Method",
-            list(able),
-            state=page.tab.state(ExploreState),
-            field="method",
-            default=name,
-            format_func=lambda name: able[name].label,
-            width=280,
-        )
-    return able[name]
+    if len(able) == 1:
+        return next(iter(able.values()))
+    labels = {name: contender.label for name, contender in able.items()}
+    return able[select("Method", labels, page.tab.state(ExploreState), "method", width=280)]
 
 
 def similar_songs(page: Page, answer: Container) -> None:
     train, state = page.run.split.train, page.tab.state(ExploreState)
     with st.container(horizontal=True, gap="medium"):
-        query = remembered(
-            st.text_input,
-            "Search",
-            state=state,
-            field="query",
-            width=240,
-            placeholder="Artist, title or song ID",
-            type="search",
-            live=True,
-        )
+        query = search_box("Search", state, "query", "Artist, title or song ID", width=240)
         found = train.by_popularity[:OFFERED_SONGS]
-        if query and query.strip():
+        if query.strip():
             found = search(train, query, OFFERED_SONGS)
         elif (picked := find(page.tab.view.song or "", train.songs)) >= 0 and picked not in found:
             found = np.append(picked, found)
@@ -82,20 +64,12 @@ def similar_songs(page: Page, answer: Container) -> None:
         bound(
             st.selectbox,
             "Song",
-            list(labels),
+            labels,
             key="explore-song",
             value=chosen,
             on_change=lambda song: page.tab.look(song=song),
-            format_func=labels.__getitem__,
         )
-        n = remembered(
-            st.select_slider,
-            "Similar songs",
-            LENGTHS,
-            state=state,
-            field="length",
-            width=180,
-        )
+        n = remembered(st.select_slider, "Similar songs", state, "length", LENGTHS, width=180)
     if chosen is None:
         with answer:
             show("lead", no_song(page.run.split, query))
@@ -154,11 +128,7 @@ def neighbours(page: Page, answer: Container) -> None:
             value=other,
             on_change=lambda user: tab.look(neighbour=user),
         )
-        st.button(
-            "Open their lists",
-            on_click=tab.compare,
-            args=(other, "A neighbour of the last listener."),
-        )
+        button("Open their lists", tab.compare, other, "A neighbour of the last listener.")
     own, theirs = listener.plays, Listener.of(listener.split, other).plays
     zones = {
         "Only this listener": [song for song in own if song not in theirs],
@@ -168,13 +138,11 @@ def neighbours(page: Page, answer: Container) -> None:
         ),
     }
     train = listener.split.train
-    show(
-        "venn",
-        [
-            (title, songs_of(train, np.array(songs[:SHOWN_SONGS], dtype=int)), len(songs))
-            for title, songs in zones.items()
-        ],
-    )
+    venn = [
+        (title, songs_of(train, np.array(songs[:SHOWN_SONGS], dtype=int)), len(songs))
+        for title, songs in zones.items()
+    ]
+    show("venn", venn)
     headings = ["Listener", "Similarity", "Shared songs", "Other songs"]
     shown = nearest[:SHOWN_NEIGHBOURS].assign(similarity=nearest["similarity"].map("{:.3g}".format))
     show("heading", "Nearest neighbours", f"Under the settings of {contender.label}.")
@@ -198,21 +166,11 @@ def taste_groups(page: Page, answer: Container) -> None:
             f"This listener leans most to the taste group “{groups['name'][top]}”, "
             f"at {mix[top]:.0%} of their expected plays.",
         )
-    show(
-        "heading",
-        "Their mix",
-        "A short history says little about a taste.",
-    )
-    show(
-        "bars",
-        [(f"{k + 1}. {groups['name'][k]}", mix[k], f"{mix[k]:.0%}") for k in strongest],
-        contender.colour,
-    )
-    show(
-        "heading",
-        f"{contender.label}'s {count(len(groups), 'taste group')}",
-        "Each is named after the artists that set it apart from all listening.",
-    )
+    show("heading", "Their mix", "A short history says little about a taste.")
+    bars = [(f"{k + 1}. {groups['name'][k]}", mix[k], f"{mix[k]:.0%}") for k in strongest]
+    show("bars", bars, contender.colour)
+    about = "Each is named after the artists that set it apart from all listening."
+    show("heading", f"{contender.label}'s {count(len(groups), 'taste group')}", about)
     groups = groups.assign(listener_share=mix).sort_values("share", ascending=False)
     shown = {
         "Group": groups["group"],

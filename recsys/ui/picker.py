@@ -12,7 +12,7 @@ from recsys.evaluation.listener import Listener
 from recsys.ui.page import Page
 from recsys.ui.state import Matches, PickerState
 from recsys.ui.tab import Tab
-from recsys.ui.widgets import bound, remembered, save_table, show
+from recsys.ui.widgets import bound, button, remembered, save_table, select, show, toggle
 from recsys.words import count
 
 SHOWN = 200
@@ -42,12 +42,12 @@ def toolbar(page: Page, listener: Listener, more: Callable[[], object] | None = 
             width=130,
             help="Listeners count from 0, in the order in which the file first has them.",
         )
-        st.button(
+        button(
             "Random",
+            lambda: _go_to_row(tab, data, secrets.randbelow(len(data.users))),
             icon=":material/shuffle:",
-            on_click=lambda: _go_to_row(tab, data, secrets.randbelow(len(data.users))),
         )
-        browsing = remembered(st.toggle, "Browse", state=tab.state(PickerState), field="browsing")
+        browsing = toggle("Browse", tab.state(PickerState), "browsing")
         if more:
             more()
     with st.container():
@@ -101,11 +101,8 @@ def _browse(page: Page) -> None:
         orders |= {f"Most hits: {label}": found[column] for column, label in labels.items()}
     orders |= {"Longest history": found["history"], "Shortest history": -found["history"]}
     with st.container(horizontal=True):
-        options = list(orders)
-        order = remembered(
-            st.selectbox, "Sort by", options, state=state, field="order", default=options[0]
-        )
-        remembered(st.text_input, "Plays the artist", state=state, field="artist")
+        order = select("Sort by", list(orders), state, "order")
+        remembered(st.text_input, "Plays the artist", state, "artist")
     headings = {"user": "Listener", "history": "History"}
     headings |= {column: f"Hits: {label}" for column, label in labels.items()}
     table = found.iloc[np.argsort(-np.asarray(orders[order]), kind="stable")]

@@ -23,10 +23,8 @@ def chart(
 
     caption: A title and a subtitle for its images, which leave the page's headings behind.
     """
-    drawn, wanted = (
-        st.session_state.setdefault("charts", {}),
-        (data.to_json(double_precision=15, date_format="iso"), args),
-    )
+    drawn = st.session_state.setdefault("charts", {})
+    wanted = (data.to_json(double_precision=15, date_format="iso"), args)
     if name not in drawn or drawn[name][0] != wanted:
         drawn[name] = (wanted, charts.spec(draw(data, *args)))
     spec = drawn[name][1]

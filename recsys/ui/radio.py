@@ -23,38 +23,31 @@ from recsys.ui.plot import chart
 from recsys.ui.scripts import clickable
 from recsys.ui.server import Container
 from recsys.ui.state import ExploreState
-from recsys.ui.widgets import remembered, save_table, show
+from recsys.ui.widgets import save_table, search_box, show, toggle
 from recsys.words import listing
 
 FOUND = 8
 
 
 def radio(page: Page, answer: Container) -> None:
-    tab, split = page.tab, page.run.split
-    train, lineup = (
-        split.train,
-        [c for c in page.run.contenders if not isinstance(c.method, GivenLists)],
-    )
+    tab, split, state = page.tab, page.run.split, page.tab.state(ExploreState)
+    train = split.train
+    lineup = [c for c in page.run.contenders if not isinstance(c.method, GivenLists)]
     seeds = positions(list(tab.view.seeds or [tab.view.song or ""]), train.songs)
     seeds = seeds[seeds >= 0] if seeds.max() >= 0 else train.by_popularity[:1]
     ids = [str(song) for song in train.songs[seeds]]
 
     def edit(click: Mapping[str, str]) -> None:
-        others = [song for song in ids if song != click["song"]]
-        if click["action"] == "only":
-            others = []
-        tab.look(
-            seeds=tuple(
-                others if click["action"] == "remove" else [*others, click["song"]][-MOST_SEEDS:]
-            )
-        )
-        tab.state(ExploreState).radio_query = ""
-        tab.state(ExploreState).seen.clear()
+        kept = [] if click["action"] == "only" else [song for song in ids if song != click["song"]]
+        if click["action"] != "remove":
+            kept = [*kept, click["song"]][-MOST_SEEDS:]
+        tab.look(seeds=tuple(kept))
+        state.radio_query = ""
+        state.seen.clear()
 
     _seeds(page, seeds, edit)
     listener = Listener(split, "", radio_of(train, ids))
-    seen = tab.state(ExploreState).seen
-    columns = [followed(page, listener, c, page.run.scoring, seen) for c in lineup]
+    columns = [followed(page, listener, c, page.run.scoring, state.seen) for c in lineup]
     names = listing([f"“{train.catalogue.label(song)}”" for song in seeds])
     with answer:
         show("lead", f"What each method would play after {names}.")
@@ -67,19 +60,12 @@ def radio(page: Page, answer: Container) -> None:
 
 
 def _seeds(page: Page, seeds: np.ndarray, edit: Callable[[Mapping[str, str]], None]) -> None:
-    split = page.run.split
-    query = remembered(
-        st.text_input,
-        "Add a song to start from",
-        state=page.tab.state(ExploreState),
-        field="radio_query",
-        placeholder="Artist, title or song ID",
-        type="search",
-        live=True,
-        width=360,
+    split, state = page.run.split, page.tab.state(ExploreState)
+    query = search_box(
+        "Add a song to start from", state, "radio_query", "Artist, title or song ID", width=360
     )
     with st.container(gap="xsmall"):
-        if query and query.strip():
+        if query.strip():
             found = songs_of(split.train, search(split.train, query, FOUND))
             chips = markup.part("chips", found, 0, "add", "+", "Start from it too")
             clickable(
@@ -93,9 +79,7 @@ def _seeds(page: Page, seeds: np.ndarray, edit: Callable[[Mapping[str, str]], No
 def _measured(page: Page, lineup: list[Contender]) -> None:
     about = "For steps from one song to another after the cut, at most half an hour apart."
     show("heading", "Does it find the song that really came next?", about)
-    if not remembered(
-        st.toggle, "Measure it", state=page.tab.state(ExploreState), field="measures_radio"
-    ):
+    if not toggle("Measure it", page.tab.state(ExploreState), "measures_radio"):
         return
     hits, failures = page.gather(
         {c.name: radio_result_of(page.run.scoring, c.method) for c in lineup}
@@ -103,10 +87,8 @@ def _measured(page: Page, lineup: list[Contender]) -> None:
     for failure in dict.fromkeys(failures):
         show("notice", failure, "caution")
     if hits:
-        table, so_far = (
-            radio_table(hits),
-            "So far: " if len(hits) + len(failures) < len(lineup) else "",
-        )
+        table = radio_table(hits)
+        so_far = "So far: " if len(hits) + len(failures) < len(lineup) else ""
         show("paragraph", so_far + findings.radio(table, lineup))
         title = f"The next song is in the first {LENGTH}, with the 95% interval"
         chart("radio-hits", charts.interval_bars, table, lineup, title, ".1%")

@@ -15,7 +15,7 @@ from recsys.study import sources
 from recsys.study.study import Study
 from recsys.ui.page import Page
 from recsys.ui.tab import Tab
-from recsys.ui.widgets import bound, controls, show, uploader
+from recsys.ui.widgets import bound, button, controls, show, uploader
 
 GENRES = {"genres": "Only these genres", "without_genres": "Never these genres"}
 FILES = {"only": "Only the songs in a file", "without": "Never the songs in a file"}
@@ -49,20 +49,21 @@ def buttons(tab: Tab, key: str) -> None:
     study = tab.study
     shipping, without = study.rules.for_shipping(), study.with_rules_of(Study())
     with st.container(horizontal=True, gap="xsmall"):
-        st.button(
+        button(
             "Set for shipping",
+            change,
+            tab,
+            shipping.changes_from(study.rules),
             key=f"{key}-shipping",
             help="At most two songs per artist, and one version of a song.",
             disabled=shipping == study.rules,
-            on_click=change,
-            args=(tab, shipping.changes_from(study.rules)),
         )
-        st.button(
+        button(
             "No rules",
+            lambda: tab.choose(tab.study.with_rules_of(Study())),
             key=f"{key}-no-rules",
             type="tertiary",
             disabled=without == study,
-            on_click=lambda: tab.choose(tab.study.with_rules_of(Study())),
         )
 
 
@@ -95,9 +96,7 @@ def _file(page: Page, role: str) -> None:
 
     if file := getattr(tab.study, role):
         show("note", f"{FILES[role]}: {sources.name_of(file)}")
-        st.button(
-            "Remove", key=f"remove-{role}", type="tertiary", on_click=_set, args=(tab, role, None)
-        )
+        button("Remove", _set, tab, role, None, key=f"remove-{role}", type="tertiary")
     else:
         about = "An ID per line, or a table with columns of song, artist or title."
         uploader(FILES[role], f"{role}_file", take, help=about, max_upload_size=50)

@@ -14,7 +14,7 @@ from recsys.ui.page import Page
 from recsys.ui.plot import chart
 from recsys.ui.state import ScoresState
 from recsys.ui.waiting import NotReadyError
-from recsys.ui.widgets import remembered, save_table, show, table
+from recsys.ui.widgets import lead, remembered, save_table, select, show, table
 from recsys.words import count
 
 RIVALS = {False: "Any random songs", True: "Random songs that are as popular"}
@@ -27,7 +27,8 @@ OBSCURE = (
 def checks(page: Page) -> dict[str, Checks]:
     """Shows the page's answer, and returns the checks that are ready by their method's label."""
     require_held_out(page.run.split)
-    matched = page.tab.state(ScoresState).matched
+    state = page.tab.state(ScoresState)
+    matched = state.matched
     tasks = {c.name: checks_of(page.run.scoring, c.method, matched) for c in page.run.contenders}
     ready, failures = page.gather(tasks)
     page.tab.errors += failures
@@ -35,28 +36,17 @@ def checks(page: Page) -> dict[str, Checks]:
     if found:
         first = next(iter(found.values()))
         chances = {label: own.summary["win_chance"] for label, own in found.items()}
-        with st.container(gap="xxsmall"):
-            show("lead", findings.separation(chances, matched))
-            show(
-                "note",
-                f"On {len(first.scores):,} held-out songs of "
-                f"{first.listeners:,} listeners. Another "
-                f"{first.left_out:,} are left out: nobody played them in training, so they have no "
-                "score, or no unplayed song is there to compare them with."
-                + ("" if matched else OBSCURE),
-            )
+        detail = (
+            f"On {len(first.scores):,} held-out songs of {first.listeners:,} listeners. Another "
+            f"{first.left_out:,} are left out: nobody played them in training, so they have no "
+            "score, or no unplayed song is there to compare them with."
+        )
+        lead(findings.separation(chances, matched), detail if matched else detail + OBSCURE)
+    about = (
+        "Most songs are obscure, so even popularity beats random ones. Matching takes that away."
+    )
     remembered(
-        st.segmented_control,
-        "Compare with",
-        list(RIVALS),
-        state=page.tab.state(ScoresState),
-        field="matched",
-        format_func=RIVALS.__getitem__,
-        required=True,
-        help=(
-            "Most songs are obscure, so even popularity beats "
-            "random ones. Matching takes that away."
-        ),
+        st.segmented_control, "Compare with", state, "matched", RIVALS, required=True, help=about
     )
     if not found:
         raise NotReadyError(
@@ -99,9 +89,7 @@ def statistics(found: dict[str, Checks]) -> None:
 
 
 def convergence(page: Page) -> None:
-    iterative = [
-        contender for contender in page.run.contenders if contender.method.can("convergence")
-    ]
+    iterative = [c for c in page.run.contenders if c.method.can("convergence")]
     for contender in iterative:
         if model := page.poll_model(page.run.scoring, contender.method):
             found, trace = contender.method.convergence(model), model.convergence()
@@ -111,27 +99,15 @@ def convergence(page: Page) -> None:
                 ending = f"used all the {sweeps} of the data that its settings allow"
                 about += " Where the curve has flattened, more would change little."
             show("heading", f"{contender.label} {ending}", about, contender.colour)
-            chart(
-                f"convergence-{_file_name(page, contender)}",
-                charts.convergence,
-                trace,
-                found.measure,
-                contender.colour,
-            )
+            name = f"convergence-{_file_name(page, contender)}"
+            chart(name, charts.convergence, trace, found.measure, contender.colour)
 
 
 def rows(page: Page, found: dict[str, Checks]) -> None:
     panel = st.expander("A sample of the rows", key="score-rows", on_change="rerun")
     if panel.open:
         with panel:
-            label = remembered(
-                st.selectbox,
-                "Method",
-                list(found),
-                state=page.tab.state(ScoresState),
-                field="rows_of",
-                default=next(iter(found)),
-            )
+            label = select("Method", list(found), page.tab.state(ScoresState), "rows_of")
             sample = found[label].sample(page.run.split)
             headings = {
                 name: name.replace("held_out", "held-out").replace("_", " ").capitalize()

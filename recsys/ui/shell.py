@@ -162,11 +162,10 @@ def sections(current: Page, titles: dict[str, str]) -> str:
     bound(
         st.segmented_control,
         "View",
-        list(titles),
+        titles,
         key=f"view-{st.session_state.page}",
         value=chosen,
         on_change=lambda key: tab.look(section=key),
-        format_func=titles.__getitem__,
         required=True,
         wrap=True,
         label_visibility="collapsed",

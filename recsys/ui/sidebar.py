@@ -14,7 +14,7 @@ from recsys.ui import cut, rules, scripts
 from recsys.ui.page import Page
 from recsys.ui.state import CompareState
 from recsys.ui.tab import Tab
-from recsys.ui.widgets import bound, controls, literal, show
+from recsys.ui.widgets import bound, button, controls, literal, show
 from recsys.words import count
 
 
@@ -57,13 +57,7 @@ def draw(page: Page, with_sliders: bool) -> None:
                 controls(tab.study, tab.change, "split", ["score_on", "seed", "k"])
         rules.panel(page)
     controls(tab.view, lambda values: tab.look(**values), "display")
-    st.button(
-        "Reset all settings",
-        icon=":material/restart_alt:",
-        type="tertiary",
-        on_click=_reset,
-        args=(tab,),
-    )
+    button("Reset all settings", _reset, tab, icon=":material/restart_alt:", type="tertiary")
     scripts.address_bar()
 
 
@@ -82,11 +76,10 @@ def _presets(tab: Tab) -> None:
     bound(
         st.selectbox,
         "Settings",
-        list(PRESETS),
+        PRESETS,
         key="preset",
         value=current,
         on_change=choose,
-        format_func=PRESETS.__getitem__,
         placeholder="Your own",
         filter_mode=None,
         help="Recommended is what works on real data. "

@@ -5,7 +5,7 @@ a message. Such text goes through the HTML templates, a selectbox or a dataframe
 """
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
 from typing import Any, TypeVar
@@ -21,10 +21,31 @@ from recsys.present import markup
 from recsys.ui.server import Container, take_over
 
 T = TypeVar("T")
+Options = Sequence[Any] | Mapping[Any, str]
+"""A widget offers plain values, or a mapping from each value to its label."""
 
 
 def show(macro: str, *args: object, **kwargs: object) -> None:
     st.html(markup.part(macro, *args, **kwargs))
+
+
+def lead(sentence: str, detail: str) -> None:
+    """Shows a page's answer, with a note close beneath it."""
+    with st.container(gap="xxsmall"):
+        show("lead", sentence)
+        show("note", detail)
+
+
+def button(label: str, action: Callable[..., Any], *args: object, **look: Any) -> None:
+    """Draws a button that calls `action(*args)` before the page runs again."""
+    st.button(label, on_click=action, args=args, **look)
+
+
+def download_button(label: str, data: Any, file_name: str, **look: Any) -> None:
+    """Draws a button that saves a file, without running the page again."""
+    st.download_button(
+        label, data, file_name, icon=":material/download:", on_click="ignore", **look
+    )
 
 
 def uploader(
@@ -80,7 +101,7 @@ def guarded(callback: Callable[[], object]) -> Callable[[], None]:
 def bound(
     widget: Callable[..., Any],
     label: str,
-    options: Sequence[Any] | None = None,
+    options: Options | None = None,
     *,
     key: str,
     value: T,
@@ -92,6 +113,8 @@ def bound(
     When the value changes by other means, the widget is made anew. Setting it through the session
     state would not do: if that run is interrupted, the browser sends the old value back.
     """
+    if isinstance(options, Mapping):
+        options, look["format_func"] = list(options), options.__getitem__
     state = st.session_state
     edition, start, offered = state.get(f"{key}#", (0, None, None))
     is_current = f"{key}#{edition}" in state and _is_same(state[f"{key}#{edition}"], value)
@@ -99,10 +122,10 @@ def bound(
         edition, start, _ = state[f"{key}#"] = (edition + 1, value, options)
     if widget in (st.selectbox, st.radio):
         look["index"] = None if start is None else list(options or ()).index(start)
+    elif widget in (st.pills, st.segmented_control, st.multiselect):
+        look["default"] = start
     else:
-        look[
-            "default" if widget in (st.pills, st.segmented_control, st.multiselect) else "value"
-        ] = start
+        look["value"] = start
     key = f"{key}#{edition}"
     arguments = (label,) if options is None else (label, options)
     widget(*arguments, key=key, on_change=guarded(lambda: on_change(state[key])), **look)
@@ -119,10 +142,9 @@ def _is_same(shown: object, value: object) -> bool:
 def remembered(
     widget: Callable[..., Any],
     label: str,
-    options: Sequence[Any] | None = None,
-    *,
     state: object,
     field: str,
+    options: Options | None = None,
     default: Any = None,
     **look: Any,
 ) -> Any:
@@ -132,6 +154,22 @@ def remembered(
         value = default
     key, keep = f"{type(state).__name__}.{field}", partial(setattr, state, field)
     return bound(widget, label, options, key=key, value=value, on_change=keep, **look)
+
+
+def select(label: str, options: Options, state: object, field: str, **look: Any) -> Any:
+    """Draws a remembered selectbox, which starts at its first option unless given a `default`."""
+    look.setdefault("default", next(iter(options), None))
+    return remembered(st.selectbox, label, state, field, options, **look)
+
+
+def toggle(label: str, state: object, field: str) -> bool:
+    return remembered(st.toggle, label, state, field)
+
+
+def search_box(label: str, state: object, field: str, hint: str, **look: Any) -> str:
+    """Draws a remembered text box that reports while the visitor types."""
+    look |= {"placeholder": hint, "type": "search", "live": True}
+    return remembered(st.text_input, label, state, field, **look) or ""
 
 
 def controls(
@@ -154,17 +192,8 @@ def controls(
             widget, stops = st.select_slider, sorted({*stops, value})
         elif len(stops) > 2:
             widget, look["filter_mode"] = st.selectbox, None
-        key = f"{prefix}.{name}"
-        bound(
-            widget,
-            param.label,
-            stops,
-            key=key,
-            value=value,
-            on_change=changed,
-            format_func=param.show,
-            **look,
-        )
+        look |= {"key": f"{prefix}.{name}", "format_func": param.show}
+        bound(widget, param.label, stops, value=value, on_change=changed, **look)
 
 
 def saves(name: str, table: Callable[[], pd.DataFrame], **more: Callable[[], bytes]) -> None:
@@ -172,15 +201,8 @@ def saves(name: str, table: Callable[[], pd.DataFrame], **more: Callable[[], byt
     files = {"csv": lambda: export.to_bytes([table()], "csv"), **more}
     with st.container(horizontal=True, horizontal_alignment="right", key=f"save-{name}"):
         for ending, make in files.items():
-            st.download_button(
-                ending.upper(),
-                make,
-                f"{name}.{ending}",
-                key=f"{name}.{ending}",
-                on_click="ignore",
-                type="tertiary",
-                icon=":material/download:",
-            )
+            file_name = f"{name}.{ending}"
+            download_button(ending.upper(), make, file_name, key=file_name, type="tertiary")
 
 
 def save_table(name: str, table: pd.DataFrame | Callable[[], pd.DataFrame]) -> None:

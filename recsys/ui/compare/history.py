@@ -8,6 +8,7 @@ import streamlit as st
 
 from recsys.data.history import match, unmatched
 from recsys.data.search import search
+from recsys.dataset import Dataset
 from recsys.errors import SonglabError
 from recsys.evaluation.listener import Listener
 from recsys.present import markup
@@ -16,7 +17,7 @@ from recsys.ui import questions
 from recsys.ui.page import Page
 from recsys.ui.scripts import clickable
 from recsys.ui.state import CompareState, Matched, Upload
-from recsys.ui.widgets import remembered, save_table, show, uploader
+from recsys.ui.widgets import button, save_table, search_box, show, toggle, uploader
 from recsys.words import count
 
 FEW, MANY = 16, 1000
@@ -28,14 +29,16 @@ def edit(page: Page, listener: Listener, click: Mapping[str, str]) -> None:
     """Adds the clicked song to the history, or removes it."""
     plays, state = listener.plays, page.tab.state(CompareState)
     if state.edits is None:
-        state.edits = dict(
-            zip(listener.split.train.songs[list(plays)], plays.values(), strict=True)
-        )
+        state.edits = _by_id(listener.split.train, plays)
     if click["action"] == "add":
         state.edits[click["song"]] = 1
     else:
         state.edits.pop(click["song"], None)
     state.why = None
+
+
+def _by_id(train: Dataset, plays: Mapping[int, int]) -> dict[str, int]:
+    return dict(zip(train.songs[list(plays)], plays.values(), strict=True))
 
 
 def history(page: Page, listener: Listener) -> None:
@@ -50,29 +53,19 @@ def history(page: Page, listener: Listener) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         show("heading", heading)
         if total > FEW:
-            remembered(st.toggle, "Show more", state=state, field="whole_history")
+            toggle("Show more", state, "whole_history")
         if state.edits is not None:
-            st.button(
-                "Remove your history" if state.matched else "Undo edits",
-                icon=":material/undo:",
-                type="tertiary",
-                on_click=tab.look_at,
-                args=(tab.view.user,),
-            )
+            label = "Remove your history" if state.matched else "Undo edits"
+            button(label, tab.look_at, tab.view.user, icon=":material/undo:", type="tertiary")
     songs = played(listener, MANY if state.whole_history else FEW)
     chips = markup.part(
         "chips", songs, total - len(songs), "remove", "×", "Take out of the history"
     )
-    clickable(chips, "history", lambda click: edit(page, listener, click))
+    clickable(chips, "history", partial(edit, page, listener))
 
 
 def what_if_switch(page: Page) -> None:
-    remembered(
-        st.toggle,
-        "What if? Or your own history",
-        state=page.tab.state(CompareState),
-        field="what_if",
-    )
+    toggle("What if? Or your own history", page.tab.state(CompareState), "what_if")
 
 
 def what_if(page: Page, listener: Listener) -> None:
@@ -82,27 +75,18 @@ def what_if(page: Page, listener: Listener) -> None:
         return
     left, right = st.container(border=True).columns(2, gap="medium")
     with left:
-        query = remembered(
-            st.text_input,
-            "Add a song",
-            state=state,
-            field="query",
-            placeholder="Artist or title",
-            type="search",
-            live=True,
-        )
-        if query and query.strip():
+        query = search_box("Add a song", state, "query", "Artist or title")
+        if query.strip():
             found = search(train, query, FOUND + len(listener.plays))
             songs = songs_of(train, found[~np.isin(found, list(listener.plays))][:FOUND])
-            chips = markup.part("chips", songs, 0, "add", "+", "Add to the history")
-            nothing = markup.part(
-                "note",
-                "Those songs are in the history." if len(found) else no_song(listener.split, query),
-            )
-            clickable(
-                chips if songs else nothing, "found", lambda click: edit(page, listener, click)
-            )
-        st.button("Start from an empty history", on_click=tab.look_at, args=(None, {}))
+            if songs:
+                html = markup.part("chips", songs, 0, "add", "+", "Add to the history")
+            elif len(found):
+                html = markup.part("note", "Those songs are in the history.")
+            else:
+                html = markup.part("note", no_song(listener.split, query))
+            clickable(html, "found", partial(edit, page, listener))
+        button("Start from an empty history", tab.look_at, None, {})
     with right:
         label = "Or use your own: a Spotify, Last.fm or ListenBrainz export"
         uploader(label, "own_history", lambda files: _use_own(page, Upload(list(files)), {}), True)
@@ -121,9 +105,7 @@ def _use_own(page: Page, upload: Upload, answers: Mapping[str, Sequence[str]]) -
     except SonglabError as error:
         upload.error, state.own = error, upload
         return
-    page.tab.look_at(
-        None, dict(zip(train.songs[list(found.plays)], found.plays.values(), strict=True))
-    )
+    page.tab.look_at(None, _by_id(train, found.plays))
     sentence = (
         f"Matched {found.found:,} of your {count(len(own.songs), 'song')} in the training data."
     )

@@ -20,7 +20,7 @@ from recsys.ui.compare import history
 from recsys.ui.page import Page
 from recsys.ui.scripts import clickable
 from recsys.ui.state import CompareState, Seen
-from recsys.ui.widgets import literal, save_table, show, table
+from recsys.ui.widgets import lead, literal, save_table, show, table
 from recsys.words import count, listing
 
 MOST_HELD_OUT = 100
@@ -85,10 +85,8 @@ def answer(page: Page, listener: Listener, lists: list[Column]) -> None:
         else:
             nobody = "No method" if len(ready) == len(lists) else "No method so far"
             sentence = f"{nobody} has {songs} in its top {n}."
-    with st.container(gap="xxsmall"):
-        show("lead", sentence)
-        typical = _how_typical(page, max((c.hits for c in ready), default=0)) if held else "\u00a0"
-        show("note", f"{page.tab.state(CompareState).reason} {typical}")
+    typical = _how_typical(page, max((c.hits for c in ready), default=0)) if held else "\u00a0"
+    lead(sentence, f"{page.tab.state(CompareState).reason} {typical}")
 
 
 def _how_typical(page: Page, hits: int) -> str:
@@ -138,20 +136,12 @@ def _why(page: Page, listener: Listener, contender: Contender, own: Column, chos
     where = f"Number {place + 1} for {contender.label}"
     if song.is_fill:
         listeners = count(model.data.listeners[song.index], "listener")
-        show(
-            "heading",
-            f"{where}, as fill",
-            f"The method had no more to suggest, and this song has {listeners}.",
-            contender.colour,
-        )
+        about = f"The method had no more to suggest, and this song has {listeners}."
+        show("heading", f"{where}, as fill", about, contender.colour)
     else:
         reasons = model.reasons(listener.history, song.index)
-        show(
-            "heading",
-            f"{where}, with a score of {number(song.score)}",
-            f"{contender.method.reason}:",
-            contender.colour,
-        )
+        heading = f"{where}, with a score of {number(song.score)}"
+        show("heading", heading, f"{contender.method.reason}:", contender.colour)
         if len(reasons):
             show("bars", shown_reasons(reasons, song.score), contender.colour)
             save_table("reasons", reasons)
@@ -165,10 +155,8 @@ def held_out(page: Page, listener: Listener, lists: list[Column]) -> None:
     depth = max(page.run.scoring.k, page.tab.view.n)
     if not songs:
         return
-    heading, about = (
-        "Where the held-out songs ranked",
-        "Really played, but hidden from the methods.",
-    )
+    heading = "Where the held-out songs ranked"
+    about = "Really played, but hidden from the methods."
     if (split := listener.split).cut is not None:
         heading = "What they went on to play, and where it ranked"
         which = "The songs that were new to them" if split.train.target == "new" else "Every song"

@@ -16,7 +16,7 @@ from recsys.ui.data import download
 from recsys.ui.page import Page
 from recsys.ui.scripts import clickable
 from recsys.ui.tab import Tab
-from recsys.ui.widgets import bound, show, uploader
+from recsys.ui.widgets import bound, button, show, uploader
 
 ORIGINS = {
     "given": "Opened at start",
@@ -42,7 +42,7 @@ CONTENTS = {
 
 def origin(page: Page) -> None:
     tab = page.tab
-    origins = [name for name in ORIGINS if name != "given" or tab.start.plays]
+    origins = {name: text for name, text in ORIGINS.items() if name != "given" or tab.start.plays}
     chosen = next((name for name in (tab.view.section, tab.origin) if name in origins), "folder")
 
     def choose(name: str) -> None:
@@ -59,7 +59,6 @@ def origin(page: Page) -> None:
         key="origin",
         value=chosen,
         on_change=choose,
-        format_func=ORIGINS.__getitem__,
         required=True,
         label_visibility="collapsed",
     )
@@ -124,13 +123,11 @@ def _uploads(tab: Tab) -> None:
         with st.container(horizontal=True, vertical_alignment="center"):
             others = [file for role, file in uploads.items() if role != "plays"]
             names = ", ".join(map(str, [*uploads.get("plays", []), *others]))
-            show(
-                "note",
-                f"Uploaded: {names}." + ("" if "plays" in uploads else " Now add the plays."),
-            )
+            missing = "" if "plays" in uploads else " Now add the plays."
+            show("note", f"Uploaded: {names}.{missing}")
             if "plays" in uploads and tab.origin != "upload":
-                st.button("Open them", on_click=tab.open, args=(uploads,))
-            st.button("Forget them", type="tertiary", on_click=tab.forget_uploads)
+                button("Open them", tab.open, uploads)
+            button("Forget them", tab.forget_uploads, type="tertiary")
 
 
 def in_use(tab: Tab) -> None:

@@ -14,7 +14,7 @@ from recsys.runtime.progress import turn
 from recsys.runtime.tasks import Store, Task, Work
 from recsys.ui.tab import Tab
 from recsys.ui.waiting import JOBS, SERVER
-from recsys.ui.widgets import show
+from recsys.ui.widgets import button, show
 
 POLL_SECONDS = 0.5
 
@@ -45,7 +45,7 @@ def cards(tab: Tab) -> None:
                 if transfer and transfer.job.error:
                     show("notice", transfer.job.error.problem, "error")
                 icon = ":material/download:"
-                st.button("Download", key=f"get-{name}", icon=icon, on_click=_start, args=(name,))
+                button("Download", _start, name, key=f"get-{name}", icon=icon)
 
 
 def _running() -> list[Job[bool]]:
@@ -76,7 +76,7 @@ def _progress(transfer: _Transfer, name: str) -> None:
         st.rerun()
     st.progress(min(transfer.job.progress, 1.0))
     show("note", str(transfer.meter) if transfer.meter.file else "Waiting to start…")
-    st.button("Cancel", key=f"cancel-{name}", on_click=_cancel, args=(transfer,))
+    button("Cancel", _cancel, transfer, key=f"cancel-{name}")
 
 
 def _open_buttons(tab: Tab, name: str, wanted: Download) -> None:
@@ -85,8 +85,6 @@ def _open_buttons(tab: Tab, name: str, wanted: Download) -> None:
         tab.open({role: folder.data_folder() / own for role, own in names.items() if own})
         tab.look(section="folder")
 
-    st.button("Open", key=f"open-{name}", type="primary", on_click=use, args=(None,))
+    button("Open", use, None, key=f"open-{name}", type="primary")
     if wanted.test:
-        st.button(
-            "Open with its own test set", key=f"test-{name}", on_click=use, args=(wanted.test,)
-        )
+        button("Open with its own test set", use, wanted.test, key=f"test-{name}")

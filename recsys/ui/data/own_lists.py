@@ -16,7 +16,7 @@ from recsys.study import sources
 from recsys.ui import questions
 from recsys.ui.page import Page
 from recsys.ui.state import DataState, Upload
-from recsys.ui.widgets import errors_shown, show, uploader
+from recsys.ui.widgets import button, download_button, errors_shown, show, uploader
 
 
 def exchange(page: Page) -> None:
@@ -40,13 +40,7 @@ def _exchange(page: Page, split: Split) -> None:
     show("note", about)
     with st.container(horizontal=True):
         for name, half in (("train", split.train), ("test", split.test)):
-            st.download_button(
-                f"{name}.txt",
-                partial(export.triplets, half),
-                f"{name}.txt",
-                icon=":material/download:",
-                on_click="ignore",
-            )
+            download_button(f"{name}.txt", partial(export.triplets, half), f"{name}.txt")
     uploader("Lists made elsewhere", "lists_file", take)
     if (upload := state.lists) and upload.error:
         questions.fault(upload.error, partial(_add, page, upload))
@@ -55,7 +49,7 @@ def _exchange(page: Page, split: Split) -> None:
         with st.container(horizontal=True, vertical_alignment="center"):
             show("note", f"{status}: {sources.name_of(lists)}")
             key = f"remove-lists-{number}"
-            st.button("Remove", key=key, type="tertiary", on_click=tab.remove_lists, args=(lists,))
+            button("Remove", tab.remove_lists, lists, key=key, type="tertiary")
         if lists in tab.study.lists:
             with errors_shown():
                 if given := page.poll(page.run.reading_lists(lists)):

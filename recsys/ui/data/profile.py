@@ -80,25 +80,16 @@ def overview(page: Page) -> None:
     found = page.need(profiling(data))
     notes = [*page.run.loaded.notes, *split.notes]
     show("bullets", notes or ["Nothing was merged or dropped."])
-    show(
-        "figures",
-        [
-            (f"{data.plays.nnz:,}", "listener-song pairs"),
-            (
-                f"{100 * data.plays.nnz / len(data.users) / len(data.songs):.2g}%",
-                "of all possible pairs were played",
-            ),
-            (f"{np.median(data.history_lengths):g}", "songs in the median history"),
-            (
-                f"{data.catalogue.named.mean():.0%}",
-                f"of songs have a name, covering {found.named_rows:.0%} of pairs",
-            ),
-            (
-                f"{split.questions.unreachable:.1%}",
-                "of held-out songs are beyond any method's reach",
-            ),
-        ],
-    )
+    density = 100 * data.plays.nnz / len(data.users) / len(data.songs)
+    named = f"of songs have a name, covering {found.named_rows:.0%} of pairs"
+    figures = [
+        (f"{data.plays.nnz:,}", "listener-song pairs"),
+        (f"{density:.2g}%", "of all possible pairs were played"),
+        (f"{np.median(data.history_lengths):g}", "songs in the median history"),
+        (f"{data.catalogue.named.mean():.0%}", named),
+        (f"{split.questions.unreachable:.1%}", "of held-out songs are beyond any method's reach"),
+    ]
+    show("figures", figures)
     cut_chart.draw(page)
     first, second, third = st.columns(3, gap="medium")
     with first:
@@ -114,13 +105,8 @@ def overview(page: Page) -> None:
     with left:
         songs = [data.catalogue.label(song) for song in data.by_popularity[: len(found.top_songs)]]
         show("heading", "Top songs")
-        table(
-            "top-songs",
-            pd.DataFrame(
-                {"Song": songs, "Listeners": found.top_songs["listeners"].map("{:,}".format)}
-            ),
-            found.top_songs,
-        )
+        shown = {"Song": songs, "Listeners": found.top_songs["listeners"].map("{:,}".format)}
+        table("top-songs", pd.DataFrame(shown), found.top_songs)
     if len(found.top_artists):
         with right:
             show("heading", "Top artists")

@@ -18,7 +18,7 @@ from recsys.ui.page import Page
 from recsys.ui.plot import chart
 from recsys.ui.state import EvaluateState
 from recsys.ui.waiting import NotReadyError
-from recsys.ui.widgets import bound, remembered, show, table
+from recsys.ui.widgets import bound, download_button, lead, select, show, table
 
 MOST_ROWS = 100
 
@@ -55,9 +55,7 @@ def _answer(page: Page, evaluation: Evaluation, is_final: bool) -> None:
         detail, yardsticks = _scope(evaluation), yardsticks_for(evaluation.split)
         if page.poll_evaluation(evaluation.scoring, yardsticks)[0].contenders == yardsticks:
             sentence = " ".join([sentence, *findings.against_yardsticks(evaluation)])
-    with st.container(gap="xxsmall"):
-        show("lead", sentence)
-        show("note", detail)
+    lead(sentence, detail)
     with st.container():
         if FLATTERS in evaluation.split.notes:
             show("notice", FLATTERS, "caution")
@@ -127,12 +125,10 @@ def metrics(evaluation: Evaluation) -> None:
         "Methods run side by side here, so the command line gives fairer timings.",
     )
     table("metrics", tables.metrics(evaluation, summary), summary)
-    st.download_button(
+    download_button(
         "Every listener's metrics (CSV)",
         lambda: export.to_bytes([evaluation.per_user()], "csv"),
         "per-user.csv",
-        icon=":material/download:",
-        on_click="ignore",
     )
 
 
@@ -140,31 +136,18 @@ def depth_and_spread(evaluation: Evaluation) -> None:
     left, right = st.columns(2, gap="medium")
     with left:
         show("heading", "MAP against k", "Hits far down a list add little.")
-        chart(
-            "map-by-depth",
-            charts.map_by_depth,
-            evaluation.remembered(Evaluation.map_by_depth),
-            evaluation.contenders,
-        )
+        depths = evaluation.remembered(Evaluation.map_by_depth)
+        chart("map-by-depth", charts.map_by_depth, depths, evaluation.contenders)
     with right:
         show("heading", "The spread of AP", "MAP is a mean over very unequal listeners.")
         spread = evaluation.remembered(Evaluation.ap_spread)
-        chart(
-            "ap-spread",
-            charts.grouped_bars,
-            spread,
-            evaluation.contenders,
-            "A listener's AP",
-            "Share of listeners",
-        )
+        axes = ("A listener's AP", "Share of listeners")
+        chart("ap-spread", charts.grouped_bars, spread, evaluation.contenders, *axes)
 
 
 def textbook(page: Page) -> None:
-    show(
-        "heading",
-        "Textbook beside recommended settings",
-        "The same methods, split and listeners, whatever the sliders say.",
-    )
+    about = "The same methods, split and listeners, whatever the sliders say."
+    show("heading", "Textbook beside recommended settings", about)
     lineup = [c for c in line_up(page.tab.study.methods) if c.method.presets]
     if not lineup:
         show("note", "None of the chosen methods has textbook settings.")
@@ -172,34 +155,18 @@ def textbook(page: Page) -> None:
     if found := page.in_turn(by_preset(page.run.scoring, lineup)):
         maps = pd.concat(found, ignore_index=True)
         chart("presets", charts.presets, maps, lineup, page.run.scoring.k)
-    pairs = [(c.label, c.method.preset("textbook"), c.method.preset("recommended")) for c in lineup]
-    differences = [
-        (
-            label,
-            tables.settings_text(old, old.changes_from(new)),
-            tables.settings_text(new, old.changes_from(new)),
-        )
-        for label, old, new in pairs
-    ]
-    table(
-        "preset-settings",
-        pd.DataFrame(differences, columns=["Method", "Textbook", "Recommended"]),
-        text_columns=3,
-    )
+    rows = []
+    for contender in lineup:
+        old, new = contender.method.preset("textbook"), contender.method.preset("recommended")
+        texts = [tables.settings_text(own, old.changes_from(new)) for own in (old, new)]
+        rows.append((contender.label, *texts))
+    differences = pd.DataFrame(rows, columns=["Method", "Textbook", "Recommended"])
+    table("preset-settings", differences, text_columns=3)
 
 
 def worked_example(page: Page, evaluation: Evaluation) -> None:
-    names, k = evaluation.ranking(), evaluation.k
-    name = remembered(
-        st.selectbox,
-        "Method",
-        names,
-        state=page.tab.state(EvaluateState),
-        field="worked",
-        default=names[0],
-        format_func=evaluation.label,
-        width=280,
-    )
+    names, k, state = evaluation.ranking(), evaluation.k, page.tab.state(EvaluateState)
+    name = select("Method", names, state, "worked", format_func=evaluation.label, width=280)
     if (example := evaluation.worked_example(name)) is None:
         show("note", "No listener has a hit with this method, so every AP is 0.")
         return

@@ -45,9 +45,9 @@ def curves(page: Page, evaluation: Evaluation) -> None:
     rule = remembered(
         st.segmented_control,
         "Rule",
+        page.tab.state(EvaluateState),
+        "rule",
         offered,
-        state=page.tab.state(EvaluateState),
-        field="rule",
         default=offered[0],
         format_func=lambda name: scoring.rules.param(name).label,
         required=True,

@@ -10,7 +10,7 @@ from recsys.present import charts, findings, time_charts
 from recsys.ui.page import Page
 from recsys.ui.plot import chart
 from recsys.ui.state import EvaluateState
-from recsys.ui.widgets import bound, remembered, show, table
+from recsys.ui.widgets import bound, button, remembered, select, show, table
 from recsys.words import listing
 
 WINDOWS = (3, 5, 8)
@@ -18,25 +18,9 @@ WINDOWS = (3, 5, 8)
 
 def _pair(page: Page, evaluation: Evaluation) -> tuple[str, str]:
     names, state = evaluation.ranking(), page.tab.state(EvaluateState)
-    first = remembered(
-        st.selectbox,
-        "Method",
-        names,
-        state=state,
-        field="first",
-        default=names[0],
-        format_func=evaluation.label,
-    )
+    first = select("Method", names, state, "first", format_func=evaluation.label)
     others = [name for name in names if name != first] or names
-    second = remembered(
-        st.selectbox,
-        "Against",
-        others,
-        state=state,
-        field="second",
-        default=others[0],
-        format_func=evaluation.label,
-    )
+    second = select("Against", others, state, "second", format_func=evaluation.label)
     return first, second
 
 
@@ -47,11 +31,8 @@ def head_to_head(page: Page, evaluation: Evaluation) -> tuple[str, str] | None:
         return None
     with st.container(horizontal=True):
         first, second = _pair(page, evaluation)
-    difference, one, other = (
-        evaluation.difference(first, second),
-        evaluation.label(first),
-        evaluation.label(second),
-    )
+    difference = evaluation.difference(first, second)
+    one, other = evaluation.label(first), evaluation.label(second)
     about = (
         "Both are scored on the same listeners, which tells more than two separate intervals do."
     )
@@ -68,36 +49,26 @@ def head_to_head(page: Page, evaluation: Evaluation) -> tuple[str, str] | None:
 def over_seeds(page: Page) -> None:
     scoring = page.run.scoring
     if scoring.split.is_random:
-        show(
-            "heading",
-            "Does it hold on other splits?",
-            "Repeats the split and the fits with other seeds.",
-        )
+        about = "Repeats the split and the fits with other seeds."
+        show("heading", "Does it hold on other splits?", about)
     else:
-        show(
-            "heading",
-            "Does it hold with other seeds?",
-            "Repeats the fits. The split stays as it is.",
-        )
+        about = "Repeats the fits. The split stays as it is."
+        show("heading", "Does it hold with other seeds?", about)
     seeds = remembered(
         st.segmented_control,
         "Seeds",
+        page.tab.state(EvaluateState),
+        "seeds",
         [3, 5, 10],
-        state=page.tab.state(EvaluateState),
-        field="seeds",
         label_visibility="collapsed",
         format_func="{} seeds".format,
     )
     if not seeds:
         return
     lineup = [c for c in page.run.contenders if series.can_repeat(c.method, scoring.split)]
-    if left_out := [
-        c.label for c in page.run.contenders if not series.can_repeat(c.method, scoring.split)
-    ]:
-        show(
-            "note",
-            f"Lists made elsewhere hold for one split, so this leaves out {listing(left_out)}.",
-        )
+    if left_out := [c.label for c in page.run.contenders if c not in lineup]:
+        reason = "Lists made elsewhere hold for one split"
+        show("note", f"{reason}, so this leaves out {listing(left_out)}.")
     if lineup and (found := page.in_turn(series.by_seed(page.store, scoring, lineup, seeds))):
         runs = pd.concat(found, ignore_index=True)
         show("paragraph", findings.over_seeds(runs, lineup))
@@ -162,39 +133,22 @@ def beyond_accuracy(evaluation: Evaluation) -> None:
     for place, (measure, look) in zip(st.columns(2, gap="medium"), measures.items(), strict=True):
         with place:
             show("heading", f"Accuracy against {measure}", findings.GLOSSARY[measure.capitalize()])
-            chart(
-                measure,
-                charts.trade_off,
-                summary[["method", "map", measure]],
-                lineup,
-                measure,
-                *look,
-            )
+            points = summary[["method", "map", measure]]
+            chart(measure, charts.trade_off, points, lineup, measure, *look)
     left, right = st.columns(2, gap="medium")
     with left:
         contents = evaluation.remembered(Evaluation.list_contents)
         headings = {"hits": "Hits", "fill": "Fill", "known_artists": "By artists already played"}
         shown = {title: contents[name].map("{:.1%}".format) for name, title in headings.items()}
         show("heading", f"What the top {TOP}s are made of", "As shares of all their places.")
-        table(
-            "list-contents",
-            pd.DataFrame({"Method": contents["method"].map(evaluation.label), **shown}),
-            contents,
-        )
+        methods = contents["method"].map(evaluation.label)
+        table("list-contents", pd.DataFrame({"Method": methods, **shown}), contents)
     if len(lineup) > 1:
         with right:
-            show(
-                "heading",
-                "Overlap between methods",
-                f"Songs in both of a listener's top {TOP}s, on average.",
-            )
-            chart(
-                "method-overlap",
-                charts.overlap,
-                evaluation.remembered(Evaluation.overlap),
-                lineup,
-                TOP,
-            )
+            about = f"Songs in both of a listener's top {TOP}s, on average."
+            show("heading", "Overlap between methods", about)
+            shared = evaluation.remembered(Evaluation.overlap)
+            chart("method-overlap", charts.overlap, shared, lineup, TOP)
 
 
 def examples(page: Page, evaluation: Evaluation, pair: tuple[str, str] | None = None) -> None:
@@ -202,14 +156,7 @@ def examples(page: Page, evaluation: Evaluation, pair: tuple[str, str] | None = 
     tab, groups = page.tab, evaluation.groups()
     show("heading", "See it in a listener's lists")
     with st.container(horizontal=True):
-        group = remembered(
-            st.selectbox,
-            "Among",
-            groups,
-            state=tab.state(EvaluateState),
-            field="group",
-            default=groups[0],
-        )
+        group = select("Among", groups, tab.state(EvaluateState), "group")
         first, second = pair or _pair(page, evaluation)
     found = evaluation.examples(first, second, group)
     titles = {"": "Typical"}
@@ -224,10 +171,6 @@ def examples(page: Page, evaluation: Evaluation, pair: tuple[str, str] | None = 
             show("note", title if len(users) else f"{title}: nobody in this group")
             with st.container(horizontal=True, gap="xsmall"):
                 for number, user in enumerate(users, start=1):
+                    reason = f"Shown as an example. {title}. Group: {group}."
                     key = f"example-{kind}-{number}"
-                    st.button(
-                        f"Listener {number}",
-                        key=key,
-                        on_click=tab.compare,
-                        args=(user, f"Shown as an example. {title}. Group: {group}."),
-                    )
+                    button(f"Listener {number}", tab.compare, user, reason, key=key)

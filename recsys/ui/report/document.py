@@ -22,7 +22,7 @@ from recsys.ui.page import Page
 from recsys.ui.scripts import download
 from recsys.ui.state import ReportState
 from recsys.ui.waiting import NotReadyError
-from recsys.ui.widgets import bound, controls, show
+from recsys.ui.widgets import bound, button, controls, show
 
 MOST_EXAMPLES = Study.options()["examples"].most_in_app
 
@@ -79,9 +79,8 @@ def brief(page: Page) -> None:
         bound(
             st.pills,
             "Sections",
-            list(SECTIONS),
+            SECTIONS,
             value=list(study.sections),
-            format_func=SECTIONS.__getitem__,
             selection_mode="multi",
             wrap=True,
             **option("sections"),
@@ -91,12 +90,12 @@ def brief(page: Page) -> None:
 def preview(page: Page) -> None:
     """Shows the report. Its button only asks, so the file has all that was typed before."""
     state = page.tab.state(ReportState)
-    st.button(
+    button(
         "Making the report…" if state.ticket else "Download the report",
+        lambda: setattr(state, "ticket", secrets.token_hex(8)),
         key="report-download",
         type="primary",
         icon=":material/download:",
-        on_click=lambda: setattr(state, "ticket", secrets.token_hex(8)),
     )
     try:
         require_held_out(page.run.split)

@@ -13,7 +13,7 @@ from recsys.study.study import Study
 from recsys.ui.page import Page
 from recsys.ui.state import ReportState
 from recsys.ui.tab import Tab
-from recsys.ui.widgets import errors_shown, guarded, remembered, show, table
+from recsys.ui.widgets import button, errors_shown, guarded, remembered, select, show, table, toggle
 
 MAIN_FIGURES = ("map", "hit_rate_at_10", "artists_per_list")
 
@@ -25,13 +25,9 @@ def saving(page: Page) -> None:
         about += " That holds for uploaded data too, and every visitor can then see the run."
     show("heading", "Save this run", about)
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        remembered(st.text_input, "Name", state=state, field="run_name", max_chars=64, width=280)
-        st.button(
-            "Saving…" if state.is_saving else "Save",
-            key="run-save",
-            type="primary",
-            on_click=lambda: setattr(state, "is_saving", True),
-        )
+        remembered(st.text_input, "Name", state, "run_name", max_chars=64, width=280)
+        label = "Saving…" if state.is_saving else "Save"
+        button(label, lambda: setattr(state, "is_saving", True), key="run-save", type="primary")
     with errors_shown():
         if state.is_saving:
             _save(page)
@@ -63,21 +59,13 @@ def side_by_side(page: Page) -> None:
         return
     show("heading", "Saved runs")
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        after = remembered(st.selectbox, "Run", names, state=state, field="after", default=names[0])
+        after = select("Run", names, state, "after")
         others = [name for name in names if name != after]
-        before = remembered(
-            st.selectbox,
-            "Against",
-            others,
-            state=state,
-            field="before",
-            default=next(iter(others), None),
-            placeholder="Save another",
-        )
-        st.button(
+        before = select("Against", others, state, "before", placeholder="Save another")
+        button(
             "Rerun on the open data",
+            guarded(lambda: _rerun(page.tab, after)),
             help="Take over its methods, split and rules.",
-            on_click=guarded(lambda: _rerun(page.tab, after)),
         )
     if before:
         _changes(page, before, after)
@@ -98,22 +86,14 @@ def _changes(page: Page, before: str, after: str) -> None:
     show("paragraph", shown.summary(changes))
     if len(changes.differences):
         show("heading", "What differs")
-        table(
-            "differences",
-            changes.differences.set_axis(["What", "Before", "After"], axis=1),
-            text_columns=3,
-        )
+        differences = changes.differences.set_axis(["What", "Before", "After"], axis=1)
+        table("differences", differences, text_columns=3)
     else:
         show("note", "The data and the settings are the same.")
     if len(changes.figures):
-        show(
-            "heading",
-            "The figures",
-            "In brackets are 95% intervals, paired where the listeners are the same.",
-        )
-        every = remembered(
-            st.toggle, "Every figure", state=page.tab.state(ReportState), field="every_figure"
-        )
+        about = "In brackets are 95% intervals, paired where the listeners are the same."
+        show("heading", "The figures", about)
+        every = toggle("Every figure", page.tab.state(ReportState), "every_figure")
         table("changes", shown.figures(changes, () if every else MAIN_FIGURES), changes.figures, 2)
     if len(lists := shown.lists(changes)):
         show("heading", "The lists")

@@ -13,7 +13,7 @@ from recsys.saved.provenance import of_lists
 from recsys.study.study import Study
 from recsys.ui.page import Page
 from recsys.ui.state import ReportState
-from recsys.ui.widgets import remembered, show
+from recsys.ui.widgets import download_button, select, show
 
 MOST_ROWS = 5_000_000
 """The most rows in a download of lists, which has to fit in memory."""
@@ -32,38 +32,25 @@ def downloads(page: Page) -> None:
     run, n, state = page.run, page.tab.view.n, page.tab.state(ReportState)
     show("note", f"From a fit on all the data, with nothing held out. {in_force(run.rules)}")
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        name = remembered(
-            st.selectbox,
-            "Method",
-            list(contenders),
-            state=state,
-            field="exported",
-            format_func=lambda name: contenders[name].label,
-            placeholder="Choose one",
-        )
+        labels = {name: contender.label for name, contender in contenders.items()}
+        name = select("Method", labels, state, "exported", default=None, placeholder="Choose one")
         method = contenders[name].method if name else None
-        what = remembered(
-            st.selectbox,
-            "What",
-            [own for own in FILES if own not in ABILITIES or (method and method.can(own))],
-            state=state,
-            field="what",
-            default="model",
-            format_func=lambda own: FILES[own][0],
-            filter_mode=None,
-        )
+        offered = {
+            own: label
+            for own, (label, _) in FILES.items()
+            if own not in ABILITIES or (method and method.can(own))
+        }
+        what = select("What", offered, state, "what", filter_mode=None)
         rows = len(run.data.songs if what == "similar_songs" else run.data.users) * n
         is_too_long = what not in ("model", "vectors") and rows > MOST_ROWS
         model = None
         if method and not is_too_long and (fit := page.poll(run.fitting(method))):
             model = fit.model(method, run.unsplit, run.rules)
-        st.download_button(
+        download_button(
             "Download",
             lambda: _file(model, what, n, str(name), run.study) if model else b"",
             FILES[what][1],
-            icon=":material/download:",
             disabled=model is None,
-            on_click="ignore",
         )
     if is_too_long:
         show("note", f"That is over {MOST_ROWS:,} rows. Shorten the lists, or take the model.")
@@ -72,13 +59,11 @@ def downloads(page: Page) -> None:
     elif what != "vectors":
         show("note", f"The top {n} of each.")
     if model and what == "csv":
-        st.download_button(
+        download_button(
             "Where these lists come from (JSON)",
             lambda: of_lists([model], run.study),
             "lists.csv.about.json",
             type="tertiary",
-            icon=":material/download:",
-            on_click="ignore",
         )
 
 

@@ -16,7 +16,7 @@ from recsys.ui.compare import lists
 from recsys.ui.page import Page
 from recsys.ui.plot import chart
 from recsys.ui.state import TuneState
-from recsys.ui.widgets import controls, literal, remembered, show
+from recsys.ui.widgets import button, controls, lead, literal, select, show
 
 
 class Bench:
@@ -82,36 +82,23 @@ def answer(bench: Bench) -> None:
                 verdict = "clearly better" if change.estimate.mean > 0 else "clearly worse"
             sentence += f": {change.estimate.mean:+.4f} from the starting point, {verdict}"
         sentence += "."
-    with st.container(gap="xxsmall"):
-        show("lead", sentence)
-        show("note", detail)
+    lead(sentence, detail)
 
 
 def sliders(bench: Bench) -> None:
     changed = bench.draft != bench.start
-    remembered(
-        st.selectbox,
-        "Method to tune",
-        list(bench.tunable),
-        state=bench.state,
-        field="method",
-        default=bench.name,
-        format_func=lambda name: bench.tunable[name].label,
-    )
+    labels = {name: method.label for name, method in bench.tunable.items()}
+    select("Method to tune", labels, bench.state, "method", default=bench.name)
     with st.container(horizontal=True, gap="xsmall"):
-        st.button(
+        button(
             "Apply",
+            lambda: bench.apply(bench.draft),
             type="primary",
             disabled=not changed,
             help="Use these settings on every page.",
-            on_click=lambda: bench.apply(bench.draft),
         )
-        st.button(
-            "Pin",
-            help="Keep this run, to come back to or to compare.",
-            on_click=bench.pin,
-        )
-        st.button("Undo", disabled=not changed, on_click=bench.undo)
+        button("Pin", bench.pin, help="Keep this run, to come back to or to compare.")
+        button("Undo", bench.undo, disabled=not changed)
 
     def change(values: dict[str, object]) -> None:
         bench.try_out(bench.draft.with_values(values))
@@ -134,14 +121,9 @@ def sweep(bench: Bench) -> None:
     params = {
         name: draft.param(name) for name in bench.page.sliders_of(draft) if draft.applies(name)
     }
-    name = remembered(
-        st.selectbox,
-        "Parameter to sweep",
-        list(params),
-        state=bench.state,
-        field="swept",
-        format_func=lambda name: params[name].label,
-        placeholder="Choose one",
+    labels = {name: param.label for name, param in params.items()}
+    name = select(
+        "Parameter to sweep", labels, bench.state, "swept", default=None, placeholder="Choose one"
     )
     if name is None:
         show("note", "Tries values across a slider's range, with the others as they stand.")
@@ -157,4 +139,4 @@ def sweep(bench: Bench) -> None:
         chart("sweep", charts.sweep, curve, params[name].label, bench.contender.colour)
         if best != now:
             label = f"Apply the highest: {literal(params[name].show(best))}"
-            st.button(label, on_click=bench.apply, args=(draft.with_values({name: best}),))
+            button(label, bench.apply, draft.with_values({name: best}))

@@ -12,7 +12,7 @@ from recsys.study.study import Study
 from recsys.ui.state import TuneState
 from recsys.ui.tab import Tab
 from recsys.ui.tune.bench import Bench
-from recsys.ui.widgets import bound, show, uploader
+from recsys.ui.widgets import bound, button, download_button, show, uploader
 
 MOST_PINS = Study.options()["pins"].most_in_app
 
@@ -48,16 +48,8 @@ def pins(bench: Bench) -> None:
                     on_change=partial(set_beside, run),
                     disabled=run not in tab.study.pins and len(tab.study.pins) >= MOST_PINS,
                 )
-                st.button(
-                    "Go back to it",
-                    key=f"back-{number}",
-                    type="tertiary",
-                    on_click=bench.try_out,
-                    args=(run,),
-                )
-                st.button(
-                    "Unpin", key=f"unpin-{number}", type="tertiary", on_click=forget, args=(run,)
-                )
+                button("Go back to it", bench.try_out, run, key=f"back-{number}", type="tertiary")
+                button("Unpin", forget, run, key=f"unpin-{number}", type="tertiary")
 
 
 def settings_file(bench: Bench) -> None:
@@ -67,14 +59,9 @@ def settings_file(bench: Bench) -> None:
         "The whole study: the data's files, the filters, the split, the methods and the report's "
         f"text, with {bench.draft.label} as its sliders stand here.",
     )
-    text = file.to_toml(
-        bench.page.run.study.with_tuned(bench.draft)
-        if bench.draft != bench.start
-        else bench.page.run.study
-    )
-    st.download_button(
-        "Download settings", text, "settings.toml", icon=":material/download:", on_click="ignore"
-    )
+    study = bench.page.run.study
+    text = file.to_toml(study.with_tuned(bench.draft) if bench.draft != bench.start else study)
+    download_button("Download settings", text, "settings.toml")
     uploader(
         "Apply a settings file",
         "settings_file",

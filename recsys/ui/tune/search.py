@@ -11,7 +11,7 @@ from recsys.runtime.tasks import Task, Work
 from recsys.ui.plot import chart
 from recsys.ui.state import Search
 from recsys.ui.tune.bench import Bench
-from recsys.ui.widgets import remembered, show
+from recsys.ui.widgets import button, select, show
 from recsys.words import count
 
 DURATIONS = {15: "15 s", 30: "30 s", 60: "1 min", 180: "3 min", 600: "10 min"}
@@ -23,25 +23,11 @@ def panel(bench: Bench) -> None:
         ended, task, tab.search = task, None, None
         bench.page.poll(ended)  # This raises the error of a search that has failed.
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        seconds = remembered(
-            st.selectbox,
-            "Search for",
-            list(DURATIONS),
-            state=bench.state,
-            field="seconds",
-            format_func=DURATIONS.__getitem__,
-            filter_mode=None,
-        )
+        seconds = select("Search for", DURATIONS, bench.state, "seconds", filter_mode=None)
         if task:
-            st.button("Stop", icon=":material/stop:", on_click=setattr, args=(tab, "search", None))
+            button("Stop", setattr, tab, "search", None, icon=":material/stop:")
         else:
-            st.button(
-                "Start",
-                icon=":material/play_arrow:",
-                type="primary",
-                on_click=_begin,
-                args=(bench, seconds),
-            )
+            button("Start", _begin, bench, seconds, icon=":material/play_arrow:", type="primary")
     search = bench.state.search
     if task and search:
         bench.page.poll(task)
@@ -57,8 +43,8 @@ def panel(bench: Bench) -> None:
             return
         show("paragraph", f"{tables.settings_text(best)}.")
         with st.container(horizontal=True):
-            st.button("Apply the best", type="primary", on_click=bench.apply, args=(best,))
-            st.button("Move the sliders there", on_click=bench.try_out, args=(best,))
+            button("Apply the best", bench.apply, best, type="primary")
+            button("Move the sliders there", bench.try_out, best)
     else:
         show("note", "Searches the sliders' ranges with Optuna, starting from where they stand.")
 
