@@ -44,11 +44,13 @@ def _positive(kind: Callable[[str], float], most: float = 10**9) -> Callable[[st
     return convert
 
 
+def _output_file(parser: ArgumentParser, about: str) -> None:
+    parser.add_argument("-o", "--output", type=Path, metavar="FILE", help=about)
+
+
 def _output(parser: ArgumentParser, *formats: str) -> None:
     parser.add_argument("--format", choices=formats, help="default: as -o ends, or else table")
-    parser.add_argument(
-        "-o", "--output", type=Path, metavar="FILE", help="default: standard output"
-    )
+    _output_file(parser, "default: standard output")
 
 
 def build() -> ArgumentParser:
@@ -123,18 +125,9 @@ def build() -> ArgumentParser:
 
     add = made["tune"].add_argument
     add("--seconds", type=_positive(float), default=60, help="how long to search (default: 60)")
-    add(
-        "-o",
-        "--output",
-        type=Path,
-        metavar="FILE",
-        help="the settings file (default: standard output)",
-    )
+    _output_file(made["tune"], "the settings file (default: standard output)")
 
-    add = made["report"].add_argument
-    add(
-        "-o", "--output", type=Path, metavar="FILE", help="the HTML file (default: standard output)"
-    )
+    _output_file(made["report"], "the HTML file (default: standard output)")
 
     made["split"].add_argument("-o", "--output", type=Path, required=True, metavar="FOLDER")
 

@@ -78,13 +78,10 @@ def inspect(run: Run, args: Namespace) -> None:
         return
     notes = summary.pop("notes")
     several = len({own["file"] for own in summary["columns"]}) > 1
-    uses = [
-        (
-            f"{own['file']}, column {own['column']}" if several else f"column {own['column']}",
-            own["use"],
-        )
-        for own in summary.pop("columns")
-    ]
+    uses = []
+    for own in summary.pop("columns"):
+        place = f"column {own['column']}"
+        uses.append((f"{own['file']}, {place}" if several else place, own["use"]))
     if output.format == "table":
         facts = {
             name: f"{v:,}" if isinstance(v, int) else v
@@ -97,9 +94,8 @@ def inspect(run: Run, args: Namespace) -> None:
     else:
         dates = {name: summary.pop(name) for name in ("first_time", "last_time")}
         columns = "; ".join(f"{column}: {use}" for column, use in uses)
-        output.table(
-            [pd.DataFrame([summary | {"notes": " ".join(notes), **dates, "columns": columns}])]
-        )
+        row = summary | {"notes": " ".join(notes), **dates, "columns": columns}
+        output.table([pd.DataFrame([row])])
 
 
 def evaluate(run: Run, args: Namespace) -> None:
@@ -168,17 +164,13 @@ def check(run: Run, args: Namespace) -> None:
         raise SonglabError("Give at least one method.")
     tasks = {c: checks_of(run.scoring, c.method, args.matched) for c in run.contenders}
     found = {c: run.store.run(task) for c, task in tasks.items()}
-    say(
-        findings.separation(
-            {c.label: f.summary["win_chance"] for c, f in found.items()}, args.matched
-        )
-    )
+    chances = {c.label: own.summary["win_chance"] for c, own in found.items()}
+    say(findings.separation(chances, args.matched))
     if output.format == "table":
         output.table([tables.score_checks({c.name: own for c, own in found.items()})])
     else:
-        output.table(
-            [pd.DataFrame([{"method": c.name, **own.summary} for c, own in found.items()])]
-        )
+        rows = [{"method": c.name, **own.summary} for c, own in found.items()]
+        output.table([pd.DataFrame(rows)])
 
 
 def tune(run: Run, args: Namespace) -> None:

@@ -73,10 +73,8 @@ def is_unknown(cells: Cells, role: str, among: np.ndarray) -> np.ndarray:
 
 def _lengths(cells: Cells, role: str, among: np.ndarray, answers: Answers) -> np.ndarray:
     lengths = cells.numbers(role, "thousands" if role == "milliseconds" else "decimal")
-    unread, remedy = (
-        among & np.isnan(lengths),
-        f"To do without it: {answers.flag('columns', f'{role}=none')}.",
-    )
+    unread = among & np.isnan(lengths)
+    remedy = f"To do without it: {answers.flag('columns', f'{role}=none')}."
     cells.refuse(
         unread & ~is_unknown(cells, role, unread), role, "length", "is not a number", remedy
     )

@@ -90,10 +90,8 @@ def tally(
                 last_time = columns["time"][-1]
                 if not is_own.all():
                     duplicates += int(np.sum(~is_own))
-                    columns, is_first = (
-                        {n: own[is_own] for n, own in columns.items()},
-                        is_first[is_own],
-                    )
+                    columns = {n: own[is_own] for n, own in columns.items()}
+                    is_first = is_first[is_own]
             firsts = np.flatnonzero(is_first)
             pairs.append(columns["pair"][firsts])
             starts.append((rows + firsts).astype(np.uint32))

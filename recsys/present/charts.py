@@ -20,6 +20,7 @@ PICK = "pick"
 """The selection that a click on a chart makes."""
 NEUTRAL, ACCENT = "#8a8f98", "#5b63d3"
 LEGEND = alt.Legend(title=None, orient="top", labelLimit=260, symbolOpacity=1, columns=4)
+MAP_AS_VALUE = {"map": "value", "map_low": "low", "map_high": "high"}
 
 
 def base(table: pd.DataFrame, height: int) -> alt.Chart:
@@ -73,8 +74,9 @@ def interval_bars(table: pd.DataFrame, lineup: Lineup, title: str, format: str =
 
 
 def map_bars(maps: pd.DataFrame, lineup: Lineup, k: int) -> Chart:
-    table = maps.rename(columns={"map": "value", "map_low": "low", "map_high": "high"})
-    return interval_bars(table, lineup, f"MAP@{k}, with its 95% interval")
+    return interval_bars(
+        maps.rename(columns=MAP_AS_VALUE), lineup, f"MAP@{k}, with its 95% interval"
+    )
 
 
 def map_by_depth(table: pd.DataFrame, lineup: Lineup) -> Chart:
@@ -140,8 +142,7 @@ def _with_sizes(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def presets(maps: pd.DataFrame, lineup: Lineup, k: int) -> Chart:
-    table = maps.rename(columns={"map": "value", "map_low": "low", "map_high": "high"})
-    table = table.assign(segment=table["preset"].map(PRESETS))
+    table = maps.rename(columns=MAP_AS_VALUE).assign(segment=maps["preset"].map(PRESETS))
     return grouped_bars(table, lineup, "", f"MAP@{k}", ".4f")
 
 

@@ -124,10 +124,8 @@ class Ranker:
         keys = np.empty((played.shape[0], min(n, self.size)), dtype=np.int64)
         scores, mask = _canonical(scores), _pattern(played)
         if isinstance(scores, DenseProduct):
-            tiles, users = (
-                scores.index.tiles_of(scores.songs, self._by_priority),
-                padded(scores.users),
-            )
+            tiles = scores.index.tiles_of(scores.songs, self._by_priority)
+            users = padded(scores.users)
             priority = np.append(self._priority, np.int32(-1)).take(tiles.songs)
             index = (tiles.factors, tiles.boxes, tiles.norms, tiles.slots, priority)
             for rows in blocks(len(users), factor_kernels.TILE):

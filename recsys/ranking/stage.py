@@ -58,11 +58,9 @@ class ListStage:
         needs = np.full(masked.shape[0], least)
         # The first few lists tell how deep the others will have to look.
         for rows in np.split(np.arange(masked.shape[0]), [PILOT_LISTS]):
-            depth = (
-                max(int(np.quantile(needs[:PILOT_LISTS], FIRST_PASS_SHARE)), least)
-                if len(rows)
-                else 0
-            )
+            if not len(rows):
+                continue
+            depth = max(int(np.quantile(needs[:PILOT_LISTS], FIRST_PASS_SHARE)), least)
             while len(rows):
                 for part in blocks(len(rows), max(DEEP_CELLS // depth, 1)):
                     own = rows[part]

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 from recsys.formats.answers import MIN_SECONDS
 from recsys.formats.unpack import File
 from recsys.methods import BUILT_IN_CLASSES
-from recsys.params import Configurable, choice, slider
+from recsys.params import Configurable
 from recsys.study.options import (
     DATE,
     FILE,
@@ -24,9 +24,10 @@ from recsys.study.options import (
     TEXT,
     Group,
     answer,
-    control,
+    choice_option,
     one_of,
     option,
+    slider_option,
 )
 
 if TYPE_CHECKING:
@@ -50,7 +51,7 @@ FileName = str | os.PathLike[str] | File
 
 def _minimum(label: str, help: str) -> Any:
     offers = (1, 2, 3, 4, 5, 7, 10, 15, 20, 30, 50, 100)
-    return control(slider(1, 1, 10**9, offers=offers, label=label, help=help), Group.FILTERS)
+    return slider_option(Group.FILTERS, 1, 1, 10**9, offers=offers, label=label, help=help)
 
 
 def _no_rules() -> Rules:
@@ -96,27 +97,23 @@ class Declared(Configurable):
     events: Any = answer(
         "events", "TYPE=MEANING", "Whether a type is play, skip, dislike or ignore"
     )
-    min_seconds: float = control(
-        slider(
-            float(MIN_SECONDS),
-            0,
-            600,
-            offers=(0.0, 5.0, 10.0, 15.0, 20.0, 30.0, 45.0, 60.0, 90.0, 120.0),
-            label="Seconds that make a play",
-            help="A shorter play is a skip.",
-        ),
+    min_seconds: float = slider_option(
         Group.DATA,
+        float(MIN_SECONDS),
+        0,
+        600,
+        offers=(0.0, 5.0, 10.0, 15.0, 20.0, 30.0, 45.0, 60.0, 90.0, 120.0),
+        label="Seconds that make a play",
+        help="A shorter play is a skip.",
     )
-    listeners: int = control(
-        slider(
-            0,
-            0,
-            10**9,
-            offers=(0, 100, 300, 1000, 3000, 10_000, 30_000, 100_000, 300_000),
-            label="Listeners read",
-            help="A random sample of this size, taken while reading; 0 is everybody.",
-        ),
+    listeners: int = slider_option(
         Group.DATA,
+        0,
+        0,
+        10**9,
+        offers=(0, 100, 300, 1000, 3000, 10_000, 30_000, 100_000, 300_000),
+        label="Listeners read",
+        help="A random sample of this size, taken while reading; 0 is everybody.",
         of_data=True,
     )
 
@@ -124,33 +121,29 @@ class Declared(Configurable):
     min_songs: int = _minimum("Songs per listener", "Drops listeners with fewer songs.")
     min_listeners: int = _minimum("Listeners per song", "Drops songs with fewer listeners.")
 
-    holdout: float = control(
-        slider(
-            0.2,
-            0.001,
-            0.999,
-            most=0.999,
-            offers=(0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9),
-            label="Share held out",
-            help="The share of the data hidden from the methods, for them to find again.",
-        ),
+    holdout: float = slider_option(
         Group.SPLIT,
+        0.2,
+        0.001,
+        0.999,
+        most=0.999,
+        offers=(0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9),
+        label="Share held out",
+        help="The share of the data hidden from the methods, for them to find again.",
     )
-    split_by: str = control(
-        choice(
-            "auto",
-            {
-                "auto": "By time, if there are times",
-                "time": "The latest plays",
-                "user": "Each listener's songs",
-                "row": "All rows at random",
-            },
-            label="Hold out a share of",
-            help="Data with times is cut by time, and other data split by listener. Hiding random "
-            "rows can leave a listener with no history at all. "
-            "With a test file, this decides only how tuning validates.",
-        ),
+    split_by: str = choice_option(
         Group.SPLIT,
+        "auto",
+        {
+            "auto": "By time, if there are times",
+            "time": "The latest plays",
+            "user": "Each listener's songs",
+            "row": "All rows at random",
+        },
+        label="Hold out a share of",
+        help="Data with times is cut by time, and other data split by listener. Hiding random "
+        "rows can leave a listener with no history at all. "
+        "With a test file, this decides only how tuning validates.",
     )
     cut: Any = option(
         "",
@@ -162,71 +155,59 @@ class Declared(Configurable):
     )
     """The cut, like `until`, is a date or its text."""
     until: Any = option("", DATE, Group.SPLIT, "Score only on plays before this", of_data=True)
-    target: str = control(
-        choice(
-            "new",
-            {"new": "New songs", "all": "Everything, repeats too"},
-            label="Recommend",
-            help="Only songs that a listener has not played yet, or all that they play next.",
-        ),
+    target: str = choice_option(
         Group.TARGET,
+        "new",
+        {"new": "New songs", "all": "Everything, repeats too"},
+        label="Recommend",
+        help="Only songs that a listener has not played yet, or all that they play next.",
     )
-    windows: int = control(
-        slider(
-            1,
-            1,
-            12,
-            most=100,
-            label="Cuts",
-            help="Evaluate anew at so many cuts, one after the other, within the held-out time.",
-        ),
+    windows: int = slider_option(
         Group.BACKTEST,
+        1,
+        1,
+        12,
+        most=100,
+        label="Cuts",
+        help="Evaluate anew at so many cuts, one after the other, within the held-out time.",
         of_data=True,
     )
-    score_on: str = control(
-        choice(
-            "all",
-            {"all": "All held-out songs", "repeats": "Those played more than once"},
-            label="Score on",
-            help="A song that was played only once may not have been liked.",
-        ),
+    score_on: str = choice_option(
         Group.SPLIT,
+        "all",
+        {"all": "All held-out songs", "repeats": "Those played more than once"},
+        label="Score on",
+        help="A song that was played only once may not have been liked.",
     )
-    seed: int = control(
-        slider(
-            0,
-            0,
-            2**32 - 1,
-            offers=tuple(range(21)),
-            label="Seed",
-            help="Fixes the split and every fit's random start.",
-        ),
+    seed: int = slider_option(
         Group.SEED,
+        0,
+        0,
+        2**32 - 1,
+        offers=tuple(range(21)),
+        label="Seed",
+        help="Fixes the split and every fit's random start.",
     )
     test: FileName | None = option(
         None, FILE, Group.SCORING, "Train on everything, and score against this", of_data=True
     )
-    k: int = control(
-        slider(
-            500,
-            1,
-            1000,
-            offers=(1, 3, 5, 10, 20, 50, 100, 200, 300, 500, 1000),
-            label="Depth scored (k)",
-            help="How far down each list a hit still counts.",
-        ),
+    k: int = slider_option(
         Group.SCORING,
+        500,
+        1,
+        1000,
+        offers=(1, 3, 5, 10, 20, 50, 100, 200, 300, 500, 1000),
+        label="Depth scored (k)",
+        help="How far down each list a hit still counts.",
     )
-    sample: int = control(
-        slider(
-            0,
-            0,
-            10**9,
-            offers=(0, 1000, 10_000),
-            label="Listeners scored",
-            help="A random sample of this size; 0 is everybody.",
-        ),
+    sample: int = slider_option(
         Group.SAMPLE,
+        0,
+        0,
+        10**9,
+        offers=(0, 1000, 10_000),
+        label="Listeners scored",
+        help="A random sample of this size; 0 is everybody.",
     )
 
     methods: Sequence[Method] = option(
@@ -285,14 +266,12 @@ class Declared(Configurable):
         many=True,
         of_data=True,
     )
-    identify: str = control(
-        choice(
-            "no",
-            {"no": "Hide them", "yes": "Show them"},
-            label="Listeners' IDs and folder paths",
-            help="A report is made to be passed on, and an ID can be an e-mail address.",
-        ),
+    identify: str = choice_option(
         Group.REPORT,
+        "no",
+        {"no": "Hide them", "yes": "Show them"},
+        label="Listeners' IDs and folder paths",
+        help="A report is made to be passed on, and an ID can be an e-mail address.",
     )
     title: str = option(TITLE, TEXT, Group.REPORT, "The report's title")
     note: str = option("", TEXT, Group.REPORT, "A note from the author")

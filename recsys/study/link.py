@@ -122,8 +122,7 @@ def from_query(query: Query, start: Study) -> tuple[Study, View, list[str]]:
         values |= _files(query, start)
     except SonglabError as error:
         problems.append(str(error))
-        options = Study.options()
-        values = {k: v for k, v in values.items() if k not in options or not options[k].of_data}
+        values = {k: v for k, v in values.items() if k not in Study.names_of_data()}
     try:
         longer = view.with_values({"n": _last(query, "n") or view.n})
         visitor.check_sliders(longer, view)

@@ -15,7 +15,7 @@ from recsys.dates import short_iso_time, to_seconds
 from recsys.errors import SonglabError, expect, wrong_kind
 from recsys.formats.answers import QUESTIONS, as_texts
 from recsys.formats.unpack import File
-from recsys.params import Param, Value
+from recsys.params import Param, Value, choice, slider
 
 if TYPE_CHECKING:
     from recsys.methods.method import Method
@@ -104,12 +104,21 @@ def answer(question: str, metavar: str, help: str) -> Any:
     return option((), ANSWER, Group.DATA, help, flag=flag, metavar=metavar, many=True, of_data=True)
 
 
-def control(declared: Any, group: Group, **more: Any) -> Any:
-    """Makes a `slider` or a `choice` an option of the Study."""
+def slider_option(group: Group, *numbers: float, of_data: bool = False, **more: Any) -> Any:
+    """Declares an option that is a number. The other arguments are those of `slider`."""
+    return _control(slider(*numbers, **more), group, of_data)
+
+
+def choice_option(group: Group, default: str, options: dict[str, str], **more: Any) -> Any:
+    """Declares an option that is one of a few. The other arguments are those of `choice`."""
+    return _control(choice(default, options, **more), group)
+
+
+def _control(declared: Any, group: Group, of_data: bool = False) -> Any:
     param: Param = declared.metadata["param"]
     metavar = "|".join(param.options) or "N"
     about = f"{param.label}. {param.help} (default: {param.default})"
-    own = Option(Kind(param.check, metavar=metavar), group, about, **more)
+    own = Option(Kind(param.check, metavar=metavar), group, about, of_data=of_data)
     return field(default=param.default, metadata={"param": param, "option": own})
 
 
@@ -177,8 +186,8 @@ def _spell_pin(method: Method) -> str:
 
 
 def one_of(options: Iterable[str]) -> Kind:
-    choice = Param("", "", "", options=dict.fromkeys(options, ""))
-    return Kind(choice.check, metavar="|".join(choice.options))
+    param = Param("", "", "", options=dict.fromkeys(options, ""))
+    return Kind(param.check, metavar="|".join(param.options))
 
 
 TEXT = Kind(_read_text)

@@ -91,6 +91,11 @@ class Study(Declared):
     def names_in(cls, *groups: Group) -> list[str]:
         return [name for name, declared in cls.options().items() if declared.group in groups]
 
+    @classmethod
+    def names_of_data(cls) -> list[str]:
+        """Names the options that belong to one file of plays."""
+        return [name for name, declared in cls.options().items() if declared.of_data]
+
     def values_in(self, *groups: Group) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self.names_in(*groups)}
 
@@ -200,8 +205,7 @@ class Study(Declared):
                 known = ", ".join(self.options())
                 raise SonglabError(f"There is no option '{name}'. Choose from: {known}.")
         if "plays" in options and not self.has_plays(options["plays"]):
-            bound = (name for name, declared in self.options().items() if declared.of_data)
-            options = {name: getattr(Study, name) for name in bound} | options
+            options = {name: getattr(Study, name) for name in self.names_of_data()} | options
         if options.get("test") or options.get("split_by") in RANDOM:
             options = {name: getattr(Study, name) for name in self.values_of_time} | options
         if "holdout" in options:

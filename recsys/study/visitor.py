@@ -21,7 +21,9 @@ def admit(study: Study, values: Mapping[str, Any], start: Study) -> tuple[Study,
     """Returns the Study with the values that are allowed, and what was wrong with the others."""
     options, rest = Study.options(), dict(values)
     lists = {"lists": rest.pop("lists")} if "lists" in rest else {}
-    data = {name: rest.pop(name) for name in values if name in rest and _is_of_data(name)}
+    data = {
+        name: rest.pop(name) for name in values if name in rest and name in Study.names_of_data()
+    }
     offered = _on_offer(study, start)
     problems: list[str] = []
     for step in (data, *({name: value} for name, value in rest.items()), lists):
@@ -37,10 +39,6 @@ def admit(study: Study, values: Mapping[str, Any], start: Study) -> tuple[Study,
         except SonglabError as error:
             problems.append(error.problem)
     return study, problems
-
-
-def _is_of_data(name: str) -> bool:
-    return name in Study.options() and Study.options()[name].of_data
 
 
 def _on_offer(study: Study, start: Study) -> dict[str, str | File]:

@@ -123,12 +123,9 @@ def _columns(preview: Preview, layout: Layout, answered: Answered, key: str) -> 
         # Only what says something is kept, so that a link stays short.
         said = [r for r in roles if chosen[r] != NONE or r in (*layout.roles, "user", "plays")]
         meanings = {own: st.session_state[f"event-{own}-{key}"] or "" for own in events}
-        answered(
-            {
-                "columns": [spell_answer("columns", target, role, chosen[role]) for role in said],
-                "events": [spell_answer("events", target, *pair) for pair in meanings.items()],
-            }
-        )
+        columns = [spell_answer("columns", target, role, chosen[role]) for role in said]
+        kinds = [spell_answer("events", target, *pair) for pair in meanings.items()]
+        answered({"columns": columns, "events": kinds})
 
     with st.form(f"columns-{key}", border=False):
         with st.container(horizontal=True):

@@ -72,18 +72,8 @@ def _genres(tab: Tab, catalogue: Catalogue) -> None:
     for name, label in GENRES.items():
         chosen = list(getattr(tab.study, name))
         if offered := sorted({*known, *chosen}):
-            bound(
-                st.multiselect,
-                label,
-                offered,
-                key=f"rules.{name}",
-                value=chosen,
-                on_change=partial(_set, tab, name),
-            )
-
-
-def _set(tab: Tab, name: str, value: object) -> None:
-    tab.change({name: value})
+            keep = partial(tab.set_option, name)
+            bound(st.multiselect, label, offered, key=f"rules.{name}", value=chosen, on_change=keep)
 
 
 def _file(page: Page, role: str) -> None:
@@ -96,7 +86,7 @@ def _file(page: Page, role: str) -> None:
 
     if file := getattr(tab.study, role):
         show("note", f"{FILES[role]}: {sources.name_of(file)}")
-        button("Remove", _set, tab, role, None, key=f"remove-{role}", type="tertiary")
+        button("Remove", tab.set_option, role, None, key=f"remove-{role}", type="tertiary")
     else:
         about = "An ID per line, or a table with columns of song, artist or title."
         uploader(FILES[role], f"{role}_file", take, help=about, max_upload_size=50)

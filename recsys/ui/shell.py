@@ -19,7 +19,7 @@ from recsys.ui import server, sidebar
 from recsys.ui.page import Page
 from recsys.ui.tab import Tab
 from recsys.ui.waiting import JOBS, NotReadyError
-from recsys.ui.widgets import bound, show
+from recsys.ui.widgets import segments, show
 from recsys.words import count
 
 ICON = '<svg viewBox="0 0 100 100"><text y="88" font-size="88">&#x1F3A7;</text></svg>'
@@ -159,8 +159,7 @@ def sections(current: Page, titles: dict[str, str]) -> str:
     """Draws a row of views, of which only the chosen one is computed, and returns its key."""
     tab = current.tab
     chosen = tab.view.section if tab.view.section in titles else next(iter(titles))
-    bound(
-        st.segmented_control,
+    segments(
         "View",
         titles,
         key=f"view-{st.session_state.page}",
@@ -168,6 +167,5 @@ def sections(current: Page, titles: dict[str, str]) -> str:
         on_change=lambda key: tab.look(section=key),
         required=True,
         wrap=True,
-        label_visibility="collapsed",
     )
     return chosen

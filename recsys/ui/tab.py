@@ -64,12 +64,14 @@ class Tab:
             values = {**Study().values_in(Group.FILTERS, Group.RULES), **earlier, **values}
         self.choose(self.study.with_values(values))
 
+    def set_option(self, name: str, value: object) -> None:
+        self.change({name: value})
+
     def return_to(self, query: link.Query) -> None:
         """Follows Back or Forward. An upload is in no link, and so stays as it is."""
         start, view = self.start, self.view
         if is_upload := query.get("data") == ["upload"]:
-            own = [name for name, option in Study.options().items() if option.of_data]
-            start = start.with_values({name: getattr(self.study, name) for name in own})
+            start = start.with_values({n: getattr(self.study, n) for n in Study.names_of_data()})
             query = query | {"data": [""]}
         uploads = {
             n: own for n in sources.SONG_SETS if isinstance(own := getattr(self.study, n), File)

@@ -132,6 +132,11 @@ def bound(
     return value
 
 
+def segments(label: str, options: Options, **look: Any) -> None:
+    """Draws a bound row of buttons to choose from. Its label is for screen readers alone."""
+    bound(st.segmented_control, label, options, label_visibility="collapsed", **look)
+
+
 def _is_same(shown: object, value: object) -> bool:
     """Compares two values, ignoring the order in which pills were clicked."""
     if isinstance(shown, list) and isinstance(value, list):

@@ -16,7 +16,7 @@ from recsys.ui.data import download
 from recsys.ui.page import Page
 from recsys.ui.scripts import clickable
 from recsys.ui.tab import Tab
-from recsys.ui.widgets import bound, button, show, uploader
+from recsys.ui.widgets import bound, button, segments, show, uploader
 
 ORIGINS = {
     "given": "Opened at start",
@@ -52,16 +52,7 @@ def origin(page: Page) -> None:
             tab.open({})
         tab.look(section=name)
 
-    bound(
-        st.segmented_control,
-        "Data",
-        origins,
-        key="origin",
-        value=chosen,
-        on_change=choose,
-        required=True,
-        label_visibility="collapsed",
-    )
+    segments("Data", origins, key="origin", value=chosen, on_change=choose, required=True)
     with st.container():
         if chosen == "folder":
             _from_folder(tab)

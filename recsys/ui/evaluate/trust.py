@@ -10,7 +10,7 @@ from recsys.present import charts, findings, time_charts
 from recsys.ui.page import Page
 from recsys.ui.plot import chart
 from recsys.ui.state import EvaluateState
-from recsys.ui.widgets import bound, button, remembered, select, show, table
+from recsys.ui.widgets import button, remembered, segments, select, show, table
 from recsys.words import listing
 
 WINDOWS = (3, 5, 8)
@@ -81,14 +81,12 @@ def over_time(page: Page, evaluation: Evaluation) -> None:
     about = "The held-out time is divided. At each cut, the methods learn anew from all before it."
     show("heading", "Does it win every time?", about)
     wanted = tab.study.windows
-    bound(
-        st.segmented_control,
+    segments(
         "Cuts",
         sorted({*WINDOWS, wanted} - {1}),
         key="windows",
         value=wanted if wanted > 1 else None,
         on_change=lambda number: tab.change({"windows": number or 1}),
-        label_visibility="collapsed",
         format_func="{} cuts".format,
     )
     lineup = [c for c in evaluation.contenders if series.can_backtest(c.method)]

@@ -101,9 +101,8 @@ def _changes(page: Page, before: str, after: str) -> None:
 
 
 def _rerun(tab: Tab, name: str) -> None:
-    options = Study.options()
     values = saved.load_run(name).lasting_values()
-    values = {n: v for n, v in values.items() if n not in options or not options[n].of_data}
+    values = {n: v for n, v in values.items() if n not in Study.names_of_data()}
     study, problems = visitor.admit(tab.study, values, tab.start)
     tab.choose(study)
     tab.errors += [f"Part of the run was not taken over. {problem}" for problem in problems]
