@@ -1,4 +1,4 @@
-"""Writing files so that a crash or a full disk never damages what was there."""
+"""Writes files so that a crash or a full disk never damages what was there."""
 
 import os
 import re

@@ -1,4 +1,4 @@
-"""Results that outlive the process: plain arrays in .npz files, never pickles.
+"""Caches results on disk, as plain arrays in .npz files and never as pickles.
 
 The cache only saves time. An entry that is missing, damaged or cannot be written is worked around.
 """

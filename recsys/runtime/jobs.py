@@ -1,4 +1,4 @@
-"""Tasks in the background. Equal requests share one job, which stops when nobody waits for it."""
+"""Runs tasks in the background. Equal requests share a job, which stops once nobody wants it."""
 
 import contextlib
 import logging

@@ -1,4 +1,4 @@
-"""Cache keys, derived from values. Nobody writes one by hand, so nobody can leave an input out."""
+"""Derives cache keys from values. None is written by hand, so none can leave an input out."""
 
 from collections.abc import Hashable, Mapping
 from dataclasses import fields, is_dataclass

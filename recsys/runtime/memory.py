@@ -1,4 +1,4 @@
-"""Results in memory, bounded in bytes."""
+"""Caches results in memory, up to a budget in bytes."""
 
 import contextlib
 import os

@@ -1,4 +1,4 @@
-"""Reporting how far some work has come, which is also how it is cancelled."""
+"""Defines the callback through which work reports its progress, and can be cancelled."""
 
 import threading
 from collections.abc import Callable, Iterator

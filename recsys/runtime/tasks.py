@@ -1,4 +1,4 @@
-"""Slow work as a value, and the store that runs it and keeps its result."""
+"""Defines `Task`, a slow call as a value, and `Store`, which runs it and keeps its result."""
 
 import inspect
 from collections.abc import Callable, Hashable, Sequence
@@ -66,7 +66,7 @@ class Store:
     disk: Disk | None = None
     scope: str = SHARED
     cluster: Cluster | None = None
-    """The cluster that takes trials, windows and seeds."""
+    """If there is one, it runs tuning trials, backtest windows and repeats over seeds."""
     watch: Callable[[str], AbstractContextManager[Progress]] = _unwatched
     """Shows a task's progress under its label, where the caller does not ask for that itself."""
 
@@ -94,7 +94,7 @@ class Store:
 
 @dataclass(frozen=True)
 class Work:
-    """What a running task has at hand: it reports its progress, and runs further tasks."""
+    """Lets a running task report its progress and run further tasks."""
 
     store: Store
     task: Task[Any]

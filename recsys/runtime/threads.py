@@ -1,4 +1,4 @@
-"""Using the machine: work in blocks, on threads."""
+"""Divides work into blocks and runs them on threads, and measures the free cores and memory."""
 
 import os
 import threading

@@ -1,4 +1,4 @@
-"""A Study as a command line. Like `study.py`, this imports nothing heavy until a Study is made."""
+"""Turns a Study into a command line and back. Nothing heavy is imported until a Study is made."""
 
 import shlex
 import sys

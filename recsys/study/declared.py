@@ -1,4 +1,4 @@
-"""The options of a Study.
+"""Declares the options of a Study.
 
 An option is declared here and nowhere else. Its flag, its place in the settings file and in a
 link and its slider all follow from the declaration.

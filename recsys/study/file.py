@@ -1,4 +1,4 @@
-"""A Study as a settings file.
+"""Writes a Study as a settings file, and reads one back.
 
 Version 1 has a table of parameters per method. Version 2 adds the tables `study`, with every
 option, and `rules`.

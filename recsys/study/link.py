@@ -1,4 +1,4 @@
-"""A Study, and what a tab shows of it, as a link.
+"""Turns a Study, and what a tab shows of it, into a link and back.
 
 A link holds all that differs from the defaults or from what the app was started with. Version 2
 says `v=2`. A link that does not is of version 1, which spells columns and pins otherwise,
@@ -30,7 +30,7 @@ Query = dict[str, list[str]]
 
 
 class View(Configurable):
-    """What is looked at, as opposed to what is computed."""
+    """Holds what a tab is looking at, whereas the Study holds what is computed."""
 
     n: int = slider(
         20,

@@ -1,4 +1,4 @@
-"""The kinds of option that a Study has, and how each is read and spelled.
+"""Defines the kinds of option that a Study has, and how each is read and spelled.
 
 This module and `study.py` import nothing heavy, so that `songlab --help` is quick.
 """

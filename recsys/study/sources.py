@@ -1,4 +1,4 @@
-"""A Study's files: what they are called, where they come from, and whether they have changed."""
+"""Tells what a Study's files are called, where they come from, and whether they have changed."""
 
 import os
 from collections.abc import Hashable

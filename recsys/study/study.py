@@ -1,4 +1,4 @@
-"""The Study: all that a result depends on. `declared.py` has its options."""
+"""Defines `Study`, which holds all that a result depends on. `declared.py` has its options."""
 
 from __future__ import annotations
 

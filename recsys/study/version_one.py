@@ -1,4 +1,4 @@
-"""What a settings file or a link of version 1 meant where it said nothing."""
+"""Keeps the defaults that a settings file or a link of version 1 relied on."""
 
 from recsys.params import Value
 

@@ -1,4 +1,4 @@
-"""What a visitor's link or settings file may ask of the app.
+"""Limits what a visitor's link or settings file may ask of the app.
 
 A visitor chooses among the files on offer and can never name another. The sliders' ranges bind
 them, except where the app was started with a value beyond.

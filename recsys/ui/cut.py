@@ -1,4 +1,4 @@
-"""Choosing how data is split, and where a log is cut."""
+"""Lets the visitor choose how the data is split, and where a log is cut."""
 
 from functools import partial
 

@@ -1,4 +1,4 @@
-"""The parts of the Explore page."""
+"""Draws Explore's views of similar songs, similar listeners and taste groups."""
 
 from collections.abc import Mapping
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""What every part of a page gets: the tab, the one Run of its Study, and ways to wait for it."""
+"""Defines `Page`, which gives a page's parts the tab, its Run, and ways to wait for results."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -25,7 +25,7 @@ LARGE_SAMPLE = 10_000
 
 
 class Page(Waiter):
-    """A tab during one run of a page's script.
+    """Stands for a tab during one run of a page's script.
 
     `prepare` waits for the data, the split, the rules and any lists. Once `require_run` has passed,
     `run` has them all at hand. Parts that can do without look at `data` and `split`.

@@ -1,4 +1,4 @@
-"""Choosing a listener: by ID, prefix or row number, at random, or from a table."""
+"""Lets the visitor choose a listener: by ID, prefix or row number, at random, or from a table."""
 
 import secrets
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""A chart on a page."""
+"""Shows a chart on a page, with buttons that download it."""
 
 from collections.abc import Callable, Mapping
 from functools import partial

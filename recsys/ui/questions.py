@@ -1,4 +1,4 @@
-"""A file as it was understood, with a way to say otherwise."""
+"""Shows how a file was understood, and lets the visitor correct that."""
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial

@@ -1,4 +1,4 @@
-"""Explore's radio: every method's list, started from a song or a few."""
+"""Draws Explore's radio, which starts every method's list from a song or a few."""
 
 from collections.abc import Callable, Mapping
 

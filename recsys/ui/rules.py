@@ -1,4 +1,4 @@
-"""The sidebar's panel of rules."""
+"""Draws the sidebar's panel of rules for the lists."""
 
 from functools import partial
 from typing import Any

@@ -1,4 +1,4 @@
-"""The parts of the Scores page."""
+"""Draws the Scores page, which sets held-out songs' scores against random songs'."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""The little that has to run in the browser. Its code is in the templates."""
+"""Wraps the few scripts that have to run in the browser. Their code is in the templates."""
 
 from collections.abc import Callable, Mapping
 from typing import Any

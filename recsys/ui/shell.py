@@ -1,4 +1,4 @@
-"""What every page shares: navigation, the sidebar, the URL, and the wait for jobs."""
+"""Runs what every page shares: navigation, the sidebar, the URL, and the wait for jobs."""
 
 import runpy
 import threading

@@ -1,4 +1,4 @@
-"""The controls that every page shares."""
+"""Draws the sidebar, which has the controls that every page shares."""
 
 from functools import partial
 from typing import Any

@@ -1,4 +1,4 @@
-"""What the pages remember about the current data, through `Tab.state`.
+"""Declares what the pages remember about the current data, through `Tab.state`.
 
 A field that is None leaves its widget at the default.
 """
@@ -19,11 +19,11 @@ from recsys.study.declared import FileName
 
 @dataclass(frozen=True)
 class Seen:
-    """A list as it was last shown, and the list before the change that led to it."""
+    """Keeps a list as it was last shown, and the one before it, so that changes can be marked."""
 
     listener: str
     cause: Hashable
-    """The key of all that the list depends on."""
+    """This key covers all that the list depends on, so it differs after any change."""
     column: Column
     before: Column | None
 
@@ -61,7 +61,7 @@ class Upload:
 
 @dataclass(frozen=True)
 class Matched:
-    """How much of an uploaded history was found."""
+    """Tells how much of an uploaded history was found in the training data."""
 
     sentence: str
     missing: pd.DataFrame
@@ -80,12 +80,12 @@ class PickerState:
 @dataclass(slots=True)
 class CompareState:
     edits: dict[str, int] | None = None
-    """Plays by song id that stand in place of the listener's history."""
+    """These plays, by song id, stand in place of the listener's history."""
     seen: dict[str, Seen] = field(default_factory=dict)
     why: tuple[str, str] | None = None
     """The method and the song that are being explained."""
     reason: str = ""
-    """Why another page has led to this listener."""
+    """This sentence says why another page has sent the visitor to this listener."""
     what_if: bool = False
     whole_history: bool = False
     query: str = ""
@@ -97,7 +97,7 @@ class CompareState:
 @dataclass(slots=True)
 class EvaluateState:
     bars: dict[str, Estimate] = field(default_factory=dict)
-    """Each method's last MAP, to show while the next is on its way."""
+    """Each method's last MAP is kept, to be shown while a new one is computed."""
     first: str | None = None
     second: str | None = None
     group: str | None = None

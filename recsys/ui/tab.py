@@ -1,4 +1,4 @@
-"""What one browser tab has chosen. Widgets show this state; they do not own it."""
+"""Holds what one browser tab has chosen. Widgets show this state; they do not own it."""
 
 import weakref
 from collections.abc import Hashable, Iterable, Mapping, Sequence
@@ -34,7 +34,7 @@ class Tab:
         self.answers: dict[tuple[object, ...], dict[str, Any]] = {}
         """The answers that were given about earlier plays, by their files."""
         self.made_for: dict[FileName, Hashable] = {}
-        """The training plays that each file of lists made elsewhere was given for."""
+        """This maps each file of outside lists to the key of the training plays it was made for."""
         self.search: Task[bool] | None = None
         """The running auto-tune, which goes on while the visitor is on other pages."""
         self.errors = _ignored(problems)
@@ -56,7 +56,10 @@ class Tab:
         return sources.origin_of(self.study, self.start)
 
     def change(self, values: Mapping[str, object]) -> None:
-        """Sets options. Other plays get their old answers, and no filters or songs of rules."""
+        """Sets options. A change of plays recalls the answers about them, and clears filters.
+
+        It also clears the rules that name genres or files of songs.
+        """
         if "plays" in values and not self.study.has_plays(values["plays"]):
             if self.origin != "upload" or self.study.has_plays(self.uploads.get("plays")):
                 self.answers[self.study.plays] = {q: getattr(self.study, q) for q in QUESTIONS}

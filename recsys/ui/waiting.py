@@ -1,4 +1,4 @@
-"""Waiting for background jobs, during one run of a page's script."""
+"""Lets one run of a page's script start background jobs and wait for their results."""
 
 import time
 from collections.abc import Hashable, Iterable, Mapping

@@ -1,4 +1,4 @@
-"""Controls that show a tab's state, and the only ways in which text reaches a page.
+"""Draws the controls that show a tab's state, and is the only way for text to reach a page.
 
 Most of Streamlit's elements read their text as Markdown, so none of them is given a name, an id or
 a message. Such text goes through the HTML templates, a selectbox or a dataframe.

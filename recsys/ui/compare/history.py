@@ -1,4 +1,4 @@
-"""The listener's history on Compare, and what-if edits to it."""
+"""Shows the listener's history on Compare, and lets the visitor edit or replace it."""
 
 from collections.abc import Mapping, Sequence
 from functools import partial

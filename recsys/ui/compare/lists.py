@@ -1,4 +1,4 @@
-"""The lists side by side, why a song is in one, and where the held-out songs ranked."""
+"""Shows the lists side by side, why a song is in one, and where the held-out songs ranked."""
 
 from collections.abc import Mapping
 from dataclasses import replace

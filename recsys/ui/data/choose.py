@@ -1,4 +1,4 @@
-"""Choosing, downloading and uploading data."""
+"""Lets the visitor choose, download or upload data."""
 
 from collections.abc import Mapping
 from functools import partial

@@ -1,4 +1,4 @@
-"""How the data's files were understood."""
+"""Shows how the data's files were understood, and asks about what is unclear."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress

@@ -1,4 +1,4 @@
-"""The cards of the public data sets. A download belongs to the server, and outlives any tab."""
+"""Offers the public data sets. A download belongs to the server, and outlives any tab."""
 
 import threading
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Lists made elsewhere."""
+"""Hands out the split, and takes in lists that another tool has made from it."""
 
 from collections.abc import Mapping, Sequence
 from functools import partial

@@ -1,4 +1,4 @@
-"""What is loaded."""
+"""Describes the loaded data in figures and charts, and offers its filters."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""The answer, its context, and the metrics behind it."""
+"""Says which method wins, and shows the metrics behind that answer."""
 
 import numpy as np
 import pandas as pd

@@ -1,4 +1,4 @@
-"""What rules cost."""
+"""Shows how much accuracy the rules cost, and how much variety they bring."""
 
 from collections.abc import Mapping
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""How surely a method wins, and for whom."""
+"""Shows how surely a method wins, and for which listeners and songs."""
 
 import pandas as pd
 import streamlit as st

@@ -1,4 +1,4 @@
-"""What to ship, and the report that says so."""
+"""Advises which method to ship, and lets the visitor edit and download the report."""
 
 import secrets
 from dataclasses import replace
@@ -88,7 +88,7 @@ def brief(page: Page) -> None:
 
 
 def preview(page: Page) -> None:
-    """Shows the report. Its button only asks, so the file has all that was typed before."""
+    """Shows the report. A download waits for the next run, so it has all that was typed."""
     state = page.tab.state(ReportState)
     button(
         "Making the report…" if state.ticket else "Download the report",

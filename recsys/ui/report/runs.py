@@ -1,4 +1,4 @@
-"""Saving a run, and two saved runs side by side."""
+"""Saves a run, and compares two saved runs."""
 
 from dataclasses import replace
 

@@ -1,4 +1,4 @@
-"""Lists, the model and its tables, as downloads."""
+"""Offers the lists, the model and its tables as downloads."""
 
 import io
 

@@ -1,4 +1,4 @@
-"""Sliders, a list and sweeps. All that the page shows comes from splits of the training data."""
+"""Draws Tune's sliders, list and sweeps. All of them use splits of the training data alone."""
 
 import numpy as np
 import pandas as pd

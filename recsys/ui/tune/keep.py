@@ -1,4 +1,4 @@
-"""Keeping settings: pinned runs, and the settings file."""
+"""Lets the visitor keep settings, as pinned runs or in a settings file."""
 
 from functools import partial
 

@@ -1,4 +1,4 @@
-"""Searching for the best settings."""
+"""Starts, stops and shows the automatic search for a method's best settings."""
 
 import streamlit as st
 
