@@ -1,11 +1,10 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 VENV ?= .venv
-OLDEST := $(VENV)/oldest
 BIN := $(VENV)/bin
 QUICK := --numprocesses 2 --dist loadgroup -m "not slow"
 PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-.PHONY: run test test-slow test-oldest lint bench
+.PHONY: run test test-slow lint bench
 
 run: $(VENV)/.has-app  ## Open the app. Pass options as ARGS="plays.txt --port 8600".
 	$(BIN)/songlab $(ARGS)
@@ -15,9 +14,6 @@ test: $(VENV)/.has-test
 
 test-slow: $(VENV)/.has-test  ## In a browser, and on real data.
 	$(BIN)/python -m pytest -m slow $(ARGS)
-
-test-oldest: $(OLDEST)/.ready  ## The quick tests, with every dependency at its floor.
-	NUMBA_CACHE_DIR=$(OLDEST)/numba $(OLDEST)/bin/python -m pytest $(QUICK) $(ARGS)
 
 lint: $(VENV)/.has-dev
 	$(BIN)/ruff check .
@@ -37,12 +33,6 @@ $(BIN)/python:
 $(VENV)/.has-app: pyproject.toml constraints.txt | $(BIN)/python
 	$(PIP) --editable .
 	$(BIN)/python -c "import recsys.ranking; recsys.ranking.warm_up()"
-	touch $@
-
-$(OLDEST)/.ready: pyproject.toml
-	$(PYTHON) -m venv --clear $(OLDEST)
-	sed -nE 's/^    "([a-z0-9-]+)>=([0-9.]+).*/\1==\2/p' pyproject.toml > $(OLDEST)/floors.txt
-	$(OLDEST)/bin/python -m pip install --quiet --constraint $(OLDEST)/floors.txt --editable ".[test]"
 	touch $@
 
 $(VENV)/.has-%: $(VENV)/.has-app

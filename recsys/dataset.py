@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from recsys.data.interactions import Data, Interactions
+from recsys.data.interactions import Interactions
 from recsys.data.splitter import Splitter
 from recsys.dates import Date, day_and_time, to_seconds
 from recsys.errors import SonglabError, expect
@@ -29,8 +29,8 @@ class Dataset(Interactions):
         until: Date | None = None,
         target: str | None = None,
         repeats_only: bool = False,
-        test: "Dataset | None" = None,
-    ) -> "Split":
+        test: Dataset | None = None,
+    ) -> Split:
         """Hides a share, `holdout`, of the data from the methods.
 
         by: "time" hides the last plays, "user" some of each user's songs, and "row" some of all
@@ -56,7 +56,7 @@ class Dataset(Interactions):
         )
         return self.split_by(rule, test)
 
-    def split_by(self, rule: Splitter, test: "Dataset | None" = None) -> "Split":
+    def split_by(self, rule: Splitter, test: Dataset | None = None) -> Split:
         """Does what `split` does, with its arguments in one rule."""
         if test is not None:
             asked = from_file.ask(self, test, rule)
@@ -77,7 +77,7 @@ class Dataset(Interactions):
         questions = replace(asked, train=train, test=held_out, notes=notes)
         return Split(self, rule, questions, has_test_file=test is not None)
 
-    def inner_split(self, share: float, number: int, seed: int) -> "Split":
+    def inner_split(self, share: float, number: int, seed: int) -> Split:
         """Splits training data by the rule that made it. By time, each number is a step back."""
         rule = replace(self.splitter, share=share, seed=seed, cut=None, until=None)
         if not (self.events and self.has_times and self.splitter.goes_by_time(True)):
@@ -88,7 +88,7 @@ class Dataset(Interactions):
         return self.split_by(rule)
 
 
-def _without_hints(data: Data) -> Data:
+def _without_hints[Data: Interactions](data: Data) -> Data:
     """Drops the notes and the order of the file's rows, which both tell of held-out plays."""
     skips = data.skips and _without_hints(data.skips)
     return replace(data, notes=(), first_seen=np.arange(len(data.users)), skips=skips)
@@ -144,7 +144,7 @@ class Split:
             raise SonglabError("A backtest needs a split by time, and so a log with times.")
         return by_time.windows(self.whole, self.rule, self.cut, number)
 
-    def for_radio(self, seed: int) -> "Split":
+    def for_radio(self, seed: int) -> Split:
         """Returns the same training data, with the steps after the cut as its questions."""
         if self.cut is None:
             raise SonglabError("Radio is measured on a log with times, cut by time.")

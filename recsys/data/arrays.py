@@ -1,7 +1,7 @@
 """Small operations on text columns and sparse rows that the whole package shares."""
 
 from collections.abc import Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,13 +11,9 @@ from scipy.sparse import csr_matrix
 
 from recsys.errors import wrong_kind
 
-Texts: TypeAlias = pd.Index | pd.Series | pa.Array | pa.ChunkedArray | Sequence[str]
+type Texts = pd.Index | pd.Series | pa.Array | pa.ChunkedArray | Sequence[str]
 
-if pd.__version__.startswith("2.2."):
-    TEXT = pd.StringDtype("pyarrow_numpy")
-else:
-    TEXT = pd.StringDtype("pyarrow", na_value=np.nan)
-"""Text held by Arrow: what pandas 3 calls "str"."""
+TEXT = pd.StringDtype("pyarrow", na_value=np.nan)
 
 
 def arrow(texts: Texts) -> pa.Array:

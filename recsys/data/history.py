@@ -1,11 +1,9 @@
 """Histories to score: training users as they are, edited ones, and newcomers."""
 
-from __future__ import annotations
-
 import warnings
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -19,7 +17,7 @@ from recsys.data.search import match_names
 from recsys.errors import SonglabError, wrong_kind
 from recsys.words import count
 
-History: TypeAlias = Mapping[Any, int] | Iterable[Id] | pd.DataFrame | Interactions
+type History = Mapping[Any, int] | Iterable[Id] | pd.DataFrame | Interactions
 """Plays per song id, song ids alone, a table of song and plays, or one person's loaded history."""
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -29,7 +29,6 @@ from recsys.dates import iso_time
 from recsys.errors import SonglabError, whole_number
 
 Id = str | int
-Data = TypeVar("Data", bound="Interactions")
 MAX_COUNT = 2**31 - 1
 """The most plays of one song by one user."""
 
@@ -52,13 +51,13 @@ class Interactions:
     made_up: bool = False
     events: Events | None = None
     """When the plays were, if that is known."""
-    skips: "Interactions | None" = None
+    skips: Interactions | None = None
     """The skips and dislikes, counted like plays. Such a song is not offered as new."""
     columns: tuple[tuple[str, str, str], ...] = ()
     """Each entry names a file, one of its columns, and what that column was taken for."""
     splitter: Splitter = field(default_factory=Splitter)
     """The rule by which validation and the blend split this data further."""
-    unfiltered: "Interactions | None" = None
+    unfiltered: Interactions | None = None
     minimums: tuple[int, ...] = ()
     """The arguments of `filter`. A split by time filters anew, so later plays have no say."""
 
@@ -295,7 +294,7 @@ class Interactions:
             first_seen=self.first_seen[users],
         )
 
-    def without_users_lost(self, before: "Interactions", after: "Interactions") -> Self:
+    def without_users_lost(self, before: Interactions, after: Interactions) -> Self:
         """Drops the users whom a filter has removed from other data."""
         if after is before:
             return self
@@ -314,7 +313,7 @@ class Interactions:
             minimums=(),
         )
 
-    def shared_with(self, other: "Interactions") -> np.ndarray:
+    def shared_with(self, other: Interactions) -> np.ndarray:
         """Flags the user-song pairs that the other data has too."""
         users = positions(self.users, other.users)[row_of_entries(self.plays)]
         return contains(other.plays, users, positions(self.songs, other.songs)[self.plays.indices])

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -27,8 +27,6 @@ from recsys.runtime.tasks import Store, Work, task
 from recsys.splits import radio
 from recsys.study.study import Study
 from recsys.words import count
-
-T = TypeVar("T")
 
 USUAL_DEPTHS = (1, 2, 5, 10, 20, 50, 100, 200, 500)
 AP_BANDS = (0, 0.01, 0.05, 0.2, 0.5, 1)
@@ -102,7 +100,7 @@ class Evaluation:
     def label(self, name: str) -> str:
         return self.contender(name).label
 
-    def remembered(self, make: Callable[[Self], T]) -> T:
+    def remembered[T](self, make: Callable[[Self], T]) -> T:
         """Returns one of its tables, such as `Evaluation.summary`, which is computed only once."""
         return self.store.run(_table(self, make))
 
@@ -327,7 +325,7 @@ Comparison = Evaluation
 
 
 @task("Summing up")
-def _table(work: Work, evaluation: Evaluation, make: Callable[[Any], T]) -> T:
+def _table[T](work: Work, evaluation: Evaluation, make: Callable[[Any], T]) -> T:
     return make(evaluation)
 
 

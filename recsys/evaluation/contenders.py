@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
 
 from recsys.dataset import Split
 from recsys.errors import wrong_kind
@@ -13,7 +12,7 @@ from recsys.methods.trending import Trending
 
 SPARE_COLOURS = ("#a3a017", "#9c6b4e", "#5d7f9c", "#b8496f", "#6d9b3c")
 
-Methods: TypeAlias = Method | Iterable[Method] | Mapping[str, Method]
+type Methods = Method | Iterable[Method] | Mapping[str, Method]
 """One method, several, or several under names of the caller's choice."""
 
 

@@ -84,7 +84,7 @@ class Answers:
         prefix = "" if self.target == PLAYS else f"{self.target}:"
         return f"{QUESTIONS[question]} {prefix}{example}"
 
-    def over(self, other: "Answers") -> Self:
+    def over(self, other: Answers) -> Self:
         """With another file's answers wherever these have none."""
         return replace(self, **{q: getattr(self, q) or getattr(other, q) for q in QUESTIONS})
 

@@ -26,7 +26,7 @@ class Coded:
     """Text without stray spaces, or whole numbers if the column holds nothing else."""
 
     @classmethod
-    def of(cls, column: pa.Array) -> "Coded":
+    def of(cls, column: pa.Array) -> Coded:
         coded = pc.dictionary_encode(column, "encode")
         values = whole_if_possible(coded.dictionary)
         if coded.null_count:  # In a column that came coded, they have no value of their own.
@@ -36,14 +36,14 @@ class Coded:
         return cls(coded.indices.cast(pa.int32()).fill_null(len(values) - 1).to_numpy(), values)
 
     @classmethod
-    def unless_unique(cls, column: pa.Array) -> "Coded":
+    def unless_unique(cls, column: pa.Array) -> Coded:
         """For values that seldom repeat: unless they come coded, each row is its own code."""
         if pa.types.is_dictionary(column.type):
             return cls.of(column)
         return cls(np.arange(len(column)), pc.utf8_trim_whitespace(as_text(column)))
 
     @classmethod
-    def constant(cls, text: str, rows: int) -> "Coded":
+    def constant(cls, text: str, rows: int) -> Coded:
         return cls(np.zeros(rows, dtype=np.int32), arrow([text]))
 
     @property
@@ -55,7 +55,7 @@ class Coded:
             return np.zeros(len(self.codes), dtype=bool)
         return same[self.codes]
 
-    def sorted(self, rows: np.ndarray | slice) -> "Coded":
+    def sorted(self, rows: np.ndarray | slice) -> Coded:
         """Only these rows, coded by their values' order as text, with each value once."""
         codes, texts = self.codes[rows], self.texts
         used = np.zeros(len(texts), dtype=bool)

@@ -76,7 +76,7 @@ def _with_units(part: Part) -> Iterator[bytes]:
             yield pc.replace_substring(pa.array([block], pa.large_binary()), SEP, UNIT)[0].as_py()
 
 
-def _reader_for(text: Text, lines: list[str]) -> "_Reader":
+def _reader_for(text: Text, lines: list[str]) -> _Reader:
     filled = [line.strip(" \r\n") + "\n" for line in lines if line.strip()]
     cover = {mark: sum(mark in line for line in filled) for mark in SEPARATORS}
     likely = [mark for mark in SEPARATORS if cover[mark] == max(cover.values()) >= len(filled) / 2]
@@ -108,7 +108,7 @@ class _Reader:
         quoting: Any = csv.QUOTE_MINIMAL if self.is_quoted else csv.QUOTE_NONE
         return csv.reader(lines, delimiter=self.separator, quoting=quoting, **options)
 
-    def records(self, **options: Any) -> Generator[tuple[int, list[str]], None, None]:
+    def records(self, **options: Any) -> Generator[tuple[int, list[str]]]:
         """Each row with the line that it starts on."""
         with self.text.lines() as lines:
             rows, line = self._parsed(lines, **options), 1
@@ -129,7 +129,7 @@ class _Reader:
             return error
         return None
 
-    def without_padding(self) -> "_Reader":
+    def without_padding(self) -> _Reader:
         """Arrow knows neither runs of spaces as a separator, nor a space before a quote."""
 
         def rewritten() -> Iterator[bytes]:

@@ -26,7 +26,7 @@ def _arrow_table(frame: pd.DataFrame) -> pa.Table:
 def _arrow_column(column: pd.Series) -> pa.Array:
     try:
         return pa.array(column, from_pandas=True)
-    except (pa.ArrowInvalid, TypeError):  # Arrow takes no sparse column, nor text among numbers.
+    except pa.ArrowInvalid, TypeError:  # Arrow takes no sparse column, nor text among numbers.
         return pa.array(column.astype(object).map(str, na_action="ignore"), from_pandas=True)
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from itertools import islice
 from numbers import Real
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -38,8 +38,8 @@ PREVIEWED_FILES = 20
 READING_SHARE = 0.7
 """Of the progress. Counting takes the rest."""
 
-Matrix: TypeAlias = spmatrix | sparray
-Answer: TypeAlias = str | Sequence[str] | None
+type Matrix = spmatrix | sparray
+type Answer = str | Sequence[str] | None
 
 
 def load(

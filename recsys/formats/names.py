@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from recsys.data.arrays import arrow, first_places, index, positions
 from recsys.data.catalogue import DOUBTFUL
-from recsys.data.interactions import Data, Interactions
+from recsys.data.interactions import Interactions
 from recsys.dataset import Dataset
 from recsys.errors import SonglabError
 from recsys.formats.answers import Guidance
@@ -71,7 +71,7 @@ class Names:
         columns, notes = (*data.columns, *self.uses), (*named.notes, *self.notes)
         return replace(named, skips=skips, columns=columns, notes=notes)
 
-    def _attach(self, data: Data) -> Data:
+    def _attach[Data: Interactions](self, data: Data) -> Data:
         song_of_row = positions(self.columns["song"], data.songs)
         rows = np.flatnonzero(song_of_row >= 0)
         if not len(rows):

@@ -71,7 +71,9 @@ def to_dataset(log: Log, typed_ids: bool) -> Dataset:
 
     user_bits = users.codes.astype(np.int64) << SONG_BITS
     once_per_time = log.has_dates and log.first_clock_time < strays_from and not log.has("count")
-    found = tally(batches(), schema, once_per_time, log.may_spill and log.fates.sum() > SPILL_ROWS)
+    found = tally(
+        batches(), schema, once_per_time, log.may_spill and int(log.fates.sum()) > SPILL_ROWS
+    )
     if not fates[Fate.PLAY]:
         raise _empty(log, fates)
     if found.plays.max() > MAX_COUNT:

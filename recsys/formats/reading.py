@@ -86,7 +86,7 @@ class UnreadableError(SonglabError):
 def asking(preview: Preview) -> Iterator[None]:
     try:
         yield
-    except (EmptyError, UnreadableError):
+    except EmptyError, UnreadableError:
         raise
     except SonglabError as error:
         raise UnreadableError(error, preview) from error

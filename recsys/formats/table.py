@@ -74,7 +74,7 @@ def as_array(values: Any) -> pa.Array:
     """Typed if the values are of one type, and text otherwise."""
     try:
         array = pa.array(values, from_pandas=True)
-    except (pa.ArrowInvalid, pa.ArrowTypeError, pa.ArrowNotImplementedError, OverflowError):
+    except pa.ArrowInvalid, pa.ArrowTypeError, pa.ArrowNotImplementedError, OverflowError:
         array = pa.array(pd.Series(values).map(_written_out, na_action="ignore").astype(TEXT))
     return array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
 
@@ -108,6 +108,6 @@ def as_text(column: pa.Array) -> pa.Array:
         column = column.cast(pa.timestamp(column.type.unit)).cast(pa.timestamp("s"), safe=False)
     try:
         return whole_if_possible(column).cast(pa.large_string()).fill_null("")
-    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):  # Nested values, or bytes.
+    except pa.ArrowInvalid, pa.ArrowNotImplementedError:  # Nested values, or bytes.
         texts = ["" if value is None else str(value) for value in column.to_pylist()]
         return pa.array(texts, pa.large_string())

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain
-from typing import Any, TypeAlias
+from typing import Any
 
 import pandas as pd
 import pyarrow as pa
@@ -26,7 +26,7 @@ from recsys.formats.text import as_utf8
 from recsys.formats.unpack import File, Part, parts_of
 from recsys.runtime.threads import blocks
 
-Source: TypeAlias = str | os.PathLike[str] | File | pd.DataFrame | Any
+type Source = str | os.PathLike[str] | File | pd.DataFrame | Any
 """Or anything with an Arrow stream, such as a Polars frame or a query's result."""
 
 START_BYTES = 2**16

@@ -77,7 +77,7 @@ class Part:
         with self.open() as stream:
             return stream.read(size)
 
-    def made_into(self, blocks: Iterable[bytes], name: str = "") -> "Part":
+    def made_into(self, blocks: Iterable[bytes], name: str = "") -> Part:
         """What this one unpacks or converts to."""
         name, rest, held = name or self.name, self._within_limits(blocks), io.BytesIO()
         for block in rest:

@@ -1,7 +1,7 @@
 """The contract says what a method declares and which calls it writes."""
 
 from collections.abc import Mapping
-from typing import Any, ClassVar, Generic, NamedTuple, Protocol, Self, TypeVar
+from typing import Any, ClassVar, NamedTuple, Protocol, Self
 
 import numpy as np
 
@@ -41,11 +41,10 @@ class _ScoresPairs(Protocol):
     def pair_score(self, history: Histories, song: int) -> float: ...
 
 
-ModelT = TypeVar("ModelT", bound=_ScoresPairs)
 """This stands for `Model`, which holds a method and so cannot be imported here."""
 
 
-class BaseMethod(Generic[ModelT], Configurable):
+class BaseMethod[ModelT: _ScoresPairs](Configurable):
     """This is the part of a method that a fitted model calls. Methods extend `Method`."""
 
     name: ClassVar[str] = "method"

@@ -1,12 +1,10 @@
 """Defines `Model`, a fitted method that gives lists, explanations and similar songs."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import astuple, dataclass, field, replace
 from itertools import chain
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -28,8 +26,6 @@ from recsys.runtime.cluster import Cluster, expect_cluster
 from recsys.runtime.progress import Progress, silent
 from recsys.runtime.threads import blocks, in_parallel
 from recsys.splits.questions import Questions
-
-R = TypeVar("R")
 
 BLOCK_CELLS = 2**23
 """One block of users may hold at most this many scores or list places."""
@@ -329,7 +325,7 @@ class Model:
         except NotANumberError:
             raise NotANumberError(self.method.name) from None
 
-    def in_blocks(
+    def in_blocks[R](
         self,
         count: int,
         work: Callable[[slice], R],

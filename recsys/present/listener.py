@@ -62,7 +62,7 @@ class Column:
     """Why the list is missing or out of date."""
 
     @classmethod
-    def empty(cls, contender: Contender, status: str = "") -> "Column":
+    def empty(cls, contender: Contender, status: str = "") -> Column:
         return cls(contender.name, contender.label, contender.colour, status=status)
 
     @property
@@ -74,7 +74,7 @@ class Column:
         """Held-out songs that were found beyond the list's end."""
         return sum(rank > len(self.songs) for rank in self.ranks)
 
-    def since(self, before: Sequence[Song]) -> "Column":
+    def since(self, before: Sequence[Song]) -> Column:
         """With each song marked by how it moved from an earlier list."""
         was = {song.id: place for place, song in enumerate(before)}
         songs = [

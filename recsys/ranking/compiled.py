@@ -7,16 +7,14 @@ from inspect import getfile, ismodule
 from numbers import Number
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numpy as np
 from numba import njit
 from numba.extending import is_jitted
 
-F = TypeVar("F", bound=Callable[..., Any])
 
-
-def compiled(**options: Any) -> Callable[[F], F]:
+def compiled[F: Callable[..., Any]](**options: Any) -> Callable[[F], F]:
     """Returns a decorator that compiles a function and, if it can, keeps the code on disk."""
 
     def decorate(function: F) -> F:
@@ -24,7 +22,7 @@ def compiled(**options: Any) -> Callable[[F], F]:
             # numba names the cache's files after the function, and checks only its own source.
             function.__qualname__ += f"_{_fingerprint(function)}"
             dispatcher: Any = njit(nogil=True, cache=True, **options)(function)
-        except (RuntimeError, OSError):  # No folder is writable.
+        except RuntimeError, OSError:  # No folder is writable.
             return cast(F, njit(nogil=True, **options)(function))
 
         def save_if_there_is_room(*arguments: Any) -> None:

@@ -39,7 +39,7 @@ class Lists:
     def is_fill(self) -> np.ndarray:
         return self.present & (np.arange(self.songs.shape[1]) >= self.scored[:, None])
 
-    def head(self, n: int) -> "Lists":
+    def head(self, n: int) -> Lists:
         return Lists(
             self.songs[:, :n].copy(), self.scores[:, :n].copy(), np.minimum(self.scored, n)
         )
@@ -65,7 +65,7 @@ class Ranker:
 
     @staticmethod
     @lru_cache(maxsize=4)
-    def in_order(count: int) -> "Ranker":
+    def in_order(count: int) -> Ranker:
         """Returns a ranker whose ties go to the lower index."""
         return Ranker(np.arange(count))
 

@@ -1,7 +1,7 @@
 """Defines the forms in which a method hands over the scores of a block of users."""
 
 from dataclasses import dataclass, field, replace
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_matrix, issparse, sparray, spmatrix
@@ -81,7 +81,7 @@ class DenseProduct:
         return len(self.users), len(self.songs)
 
 
-Scores: TypeAlias = SparseProduct | DenseProduct | spmatrix | sparray | np.ndarray
+type Scores = SparseProduct | DenseProduct | spmatrix | sparray | np.ndarray
 """A plain sparse matrix ranks its entries above zero; a plain array ranks every song."""
 
 

@@ -90,7 +90,7 @@ class TileIndex:
     def nbytes(self) -> int:
         return size_of((self._tiles, self._parts.copy()))
 
-    def of_part(self, name: str) -> "TileIndex":
+    def of_part(self, name: str) -> TileIndex:
         """Returns a separate index for a built-in model that a method holds inside itself."""
         return self._parts.setdefault(name, TileIndex(is_fixed=True))
 

@@ -12,15 +12,12 @@ from collections.abc import Callable, Iterable, Iterator, Sized
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
 from itertools import islice
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 from weakref import WeakKeyDictionary
 
 from recsys.errors import SonglabError, expect
 from recsys.runtime.disk import code_version
 from recsys.runtime.progress import Progress, silent
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 Spread = Callable[[Callable[[Any, Progress], Any], Iterable[Any], Progress], Iterator[Any]]
 """A function of this type does some work on each item, and yields the results in order."""
@@ -36,7 +33,7 @@ OTHER_VERSION = (
 )
 
 
-def one_by_one(
+def one_by_one[T, R](
     work: Callable[[T, Progress], R], items: Iterable[T], progress: Progress
 ) -> Iterator[R]:
     """Yields the result of `work` for each item, computed in this process."""
@@ -69,13 +66,13 @@ class Cluster:
             raise missing
         try:
             self._client = Client(address, timeout=PATIENCE, set_as_default=False)
-        except (OSError, ValueError, RuntimeError):
+        except OSError, ValueError, RuntimeError:
             raise missing from None
         try:
             self._client.run_on_scheduler(_require_version, code_version())
             with suppress(OSError):  # A worker is just dying. Each task checks again.
                 self._client.run(_require_version, code_version())
-        except (ImportError, SonglabError):
+        except ImportError, SonglabError:
             self.close()
             raise SonglabError(OTHER_VERSION) from None
 
@@ -92,7 +89,7 @@ class Cluster:
         """Disconnects, after which the scheduler and the workers drop the data that was sent."""
         self._client.close()
 
-    def map(
+    def map[R, T](
         self,
         data: object,
         work: Callable[[T, Progress], R],

@@ -7,19 +7,17 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from recsys.errors import SonglabError
 from recsys.runtime.tasks import Store, Task
-
-T = TypeVar("T")
 
 
 class CancelledError(BaseException):
     """Raised from a progress callback. Not an `Exception`, so that no plug-in swallows it."""
 
 
-class Job(Generic[T]):
+class Job[T]:
     """A task that runs on a thread of its own. It ends with a `value` or an `error`."""
 
     def __init__(self, key: Hashable, label: str) -> None:
@@ -40,7 +38,7 @@ class Jobs:
         self._jobs: dict[Hashable, Job[Any]] = {}
         self._lock = threading.Condition()
 
-    def want(self, store: Store, task: Task[T], owner: Hashable, niceness: int = 5) -> Job[T]:
+    def want[T](self, store: Store, task: Task[T], owner: Hashable, niceness: int = 5) -> Job[T]:
         """Returns a task's job, which is started if need be. It holds its result while wanted."""
         key = (store.scope, task.key)
         with self._lock:
@@ -75,7 +73,7 @@ class Jobs:
             del self._jobs[job.key]
         return not job.owners
 
-    def _run(self, job: Job[T], store: Store, task: Task[T], niceness: int) -> None:
+    def _run[T](self, job: Job[T], store: Store, task: Task[T], niceness: int) -> None:
         if sys.platform == "linux":  # Where each thread has its own priority, let pages go first.
             with contextlib.suppress(OSError):
                 os.nice(niceness)

@@ -8,7 +8,7 @@ import threading
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from dataclasses import is_dataclass
-from typing import Any, TypeVar
+from typing import Any
 from weakref import WeakValueDictionary
 
 import pandas as pd
@@ -16,7 +16,6 @@ from scipy.sparse import csr_matrix
 
 from recsys.runtime.progress import Progress, silent, turn
 
-T = TypeVar("T")
 Key = tuple[str, Hashable]
 """A scope, and a key within it."""
 
@@ -67,7 +66,7 @@ class Memory:
             self._recent.move_to_end(key)
             return self._recent[key][0]
 
-    def get(self, key: Key, make: Callable[[Progress], T], progress: Progress = silent) -> T:
+    def get[T](self, key: Key, make: Callable[[Progress], T], progress: Progress = silent) -> T:
         """Returns the value, which is made at most once however many threads ask for it."""
         with self._lock:
             maker = self._makers.setdefault(key, threading.Semaphore())

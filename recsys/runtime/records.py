@@ -17,10 +17,7 @@ Record = dict[str, Any]
 
 
 def write_record(archive: zipfile.ZipFile, record: Record) -> None:
-    """Writes the record, or raises ValueError for a value that only a pickle could hold.
-
-    Before NumPy 2.2, `savez` cannot refuse pickles, and leaves its file open on a full disk.
-    """
+    """Writes the record, or raises ValueError for a value that only a pickle could hold."""
     for name, array in _encode(record):
         with archive.open(f"{name}.npy", "w", force_zip64=True) as entry:
             np.lib.format.write_array(entry, array, allow_pickle=False)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, replace
 from functools import wraps
-from typing import Any, Concatenate, Generic, ParamSpec, Self, TypeVar
+from typing import Any, Concatenate, Self
 
 from recsys.runtime.cluster import Cluster
 from recsys.runtime.disk import Disk
@@ -14,12 +14,9 @@ from recsys.runtime.memory import SHARED, Memory
 from recsys.runtime.progress import Progress, silent, stage
 from recsys.runtime.records import Record
 
-T = TypeVar("T")
-P = ParamSpec("P")
-
 
 @dataclass(frozen=True, eq=False)
-class Task(Generic[T]):
+class Task[T]:
     """A call that has not been made yet. Its key follows from its function and its arguments."""
 
     label: str = field(compare=False)
@@ -33,14 +30,14 @@ class Task(Generic[T]):
         return key_of(self)
 
 
-def task(label: str) -> Callable[[Callable[Concatenate["Work", P], T]], Callable[P, Task[T]]]:
+def task[**P, T](label: str) -> Callable[[Callable[Concatenate[Work, P], T]], Callable[P, Task[T]]]:
     """Makes a function return a `Task` in place of its result.
 
     The function gets a `Work` first, and may depend on nothing but its other arguments. The label
     is shown while it runs, and can name those, as in "Fitting {method.label}".
     """
 
-    def decorate(function: Callable[Concatenate["Work", P], T]) -> Callable[P, Task[T]]:
+    def decorate(function: Callable[Concatenate[Work, P], T]) -> Callable[P, Task[T]]:
         signature = inspect.signature(function)
 
         @wraps(function)
@@ -74,7 +71,7 @@ class Store:
         """Arrives empty on a cluster's worker, where it keeps results in memory alone."""
         return Store, ()
 
-    def run(self, task: Task[T], progress: Progress | None = None) -> T:
+    def run[T](self, task: Task[T], progress: Progress | None = None) -> T:
         """Returns a task's result, which is computed on this thread unless it is known."""
 
         def compute(progress: Progress) -> T:
@@ -87,7 +84,7 @@ class Store:
                 return compute(step)
             return self.memory.get((self.scope, task.key), compute, step)
 
-    def peek(self, task: Task[T]) -> T | None:
+    def peek[T](self, task: Task[T]) -> T | None:
         """Returns a task's result if it is known, and never starts any work."""
         return self.memory.peek((self.scope, task.key))
 
@@ -100,10 +97,10 @@ class Work:
     task: Task[Any]
     progress: Progress
 
-    def run(self, task: Task[T]) -> T:
+    def run[T](self, task: Task[T]) -> T:
         return self.store.run(task, self.progress)
 
-    def run_all(self, tasks: Sequence[Task[T]]) -> list[T]:
+    def run_all[T](self, tasks: Sequence[Task[T]]) -> list[T]:
         """Runs tasks one after the other, each with an equal share of the progress."""
         share = 1 / max(len(tasks), 1)
         return [self.stage(at * share, (at + 1) * share).run(own) for at, own in enumerate(tasks)]

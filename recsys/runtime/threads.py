@@ -9,14 +9,10 @@ from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from itertools import islice
 from pathlib import Path
-from typing import TypeVar
 
 from threadpoolctl import ThreadpoolController
 
 from recsys.runtime.progress import Progress, silent
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 MEMORY_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 """The files in which a container has its memory limit, under either version of cgroups."""
@@ -45,7 +41,7 @@ def blocks(count: int, size: int) -> list[slice]:
     return [slice(start, min(start + size, count)) for start in range(0, count, size)]
 
 
-def in_parallel(
+def in_parallel[T, R](
     function: Callable[[T], R], items: Iterable[T], progress: Progress = silent
 ) -> Iterator[R]:
     """Maps on threads, in order and only a little ahead of the reader, so results can stream.
@@ -66,7 +62,7 @@ def in_parallel(
             yield ahead.popleft().result()
 
 
-def read_ahead(items: Iterable[T]) -> Iterator[T]:
+def read_ahead[T](items: Iterable[T]) -> Iterator[T]:
     """Yields the items. Another thread makes the next while the reader works on one."""
     remaining = iter(items)
     with ThreadPoolExecutor(1) as pool:

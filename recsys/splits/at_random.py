@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import csr_matrix
 
 from recsys.data.arrays import row_of_entries, with_values
-from recsys.data.interactions import Data
+from recsys.data.interactions import Interactions
 from recsys.data.splitter import Splitter
 from recsys.splits.questions import Questions
 
@@ -16,7 +16,7 @@ FLATTERS = (
 )
 
 
-def ask(data: Data, rule: Splitter) -> Questions[Data]:
+def ask[Data: Interactions](data: Data, rule: Splitter) -> Questions[Data]:
     notes = [FLATTERS] if data.has_times else []
     if rule.target == "all":
         train, test = _hide_plays(data, rule)
@@ -29,7 +29,7 @@ def ask(data: Data, rule: Splitter) -> Questions[Data]:
     return Questions(train, test, tuple(notes))
 
 
-def _hide_plays(data: Data, rule: Splitter) -> tuple[Data, Data]:
+def _hide_plays[Data: Interactions](data: Data, rule: Splitter) -> tuple[Data, Data]:
     """Hides single plays, but never all of a user's. Times would give them away, so they go."""
     plays = data.plays
     hidden = np.random.default_rng(rule.seed).binomial(plays.data, rule.share).astype(np.int32)

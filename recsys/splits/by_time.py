@@ -7,14 +7,14 @@ from typing import cast
 import numpy as np
 
 from recsys.data.events import Events
-from recsys.data.interactions import Data, Interactions
+from recsys.data.interactions import Interactions
 from recsys.data.splitter import Splitter
 from recsys.dates import day, day_and_time
 from recsys.errors import SonglabError
 from recsys.splits.questions import Questions
 
 
-def ask(data: Data, rule: Splitter) -> Questions[Data]:
+def ask[Data: Interactions](data: Data, rule: Splitter) -> Questions[Data]:
     raw = _unfiltered(data)
     cut = _cut(_events_of(raw), rule)
     past, test = raw.between(None, cut), _plays_between(raw, cut, rule.until)
@@ -37,7 +37,7 @@ def windows(data: Interactions, rule: Splitter, cut: int, number: int) -> list[S
     return [replace(rule, cut=start, until=end) for start, end in edges]
 
 
-def _plays_between(data: Data, cut: int, until: int | None) -> Data:
+def _plays_between[Data: Interactions](data: Data, cut: int, until: int | None) -> Data:
     return replace(data, skips=None).between(cut, until)  # Skips are never scored.
 
 
@@ -61,10 +61,10 @@ def _events_of(data: Interactions) -> Events:
     return data.events
 
 
-def _unfiltered(data: Data) -> Data:
+def _unfiltered[Data: Interactions](data: Data) -> Data:
     return _unfiltered(cast(Data, data.unfiltered)) if data.unfiltered else data
 
 
-def _filtered_like(data: Interactions, part: Data) -> Data:
+def _filtered_like[Data: Interactions](data: Interactions, part: Data) -> Data:
     """Puts a part of the unfiltered data through the filters that the whole went through."""
     return _filtered_like(data.unfiltered, part).filter(*data.minimums) if data.unfiltered else part

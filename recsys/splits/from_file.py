@@ -3,14 +3,14 @@
 import numpy as np
 
 from recsys.data.arrays import positions
-from recsys.data.interactions import Data
+from recsys.data.interactions import Interactions
 from recsys.data.splitter import Splitter
 from recsys.errors import SonglabError
 from recsys.splits.questions import Questions
 from recsys.words import count
 
 
-def ask(train: Data, test: Data, rule: Splitter) -> Questions[Data]:
+def ask[Data: Interactions](train: Data, test: Data, rule: Splitter) -> Questions[Data]:
     if rule.is_dated:
         raise SonglabError("Give a cut or a test file, not both.")
     sides = {"listener": (test.users, train.users), "song": (test.songs, train.songs)}

@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Generic, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_matrix
 
 from recsys.data.arrays import positions, take_rows
 from recsys.data.history import Histories
-from recsys.data.interactions import Data
+from recsys.data.interactions import Interactions
 
 
 class Wanted(NamedTuple):
@@ -23,7 +23,7 @@ class Wanted(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Questions(Generic[Data]):
+class Questions[Data: Interactions]:
     """Each question has a listener, a history that is shown, and the songs that are wanted.
 
     Here every test listener has one question: their training history is shown, and their test

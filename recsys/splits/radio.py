@@ -8,7 +8,7 @@ from scipy.sparse import csr_matrix
 
 from recsys.data.arrays import positions, row_of_entries
 from recsys.data.history import Histories
-from recsys.data.interactions import Data
+from recsys.data.interactions import Interactions
 from recsys.errors import SonglabError
 from recsys.splits.questions import Questions
 
@@ -19,7 +19,7 @@ MOST_STEPS = 3000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Steps(Questions[Data]):
+class Steps[Data: Interactions](Questions[Data]):
     """Each question is a step from one song to another. A listener may have many."""
 
     steps: np.ndarray = field(kw_only=True)
@@ -38,7 +38,7 @@ class Steps(Questions[Data]):
         return Histories.radio(self.train, shown)
 
 
-def ask(train: Data, later: Data, seed: int) -> Questions[Data]:
+def ask[Data: Interactions](train: Data, later: Data, seed: int) -> Questions[Data]:
     """Samples the steps that `later` takes from a training song to another song."""
     users, songs, times = later.in_order()
     known, gaps = positions(later.songs, train.songs)[songs], np.diff(times)

@@ -117,7 +117,7 @@ def study_of(
 def flag_values(args: Namespace, groups: Collection[Group]) -> dict[str, Any]:
     given = {name: getattr(args, name) for name in Study.names_in(*groups)}
     given["plays"] = given["plays"] or None
-    values = {name: _with_dashes(value) for name, value in given.items() if value is not None}
+    values = {name: value for name, value in given.items() if value is not None}
     if args.demo:
         if "plays" in values:
             raise SonglabError("Give PLAYS or --demo, not both.")
@@ -134,13 +134,6 @@ def flag_values(args: Namespace, groups: Collection[Group]) -> dict[str, Any]:
             raise SonglabError(f"'{assignment}' should look like hpf.factors=50.")
         values[path.strip()] = value
     return values
-
-
-def _with_dashes(value: Any) -> Any:
-    """Restores the value of `--note=--`, which argparse loses before Python 3.13."""
-    if isinstance(value, list):
-        return [_with_dashes(one) for one in value] or "--"
-    return value
 
 
 def to_command(study: Study, command: str = "report", folders: bool = True) -> str:

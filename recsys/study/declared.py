@@ -4,8 +4,6 @@ An option is declared here and nowhere else. Its flag, its place in the settings
 link and its slider all follow from the declaration.
 """
 
-from __future__ import annotations
-
 import os
 from collections.abc import Sequence
 from dataclasses import field

@@ -3,8 +3,6 @@
 This module and `study.py` import nothing heavy, so that `songlab --help` is quick.
 """
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field

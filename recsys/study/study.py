@@ -1,7 +1,5 @@
 """Defines `Study`, which holds all that a result depends on. `declared.py` has its options."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import fields, replace

@@ -4,7 +4,7 @@ import weakref
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any
 
 from recsys.engine.launch import Launch
 from recsys.errors import SonglabError
@@ -18,8 +18,6 @@ from recsys.study.options import Group
 from recsys.study.study import Study
 from recsys.ui.server import collect_soon
 from recsys.ui.state import CompareState
-
-S = TypeVar("S")
 
 
 class Tab:
@@ -47,7 +45,7 @@ class Tab:
             self._say_left_out([file for file in self.start.lists if file not in self.study.lists])
         self._tie_lists(self.study)
 
-    def state(self, kind: type[S]) -> S:
+    def state[S](self, kind: type[S]) -> S:
         """Returns what a page remembers, as a dataclass that starts anew with other data."""
         return self._states.setdefault(kind, kind())
 

@@ -2,14 +2,12 @@
 
 import time
 from collections.abc import Hashable, Iterable, Mapping
-from typing import Any, TypeVar
+from typing import Any
 
 from recsys.errors import SonglabError
 from recsys.runtime.jobs import Job, Jobs
 from recsys.runtime.tasks import Store, Task
 from recsys.ui.server import Connection, this_connection
-
-T = TypeVar("T")
 
 PATIENCE = 0.12
 """The seconds for which a page waits for a new job, rather than draw itself twice."""
@@ -36,13 +34,13 @@ class Waiter:
         self.waiting: dict[Hashable, Job[Any]] = {}
         """The jobs that were unfinished when their result was asked for."""
 
-    def start(self, task: Task[T], urgent: bool = True) -> Job[T]:
+    def start[T](self, task: Task[T], urgent: bool = True) -> Job[T]:
         """Starts a task, or keeps it going, without waiting for it."""
         job = JOBS.want(self.store, task, self._owner, URGENT if urgent else LEISURELY)
         self._wanted.add(job.key)
         return job
 
-    def poll(self, task: Task[T], urgent: bool = True, patience: float = PATIENCE) -> T | None:
+    def poll[T](self, task: Task[T], urgent: bool = True, patience: float = PATIENCE) -> T | None:
         """Returns a task's result, or None for now. The page runs again once it is there."""
         job = self.start(task, urgent)
         if not job.finished.wait(max(job.started + patience - time.monotonic(), 0)):
@@ -52,13 +50,13 @@ class Waiter:
             raise job.error.with_traceback(None)
         return job.value
 
-    def need(self, task: Task[T], patience: float = LONG_PATIENCE) -> T:
+    def need[T](self, task: Task[T], patience: float = LONG_PATIENCE) -> T:
         """Returns a task's result, or raises `NotReadyError`."""
         if (value := self.poll(task, patience=patience)) is None:
             raise NotReadyError(task.label)
         return value
 
-    def in_turn(self, tasks: Iterable[Task[T]]) -> list[T]:
+    def in_turn[T](self, tasks: Iterable[Task[T]]) -> list[T]:
         """Returns the results so far. Each task starts only when the one before it has finished."""
         results = []
         for task in tasks:
@@ -67,7 +65,7 @@ class Waiter:
             results.append(value)
         return results
 
-    def gather(
+    def gather[T](
         self, tasks: Mapping[str, Task[T]], urgent: bool = True
     ) -> tuple[dict[str, T], list[str]]:
         """Runs tasks side by side. Returns the results so far by name, and what has failed."""

@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 import pandas as pd
 import streamlit as st
@@ -20,7 +20,6 @@ from recsys.params import Configurable
 from recsys.present import markup
 from recsys.ui.server import Container, take_over
 
-T = TypeVar("T")
 Options = Sequence[Any] | Mapping[Any, str]
 """A widget offers plain values, or a mapping from each value to its label."""
 
@@ -98,7 +97,7 @@ def guarded(callback: Callable[[], object]) -> Callable[[], None]:
     return call
 
 
-def bound(
+def bound[T](
     widget: Callable[..., Any],
     label: str,
     options: Options | None = None,

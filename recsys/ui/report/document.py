@@ -37,7 +37,7 @@ def answer(page: Page) -> None:
     cuts = page.tab.study.windows
     try:
         windows = page.need(backtest(scoring, evaluation.contenders, cuts)) if cuts > 1 else None
-    except (NotReadyError, SonglabError):
+    except NotReadyError, SonglabError:
         show("lead", findings.headline(evaluation))
     else:
         show("lead", advice(evaluation, windows))
