@@ -151,6 +151,7 @@ class Configurable:
     """Subclasses become frozen dataclasses whose declared parameters are checked on creation."""
 
     def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
         dataclass(frozen=True, kw_only=True, repr=False)(cls)
 
     def __post_init__(self) -> None:

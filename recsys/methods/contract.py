@@ -38,10 +38,9 @@ class Convergence(NamedTuple):
 
 
 class _ScoresPairs(Protocol):
+    """This stands for `Model`, which holds a method and so cannot be imported here."""
+
     def pair_score(self, history: Histories, song: int) -> float: ...
-
-
-"""This stands for `Model`, which holds a method and so cannot be imported here."""
 
 
 class BaseMethod[ModelT: _ScoresPairs](Configurable):
