@@ -1,7 +1,7 @@
 """Which method wins, by how much, how surely, and for which listeners and songs?"""
 
 from recsys.ui import cut_chart, shell
-from recsys.ui.evaluate import overview, rules, trust
+from recsys.ui.evaluate import overview, rules, trust, whom
 
 SECTIONS = {
     "metrics": "Result",
@@ -15,36 +15,37 @@ SECTIONS = {
 }
 
 page = shell.page(__file__)
-evaluation, bars = overview.results(page)
-is_cut = evaluation.split.cut is not None
+field, found, bars = overview.results(page)
+is_cut = field.split.cut is not None
 section = shell.sections(page, {k: title for k, title in SECTIONS.items() if is_cut or k != "time"})
 if section == "metrics":
-    overview.map_chart(page, evaluation, bars)
-overview.require_results(evaluation)
+    overview.bar_chart(page, found, bars)
+verdict = overview.require_verdict(found)
+shortlist = field.only(verdict.shortlist(page.run.contenders))
 
 match section:
     case "metrics":
-        overview.context(evaluation)
-        overview.metrics(evaluation)
-        overview.depth_and_spread(evaluation)
+        overview.context(field, verdict)
+        overview.metrics(field)
+        overview.depth_and_spread(shortlist)
     case "sure":
-        pair = trust.head_to_head(page, evaluation)
-        trust.examples(page, evaluation, pair)
-        trust.over_seeds(page)
+        pair = trust.head_to_head(page, field, verdict)
+        whom.examples(page, field, verdict, pair)
+        trust.over_seeds(page, verdict)
     case "time":
         cut_chart.draw(page)
-        trust.over_time(page, evaluation)
+        trust.over_time(page, field)
     case "whom":
-        trust.for_whom(evaluation)
-        trust.examples(page, evaluation)
+        whom.for_whom(shortlist, verdict)
+        whom.examples(page, field, verdict)
     case "beyond":
-        trust.beyond_accuracy(evaluation)
-        trust.examples(page, evaluation)
+        trust.beyond_accuracy(shortlist)
+        whom.examples(page, field, verdict)
     case "rules":
-        rules.cost(page, evaluation)
-        rules.curves(page, evaluation)
-        rules.variety(evaluation)
+        rules.cost(page, verdict)
+        rules.curves(page, shortlist)
+        rules.variety(shortlist)
     case "textbook":
         overview.textbook(page)
     case "example":
-        overview.worked_example(page, evaluation)
+        overview.worked_example(page, shortlist)

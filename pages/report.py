@@ -7,7 +7,7 @@ from recsys.ui.widgets import errors_shown
 SECTIONS = {"report": "The report", "lists": "The model and its lists", "runs": "Saved runs"}
 
 page = shell.page(__file__)
-document.answer(page)
+verdict = document.answer(page)
 
 match shell.sections(page, SECTIONS):
     case "report":
@@ -15,7 +15,7 @@ match shell.sections(page, SECTIONS):
         with errors_shown():
             document.preview(page)
     case "lists":
-        takeaway.downloads(page)
+        takeaway.downloads(page, verdict)
     case "runs":
         runs.saving(page)
         with errors_shown():

@@ -41,8 +41,10 @@ from .methods.trending import Trending as Trending
 from .methods.user_user import UserUser as UserUser
 from .params import choice as choice
 from .params import slider as slider
+from .present.advice import Advice as Advice
 from .present.advice import advice as advice
-from .present.findings import verdict as verdict
+from .present.advice import advise as advise
+from .present.advice import verdict as verdict
 from .present.report import Report as Report
 from .present.report import report as report
 from .ranking import DenseProduct as DenseProduct

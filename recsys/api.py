@@ -3,43 +3,59 @@
 import warnings
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from itertools import chain
 
 import pandas as pd
 
 from recsys.dataset import Dataset, Split
 from recsys.engine import series, validation
 from recsys.engine.evaluation import Evaluation
+from recsys.engine.run import Run
 from recsys.errors import SonglabError, expect, whole_number
-from recsys.evaluation.contenders import Contender, Methods, line_up
-from recsys.evaluation.result import Estimate, estimate
+from recsys.evaluation.contenders import (
+    Contender,
+    Methods,
+    all_methods,
+    line_up,
+    with_baseline,
+    with_trust,
+)
+from recsys.evaluation.result import Estimate, estimate, named_after
 from recsys.evaluation.scoring import Scoring
 from recsys.evaluation.tuning import Trials
 from recsys.methods.method import Method, expect_method
-from recsys.methods.registry import methods_from
+from recsys.methods.registry import METHODS, methods_from
 from recsys.params import Value
 from recsys.ranking.rules import NO_RULES, Rules
 from recsys.runtime.cluster import Cluster, expect_cluster
 from recsys.runtime.tasks import Store
 from recsys.saved.runs import values_to_rerun
 from recsys.study import command
+from recsys.study.declared import ALL
 from recsys.study.study import Study
 
 
 def evaluate(
     split: Split,
-    methods: Methods,
+    methods: Methods | str,
     k: int | Iterable[int] = 500,
     seed: int = 0,
     sample: int | None = None,
     rules: Rules = NO_RULES,
+    metric: str = "map",
+    baseline: str | Method | None = None,
+    trust: str | Iterable[str] = (),
 ) -> Evaluation:
     """Fits each method on the training part, and scores it on the held-out songs.
 
-    methods: A list, or a dict that names them.
+    methods: A list, a dict that names them, or "all" for all that the data can serve.
     k: The depth scored, or several. What needs a single depth takes the largest.
     seed: Of the fits and the sample.
     sample: Score only so many random users.
     rules: For every method's lists.
+    metric: What ranks and compares the methods: map, ndcg, recall, hit_rate or mrr.
+    baseline: What runs today, or its name. Advice keeps it unless something clearly beats it.
+    trust: The names of lists made elsewhere that have seen the training part alone.
 
     >>> variants = {"few": recsys.UserUser(neighbours=2), "many": recsys.UserUser(neighbours=50)}
     >>> recsys.evaluate(split, variants, k=[10, 100]).ranking()
@@ -49,8 +65,14 @@ def evaluate(
     depths = sorted({whole_number(depth, "k") for depth in given})
     if not depths:
         raise SonglabError("Give at least one k.")
-    scoring = Scoring(split, seed, depths[-1], sample, rules)
-    evaluation = Evaluation.run(Store(), scoring, line_up(methods))
+    scoring = Scoring(split, seed, depths[-1], sample, rules, metric)
+    if isinstance(methods, str) and methods == ALL:
+        methods = [METHODS[name]() for name in all_methods(split.train)]
+    expect(baseline, str | Method | None, "baseline", "a method or its name")
+    expect(trust, Iterable, "trust", "a list of names")
+    lineup = with_trust(line_up(methods), [trust] if isinstance(trust, str) else map(str, trust))
+    lineup = with_baseline(lineup, baseline) if baseline else lineup
+    evaluation = Evaluation.run(Store(), scoring, lineup)
     return replace(evaluation, lesser_ks=tuple(depths[:-1]))
 
 
@@ -63,8 +85,9 @@ def repeat(
     sample: int | None = None,
     rules: Rules = NO_RULES,
     cluster: Cluster | None = None,
+    metric: str = "map",
 ) -> pd.DataFrame:
-    """Returns each method's MAP under so many `seeds`, as a row per seed and method.
+    """Returns each method's metric under so many `seeds`, as a row per seed and method.
 
     The data is split anew by the same rule each time, if that is a random one. The first
     split is the given one, and the fits' first `seed` is by default the split's.
@@ -73,12 +96,11 @@ def repeat(
     [0, 1, 2]
     """
     expect(split, Split, "split", "a Split, from data.split()")
-    scoring = Scoring(split, split.rule.seed if seed is None else seed, k, sample, rules)
+    scoring = Scoring(split, split.rule.seed if seed is None else seed, k, sample, rules, metric)
     lineup = _contenders(methods, lambda method: series.can_repeat(method, split))
     store = _store(cluster)
-    return series.joined(
-        store, series.by_seed(store, scoring, lineup, whole_number(seeds, "seeds"))
-    )
+    batches = series.by_seed(store, scoring, lineup, whole_number(seeds, "seeds"))
+    return named_after(metric, pd.concat(chain(*map(store.run, batches)), ignore_index=True))
 
 
 def backtest(
@@ -90,18 +112,21 @@ def backtest(
     sample: int | None = None,
     rules: Rules = NO_RULES,
     cluster: Cluster | None = None,
+    metric: str = "map",
 ) -> pd.DataFrame:
-    """Returns each method's MAP at so many cuts, as rows with `cut` and `until`.
+    """Returns each method's metric at so many cuts, as rows with `cut` and `until`.
 
     The windows divide the held-out time, with about as many plays in each. For every one, the
-    methods are fitted anew on all that came before it.
+    methods are fitted anew on all that came before it. A window in which nobody can be scored
+    has 0 `users` and no figures.
 
     >>> recsys.backtest(log.split(), [recsys.Trending()], windows=3)["cut"].nunique()
     3
     """
-    scoring = Scoring(split, seed, k, sample, rules)
+    scoring = Scoring(split, seed, k, sample, rules, metric)
     lineup = _contenders(methods, series.can_backtest)
-    return _store(cluster).run(series.backtest(scoring, lineup, whole_number(windows, "windows")))
+    found = _store(cluster).run(series.backtest(scoring, lineup, whole_number(windows, "windows")))
+    return named_after(metric, series.window_table(found, scoring.k))
 
 
 def compare_presets(
@@ -111,20 +136,27 @@ def compare_presets(
     seed: int = 0,
     sample: int | None = None,
     rules: Rules = NO_RULES,
+    metric: str = "map",
 ) -> pd.DataFrame:
-    """Returns each method's MAP under each preset, as a row per preset and method.
+    """Returns each method's metric under each preset, as a row per preset and method.
 
     >>> recsys.compare_presets(split, [recsys.ItemItem()])["preset"].tolist()
     ['recommended', 'textbook', 'textbook-dot']
     """
-    scoring = Scoring(split, seed, k, sample, rules)
-    return series.joined(Store(), series.by_preset(scoring, _contenders(methods)))
+    scoring = Scoring(split, seed, k, sample, rules, metric)
+    steps = series.by_preset(scoring, _contenders(methods))
+    return named_after(metric, series.joined(Store(), steps))
 
 
 def validate(
-    train: Dataset | Split, method: Method, k: int = 500, seed: int = 0, rules: Rules = NO_RULES
+    train: Dataset | Split,
+    method: Method,
+    k: int = 500,
+    seed: int = 0,
+    rules: Rules = NO_RULES,
+    metric: str = "map",
 ) -> Estimate:
-    """Returns a method's MAP on splits of the training data alone, with its 95% interval.
+    """Returns a method's metric on splits of the training data alone, with its interval.
 
     Songs are hidden by the rule that made `train`. Of a Split, only the training part is used.
 
@@ -132,7 +164,7 @@ def validate(
     True
     """
     store = Store()
-    scoring = _validation(store, train, method, k, seed, rules)
+    scoring = _validation(store, train, method, k, seed, rules, metric)
     return estimate(store.run(validation.validating(scoring, method)))
 
 
@@ -144,6 +176,7 @@ def sweep(
     k: int = 500,
     seed: int = 0,
     rules: Rules = NO_RULES,
+    metric: str = "map",
 ) -> pd.DataFrame:
     """Runs `validate` for several values of one parameter, which by default span its slider.
 
@@ -153,10 +186,10 @@ def sweep(
     expect(parameter, str, "parameter", 'a name, such as "neighbours"')
     expect(values, Iterable | None, "values", "a list")
     store = Store()
-    scoring = _validation(store, train, method, k, seed, rules)
+    scoring = _validation(store, train, method, k, seed, rules, metric)
     if not (points := validation.sweep(scoring, method, parameter, values)):
         raise SonglabError("Give at least one value to sweep.")
-    return series.joined(store, points)
+    return named_after(metric, series.joined(store, points)).rename(columns={"setting": parameter})
 
 
 def tune_trials(
@@ -167,15 +200,16 @@ def tune_trials(
     seed: int = 0,
     rules: Rules = NO_RULES,
     cluster: Cluster | None = None,
+    metric: str = "map",
 ) -> Trials:
     """Searches the sliders' ranges for so many seconds, judging as `validate` does.
 
     >>> trials = recsys.tune_trials(split.train, recsys.UserUser(), seconds=0.2)
-    >>> trials[0].method, trials.best.map.mean >= trials[0].map.mean
+    >>> trials[0].method, trials.best.score.mean >= trials[0].score.mean
     (UserUser(), True)
     """
     store = _store(cluster)
-    scoring = _validation(store, train, start, k, seed, rules)
+    scoring = _validation(store, train, start, k, seed, rules, metric)
     return Trials(validation.search(store, scoring, start, seconds))
 
 
@@ -187,13 +221,14 @@ def tune(
     seed: int = 0,
     rules: Rules = NO_RULES,
     cluster: Cluster | None = None,
+    metric: str = "map",
 ) -> Method:
     """Returns the best settings that `tune_trials` finds.
 
     >>> recsys.tune(split.train, recsys.Popularity(by="plays"))
     Popularity()
     """
-    return tune_trials(train, start, seconds, k, seed, rules, cluster).best.method
+    return tune_trials(train, start, seconds, k, seed, rules, cluster, metric).best.method
 
 
 def from_command(line: str) -> Study:
@@ -209,7 +244,8 @@ def from_command(line: str) -> Study:
                 f"The line names the plug-in {path}, which would run with your rights. "
                 "If you trust it, give it to recsys.load_plugin first."
             )
-    return command.study_of(args, groups, values_to_rerun, warnings.warn)
+    study = command.study_of(args, groups, values_to_rerun, warnings.warn)
+    return Run(study).with_all_methods() if command.wants_all_methods(args) else study
 
 
 def _contenders(
@@ -224,13 +260,19 @@ def _contenders(
 
 
 def _validation(
-    store: Store, train: Dataset | Split, method: Method, k: int, seed: int, rules: Rules
+    store: Store,
+    train: Dataset | Split,
+    method: Method,
+    k: int,
+    seed: int,
+    rules: Rules,
+    metric: str,
 ) -> Scoring:
     expect(train, Dataset | Split, "train", "training data, such as split.train")
     expect_method(method)
     data = train.train if isinstance(train, Split) else train
     split = store.run(validation.inner_split(data, whole_number(seed, "seed", least=0)))
-    return Scoring(split, seed, k, validation.USERS, rules)
+    return Scoring(split, seed, k, validation.USERS, rules, metric)
 
 
 def _store(cluster: Cluster | None) -> Store:

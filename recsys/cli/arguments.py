@@ -16,6 +16,7 @@ COMMANDS = {
     "evaluate": "measure methods on held-out songs",
     "check": "test whether held-out songs score above random ones",
     "tune": "search for a method's best settings, without the test data",
+    "advise": "say what to run, and why",
     "report": "write a report as one HTML file",
     "runs": "list the saved runs, or put two side by side",
     "split": "write training and test files",
@@ -26,6 +27,7 @@ CLUSTER_WORK = {
     "recommend": "--all",
     "evaluate": "--windows",
     "tune": "the trials",
+    "advise": "--windows",
     "report": "--windows",
 }
 
@@ -126,6 +128,11 @@ def build() -> ArgumentParser:
     add = made["tune"].add_argument
     add("--seconds", type=_positive(float), default=60, help="how long to search (default: 60)")
     _output_file(made["tune"], "the settings file (default: standard output)")
+
+    made["advise"].add_argument(
+        "--format", choices=["text", "json"], help="default: json if -o ends so, or else text"
+    )
+    _output_file(made["advise"], "default: standard output")
 
     _output_file(made["report"], "the HTML file (default: standard output)")
 

@@ -1,6 +1,6 @@
 """Several methods' results on the same listeners: what `evaluate` returns, and pages ask."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -15,12 +15,21 @@ from recsys.engine.scoring import checks_of, fit_of, model_of, radio_result_of, 
 from recsys.errors import SonglabError, expect, expect_among, whole_number
 from recsys.evaluation import examples, lists, segments
 from recsys.evaluation.checks import Checks
-from recsys.evaluation.contenders import Contender, baseline_of, yardsticks_for
+from recsys.evaluation.contenders import Contender, with_yardsticks
 from recsys.evaluation.examples import WorkedExample
 from recsys.evaluation.listener import Listener, require_known
 from recsys.evaluation.measure import require_held_out
-from recsys.evaluation.result import Difference, Result, Results, estimate, map_table, paired
+from recsys.evaluation.result import (
+    Difference,
+    Result,
+    Results,
+    depth_table,
+    mean_table,
+    named_after,
+    paired,
+)
 from recsys.evaluation.scoring import Scoring
+from recsys.evaluation.verdict import TOP_HITS, Verdict, Window
 from recsys.methods.model import Model
 from recsys.ranking.rules import Rules
 from recsys.runtime.tasks import Store, Work, task
@@ -62,8 +71,8 @@ class Evaluation:
         return cls(scoring, list(lineup), results, store, study)
 
     def __repr__(self) -> str:
-        maps = ", ".join(f"{name} {self.ap(name).mean():.4f}" for name in self.ranking())
-        return f"<MAP@{self.k} for {count(len(self.users), 'user')}: {maps}>"
+        means = ", ".join(f"{name} {self.values(name).mean():.4f}" for name in self.ranking())
+        return f"<{self.scoring.title} for {count(len(self.users), 'user')}: {means}>"
 
     @property
     def split(self) -> Split:
@@ -86,12 +95,6 @@ class Evaluation:
     def study(self) -> Study | None:
         """The Study that gives these figures, if they come from one."""
         return self.origin and replace(self.origin, k=self.k)
-
-    @property
-    def baseline(self) -> str | None:
-        """The name under which popularity stands here, if it does."""
-        found = baseline_of(self.contenders)
-        return found.name if found else None
 
     def contender(self, name: str) -> Contender:
         expect_among(name, self.results, "evaluated method")
@@ -130,40 +133,81 @@ class Evaluation:
         """Returns a method's average precision for each scored listener."""
         return self.results[self.contender(name).name].average_precision(self.k)
 
+    def values(self, name: str) -> np.ndarray:
+        """Returns a method's value of the chosen metric for each scored listener."""
+        return self.scoring.values(self.results[self.contender(name).name])
+
     def ranking(self) -> list[str]:
-        """Returns the methods' names by falling MAP."""
-        return sorted(self.results, key=lambda name: -self.ap(name).mean())
+        """Returns the methods' names from the best to the worst, by the chosen metric."""
+        return self.verdict().ranking
+
+    def with_yardsticks(self) -> Self:
+        """Returns it with the simple methods that the data can serve, which advice also weighs."""
+        field = with_yardsticks(self.contenders, self.split.train)
+        results = {
+            own.name: self.results.get(own.name)
+            or self.store.run(result_of(self.scoring, own.method))
+            for own in field
+        }
+        return replace(self, contenders=field, results=results)
+
+    def only(self, names: Collection[str]) -> Self:
+        """Returns it with some of its contenders."""
+        kept = [own for own in self.contenders if own.name in names]
+        return replace(self, contenders=kept, results={c.name: self.results[c.name] for c in kept})
+
+    def backtest(self, cuts: int) -> list[Window]:
+        """Scores the same contenders anew at so many cuts."""
+        return self.store.run(series.backtest(self.scoring, self.contenders, cuts))
+
+    def verdict(self, windows: Sequence[Window] = ()) -> Verdict:
+        """Returns who leads among these contenders and what to do, in the light of a backtest."""
+        return Verdict(
+            {own.name: own for own in self.contenders},
+            {name: self.values(name) for name in self.results},
+            {name: result.hit_rate(TOP_HITS) for name, result in self.results.items()},
+            self.scoring.metric,
+            self.k,
+            windows,
+        )
 
     def difference(self, first: str, second: str) -> Difference:
-        """Returns the first method's AP minus the second's, listener by listener.
+        """Returns the first method's metric minus the second's, listener by listener.
 
         >>> both = recsys.evaluate(split, [recsys.Popularity(), recsys.ItemItem()])
         >>> both.difference("item-item", "popularity").is_clear
         True
         """
-        return paired(self.ap(first), self.ap(second))
+        return paired(self.values(first), self.values(second))
 
     def _rows(self) -> list[tuple[str, Result, int]]:
         return [(name, r, k) for name, r in self.results.items() for k in (*self.lesser_ks, self.k)]
 
     def maps(self) -> pd.DataFrame:
         """Returns a row per method and depth, with the MAP and its 95% interval."""
-        return map_table(self.results, (*self.lesser_ks, self.k))
+        return named_after("map", self.means("map"))
+
+    def means(self, metric: str = "") -> pd.DataFrame:
+        """Returns the same for the chosen metric or another, as `value`, `low` and `high`."""
+        return depth_table(self.results, metric or self.scoring.metric, (*self.lesser_ks, self.k))
 
     def summary(self) -> pd.DataFrame:
         """Returns a row per method and depth: the MAP, the other metrics, and the timings.
+
+        The MAP and the chosen metric have their 95% intervals, as in `map_low` and `map_high`.
 
         >>> recsys.evaluate(split, [recsys.Popularity()], k=[10, 100]).summary()["k"].tolist()
         [10, 100]
         """
         rows = [
-            {"hit_rate_at_10": result.hit_rate(10).mean()}
+            {"hit_rate_at_10": result.hit_rate(TOP_HITS).mean()}
             | {name: own.mean() for name, own in result.metrics(k).items() if name != "ap"}
             | lists.reach(self.split.train, result)
             | {"fit_seconds": result.fit_seconds, "evaluate_seconds": result.evaluate_seconds}
             for _, result, k in self._rows()
         ]
-        return self.maps().join(pd.DataFrame(rows)).merge(self.variety(), on="method", how="left")
+        table = self.maps().join(pd.DataFrame(rows)).merge(self.variety(), on="method", how="left")
+        return table.assign(**named_after(self.scoring.metric, self.means()[["low", "high"]]))
 
     def per_user(self) -> pd.DataFrame:
         """Returns a row per method and listener. With several depths, a column `k` parts them."""
@@ -179,11 +223,6 @@ class Evaluation:
         table = pd.concat(tables, ignore_index=True)
         return table if self.lesser_ks else table.drop(columns="k")
 
-    def yardsticks(self) -> dict[Contender, Result]:
-        """Scores trending and favourites where they apply, whether they were asked for or not."""
-        wanted = yardsticks_for(self.split)
-        return {own: self.store.run(result_of(self.scoring, own.method)) for own in wanted}
-
     def caveats(self) -> dict[str, str]:
         """Returns what a reader of a method's results should know, by its label."""
         return {self.label(name): r.caveat for name, r in self.results.items() if r.caveat}
@@ -194,8 +233,8 @@ class Evaluation:
 
     def map_by_depth(self) -> pd.DataFrame:
         """Returns each method's MAP at some depths up to k."""
-        table = map_table(self.results, [*(own for own in USUAL_DEPTHS if own < self.k), self.k])
-        table = table.rename(columns={"map_low": "low", "map_high": "high"})
+        depths = [*(own for own in USUAL_DEPTHS if own < self.k), self.k]
+        table = depth_table(self.results, "map", depths).rename(columns={"value": "map"})
         return table[["method", "k", "map", "low", "high"]]
 
     def ap_spread(self) -> pd.DataFrame:
@@ -225,11 +264,11 @@ class Evaluation:
         return lists.overlap({name: result.tops for name, result in self.results.items()})
 
     def by_history(self) -> pd.DataFrame:
-        """Returns the MAP by the length of the training history."""
+        """Returns the metric by the length of the training history."""
         return segments.by_history(self.scoring, self.results)
 
     def by_loyalty(self) -> pd.DataFrame:
-        """Returns the MAP for newcomers, returning listeners, and regular ones."""
+        """Returns the metric for newcomers, returning listeners, and regular ones."""
         return segments.by_loyalty(self.scoring, self.results)
 
     def by_popularity(self) -> pd.DataFrame:
@@ -241,8 +280,9 @@ class Evaluation:
         return segments.by_novelty(self.scoring, self.results)
 
     def tighten(self, rule: str = "per_artist") -> pd.DataFrame:
-        """Returns each method's MAP and variety at some steps of `per_artist` or `mainstream`."""
-        return series.joined(self.store, series.by_rule(self.scoring, self.contenders, rule))
+        """Returns each method's metric and variety at steps of `per_artist` or `mainstream`."""
+        steps = series.by_rule(self.scoring, self.contenders, rule)
+        return named_after(self.scoring.metric, series.joined(self.store, steps))
 
     def radio(self) -> pd.DataFrame:
         """Returns how often each method's radio has the song that came next in its first 20.
@@ -331,5 +371,4 @@ def _table[T](work: Work, evaluation: Evaluation, make: Callable[[Any], T]) -> T
 
 def radio_table(results: Results) -> pd.DataFrame:
     """Returns each method's hit rate on the radio's steps, with its 95% interval."""
-    rows = [(n, *estimate(r.hit_rate(radio.LENGTH)), len(r.users)) for n, r in results.items()]
-    return pd.DataFrame(rows, columns=["method", "value", "low", "high", "users"])
+    return mean_table({name: own.hit_rate(radio.LENGTH) for name, own in results.items()})

@@ -2,19 +2,20 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from typing import Self
 
 import pandas as pd
 
 from recsys.engine import series
-from recsys.engine.decision import Decision, decide
 from recsys.engine.evaluation import Evaluation
 from recsys.engine.scoring import checks_of
 from recsys.errors import SonglabError
 from recsys.evaluation.checks import Checks
-from recsys.evaluation.contenders import with_baseline
+from recsys.evaluation.contenders import with_yardsticks
 from recsys.evaluation.listener import Listener, Served, require_known
 from recsys.evaluation.scoring import Scoring
-from recsys.ranking.rules import NO_RULES
+from recsys.evaluation.verdict import Verdict
+from recsys.ranking.rules import NO_RULES, Rules
 from recsys.runtime.tasks import Work
 from recsys.study.command import to_command
 from recsys.study.study import Study
@@ -36,21 +37,38 @@ class Example:
 
 
 @dataclass(frozen=True)
+class RuleCost:
+    """What some rules do to one method. With many listeners, it is measured on a sample."""
+
+    ruled: Evaluation
+    free: Evaluation
+    listeners: int
+    """How many listeners all other figures are about."""
+
+    @classmethod
+    def of(cls, evaluation: Evaluation, name: str, rules: Rules) -> Self:
+        scoring, alone = evaluation.scoring.quick(), [evaluation.contender(name)]
+        ruled, free = (
+            Evaluation.run(evaluation.store, replace(scoring, rules=own), alone)
+            for own in (rules, NO_RULES)
+        )
+        return cls(ruled, free, len(evaluation.users))
+
+
+@dataclass(frozen=True)
 class ReportContent:
+    field: Evaluation
+    """The results of all that took part."""
+    verdict: Verdict
     evaluation: Evaluation
-    """The methods' results, always with popularity among them."""
+    """The results that are shown in detail: of the chosen methods, and those the advice names."""
     brief: Study
     """The Study that has the report's title, note and sections."""
     checks: list[Checks] | str
-    """Each contender's score checks, or the reason why there are none."""
+    """Each shown contender's score checks, or the reason why there are none."""
     examples: list[Example]
-    windows: pd.DataFrame | None
-    """The backtest, if the Study asks for one."""
-    decision: Decision
-    ruled: Evaluation
-    """The chosen method under the rules or, if there are none, under those for shipping."""
-    free: Evaluation
-    """The chosen method without rules. Like `ruled`, it is on a sample if listeners are many."""
+    rule_cost: RuleCost
+    """What the rules cost the advised method or, if there are none, those for shipping would."""
     command: str
     """The command line that writes this report, or empty text if there is none."""
 
@@ -59,15 +77,18 @@ def report_content(
     work: Work, scoring: Scoring, lineup: series.Lineup, brief: Study, study: Study | None
 ) -> ReportContent:
     """Scores the methods and gathers the rest. `study` is the one that names their data."""
-    lineup = with_baseline(lineup)
     for user in brief.examples:
         require_known(scoring.split, user)
-    results = series.results_of(work.stage(0, SCORING_SHARE), scoring, lineup)
-    evaluation = Evaluation(scoring, lineup, results, work.store, study)
+    everybody = with_yardsticks(lineup, scoring.split.train)
+    results = series.results_of(work.stage(0, SCORING_SHARE), scoring, everybody)
+    field = Evaluation(scoring, everybody, results, work.store, study)
+    cuts = brief.windows
+    verdict = field.verdict(work.run(series.backtest(scoring, everybody, cuts)) if cuts > 1 else ())
+    evaluation = field.only(verdict.shortlist(lineup))
     checks: list[Checks] | str = []
     if "scores" in brief.sections:
         try:
-            tasks = [checks_of(scoring, contender.method) for contender in lineup]
+            tasks = [checks_of(scoring, contender.method) for contender in evaluation.contenders]
             checks = work.stage(SCORING_SHARE, 1).run_all(tasks)
         except SonglabError as error:
             checks = str(error)
@@ -75,17 +96,9 @@ def report_content(
     if study:
         with suppress(SonglabError):  # A method from a notebook has no spelling.
             command = f"{_command(replace(brief, resting=()))} -o report.html"
-    chosen = _examples(evaluation, brief) if "listeners" in brief.sections else []
-    windows = None
-    if brief.windows > 1:
-        windows = work.run(series.backtest(scoring, lineup, brief.windows))
-    decision = decide(evaluation, windows)
-    alone = [decision.evaluation.contender(decision.choice)]
-    ruled, free = (
-        Evaluation.run(work.store, replace(scoring.quick(), rules=rules), alone)
-        for rules in (scoring.rules or NO_RULES.for_shipping(), NO_RULES)
-    )
-    return ReportContent(evaluation, brief, checks, chosen, windows, decision, ruled, free, command)
+    examples = _examples(evaluation, verdict, brief) if "listeners" in brief.sections else []
+    cost = RuleCost.of(field, verdict.subject, scoring.rules or NO_RULES.for_shipping())
+    return ReportContent(field, verdict, evaluation, brief, checks, examples, cost, command)
 
 
 def _command(study: Study) -> str:
@@ -94,11 +107,10 @@ def _command(study: Study) -> str:
     return to_command(replace(study, examples=()), folders=False)
 
 
-def _examples(evaluation: Evaluation, brief: Study) -> list[Example]:
+def _examples(evaluation: Evaluation, verdict: Verdict, brief: Study) -> list[Example]:
     winners: dict[str | int, str | None] = dict.fromkeys(brief.examples)
     if not winners:
-        leaders = evaluation.ranking()[:2]
-        found = evaluation.examples(leaders[0], leaders[-1], n=EXAMPLES)
+        found = evaluation.examples(verdict.subject, verdict.rival, n=EXAMPLES)
         one_of_each, more_typical = found.groupby("winner").head(1), found[found["winner"] == ""]
         found = pd.concat([one_of_each, more_typical]).drop_duplicates("user").head(EXAMPLES)
         winners = dict(zip(found["user"], found["winner"], strict=True))

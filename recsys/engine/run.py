@@ -11,19 +11,29 @@ from recsys.engine import loading, series, validation
 from recsys.engine.evaluation import Evaluation
 from recsys.engine.fits import Fit, fitting
 from recsys.engine.loading import DataFiles, Input, Loaded
-from recsys.evaluation.contenders import Contender, contender, line_up
+from recsys.evaluation.contenders import (
+    Contender,
+    all_methods,
+    contender,
+    find,
+    line_up,
+    with_baseline,
+    with_trust,
+)
+from recsys.evaluation.result import named_after
 from recsys.evaluation.scoring import Scoring
 from recsys.formats.load import Loader
 from recsys.formats.reading import Preview
 from recsys.methods.given_lists import GivenLists
 from recsys.methods.method import Method, expect_method
 from recsys.methods.model import Model
+from recsys.methods.registry import METHODS
 from recsys.ranking.rules import Rules
 from recsys.runtime.memory import SHARED
 from recsys.runtime.tasks import Store, Task
 from recsys.study import sources
 from recsys.study.declared import FileName
-from recsys.study.options import Group
+from recsys.study.options import PIN, Group
 from recsys.study.study import Study, expect_study
 
 
@@ -110,7 +120,8 @@ class Run:
     @cached_property
     def scoring(self) -> Scoring:
         study = self.study
-        return Scoring(self.split, study.seed, study.k, study.sample or None, self.rules)
+        sample = study.sample or None
+        return Scoring(self.split, study.seed, study.k, sample, self.rules, study.metric)
 
     @cached_property
     def validation(self) -> Scoring:
@@ -119,7 +130,7 @@ class Run:
         return replace(self.scoring, split=split, sample=validation.USERS)
 
     @cached_property
-    def contenders(self) -> list[Contender]:
+    def lineup(self) -> list[Contender]:
         """The methods, the lists made elsewhere, and the pinned runs."""
         lists = [self.store.run(self.reading_lists(file)) for file in self.study.lists]
         contenders = line_up([*self.study.methods, *lists])
@@ -127,13 +138,34 @@ class Run:
             contenders.append(contender(pin, contenders, label=f"{pin.label}, pin {number}"))
         return contenders
 
+    @cached_property
+    def contenders(self) -> list[Contender]:
+        """The lineup and what runs today, with that and any trusted lists marked."""
+        return self.with_baseline(with_trust(self.lineup, self.study.trust))
+
+    def with_baseline(self, lineup: list[Contender]) -> list[Contender]:
+        """Marks the Study's baseline, which may also be a resting method or spelled as a pin."""
+        if not (name := self.study.baseline):
+            return lineup
+        if find(lineup, name) or name.partition(",")[0].lower() not in METHODS:
+            return with_baseline(lineup, name)
+        as_set = self.study.settings.get(name.lower())
+        return with_baseline(lineup, as_set or PIN.read(name, "baseline"))
+
+    def with_all_methods(self) -> Study:
+        """Returns the Study with every method that the data can serve, besides the chosen ones."""
+        names = [*all_methods(self.unsplit), *self.study.method_names]
+        return self.study.with_values({"methods": names})
+
     def evaluate(self) -> Evaluation:
         """Fits every contender on the training data, and scores it on the held-out songs."""
         return Evaluation.run(self.store, self.scoring, self.contenders, self.study)
 
     def backtest(self) -> pd.DataFrame:
         """Runs `recsys.backtest` at the Study's windows, without lists made elsewhere."""
-        return self.store.run(series.backtest(self.scoring, self.contenders, self.study.windows))
+        scoring = self.scoring
+        windows = self.store.run(series.backtest(scoring, self.contenders, self.study.windows))
+        return named_after(scoring.metric, series.window_table(windows, scoring.k))
 
     def model(self, method: Method) -> Model:
         """Returns a method fitted on all the data, with nothing held out."""

@@ -40,8 +40,8 @@ def _fitted(work: Work, scoring: Scoring, method: Method) -> tuple[Model, Progre
 
 
 def result_of(scoring: Scoring, method: Method) -> Task[Result]:
-    """Ranks the wanted songs. One result serves every k up to the depth that is ranked."""
-    return _result_of(replace(scoring, k=scoring.depth), method)
+    """Ranks the wanted songs. One result serves every metric, and every k up to its depth."""
+    return _result_of(replace(scoring, k=scoring.depth, metric=Scoring.metric), method)
 
 
 @task("Scoring {method.label}")

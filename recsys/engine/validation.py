@@ -39,28 +39,28 @@ def inner_split(work: Work, train: Dataset, seed: int, number: int = 0) -> Split
 
 @task("Validating {method.label}")
 def validating(work: Work, validation: Scoring, method: Method) -> np.ndarray:
-    """Gives each listener's AP, averaged over the inner splits in which they have a hidden song."""
+    """Gives each listener's metric, averaged over the inner splits that hide a song of theirs."""
     work, train = replace(work, store=replace(work.store, disk=None)), validation.split.whole
     rounds = int(np.clip(USERS // len(train.users), 1, MOST_ROUNDS))
-    aps = []
+    rows = []
     for number in range(rounds):
         step = work.stage(number / rounds, (number + 1) / rounds)
         split = step.run(inner_split(train, validation.seed, number))
         if len(split.test.users):
             result = step.run(result_of(replace(validation, split=split), method))
             users = split.test.users[result.users]
-            aps.append(pd.Series(result.average_precision(validation.k), users))
-    if not aps:
+            rows.append(pd.Series(validation.values(result), users))
+    if not rows:
         raise SonglabError(
             "There is nothing to evaluate: the training data is too small to hide songs "
             "from it for validation."
         )
-    return pd.concat(aps).groupby(level=0).mean().to_numpy()
+    return pd.concat(rows).groupby(level=0).mean().to_numpy()
 
 
 @task("Screening {method.label}")
 def screening(work: Work, validation: Scoring, method: Method) -> np.ndarray:
-    """Gives rough APs: on one split, for few listeners, and with the method's quick settings."""
+    """Gives rough values: on one split, for few listeners, and with quick settings."""
     work, split = replace(work, store=replace(work.store, disk=None)), validation.split
     if split.whole.plays.nnz >= 2 * SCREENING_PAIRS:
         split = work.run(_smaller_split(split.whole, validation.seed))
@@ -68,7 +68,7 @@ def screening(work: Work, validation: Scoring, method: Method) -> np.ndarray:
         return np.zeros(1)
     quick = method.for_sketch() if method.can("for_sketch") else method
     scoring = replace(validation, split=split, sample=SCREENING_USERS)
-    return work.run(result_of(scoring, quick)).average_precision(validation.k)
+    return validation.values(work.run(result_of(scoring, quick)))
 
 
 @task("Splitting")
@@ -81,7 +81,7 @@ def _smaller_split(work: Work, train: Dataset, seed: int) -> Split:
 def sweep(
     validation: Scoring, method: Method, parameter: str, values: Iterable[Value] | None = None
 ) -> list[Task[pd.DataFrame]]:
-    """Returns a task for each value of one parameter, which gives a row with its MAP."""
+    """Returns a task for each value of one parameter, which gives a row with its metric."""
     if not method.applies(parameter):
         raise SonglabError(f"{method.path(parameter)} has no effect under these settings.")
     values = tuning.sweep_values(method, parameter) if values is None else values
@@ -91,7 +91,7 @@ def sweep(
 @task("Validating {method.label}")
 def _point(work: Work, validation: Scoring, method: Method, parameter: str) -> pd.DataFrame:
     row = (getattr(method, parameter), *estimate(work.run(validating(validation, method))))
-    return pd.DataFrame([row], columns=[parameter, "map", "map_low", "map_high"])
+    return pd.DataFrame([row], columns=["setting", "value", "low", "high"])
 
 
 def search(
@@ -108,4 +108,5 @@ def search(
     split, seed = validation.split, validation.seed
     spread = partial(store.cluster.map, split) if store.cluster else one_by_one
     has_times = split.whole.has_times
-    return tuning.search(start, validate, screen, seconds, seed, progress, has_times, spread)
+    trials = tuning.search(start, validate, screen, seconds, seed, progress, has_times, spread)
+    return (replace(trial, metric=validation.metric) for trial in trials)

@@ -1,15 +1,20 @@
 """The methods in a comparison, each with a name, a label and a colour of its own."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from recsys.dataset import Split
-from recsys.errors import wrong_kind
+from recsys.dataset import Dataset
+from recsys.errors import SonglabError, wrong_kind
 from recsys.methods.favourites import Favourites
+from recsys.methods.given_lists import GivenLists
 from recsys.methods.method import Method, expect_method
 from recsys.methods.popularity import Popularity
+from recsys.methods.registry import BUILT_IN, METHODS
+from recsys.methods.same_artist import SameArtist
 from recsys.methods.trending import Trending
 
+YARDSTICKS = (Popularity, Trending, Favourites, SameArtist)
+"""The simple methods, which any other has to beat to be worth its cost."""
 SPARE_COLOURS = ("#a3a017", "#9c6b4e", "#5d7f9c", "#b8496f", "#6d9b3c")
 
 type Methods = Method | Iterable[Method] | Mapping[str, Method]
@@ -24,6 +29,28 @@ class Contender:
     label: str
     colour: str
     method: Method
+    is_baseline: bool = False
+    """Whether it is what runs today."""
+    is_vouched_for: bool = False
+    """Whether the user has said that its lists were made from the training part alone."""
+
+    @property
+    def is_simple(self) -> bool:
+        return type(self.method) in YARDSTICKS
+
+    @property
+    def is_built_in(self) -> bool:
+        return type(self.method) in BUILT_IN
+
+    @property
+    def is_outside(self) -> bool:
+        """Whether it is lists that were made elsewhere."""
+        return isinstance(self.method, GivenLists)
+
+    @property
+    def is_trusted(self) -> bool:
+        """Whether it is known not to have seen the held-out songs."""
+        return self.is_vouched_for or not self.is_outside
 
 
 def contender(
@@ -50,7 +77,7 @@ def _unused(wanted: str, joint: str, taken: Sequence[str]) -> str:
     return text
 
 
-def line_up(methods: Methods) -> list[Contender]:
+def line_up(methods: Methods | str) -> list[Contender]:
     if isinstance(methods, Method):
         named = [("", methods)]
     elif isinstance(methods, Mapping):
@@ -66,18 +93,55 @@ def line_up(methods: Methods) -> list[Contender]:
     return contenders
 
 
-def baseline_of(contenders: Iterable[Contender]) -> Contender | None:
-    """Finds popularity, the bar that the others have to clear."""
-    return next((c for c in contenders if type(c.method) is Popularity), None)
+def find(lineup: Sequence[Contender], text: str) -> Contender | None:
+    """Finds a contender by its name or else by its label, in any letter case if need be."""
+    exact = [own for own in lineup if own.name == text]
+    alike = [own for own in lineup if text.lower() in (own.name.lower(), own.label.lower())]
+    return next(iter(exact or alike), None)
 
 
-def yardsticks_for(split: Split) -> list[Contender]:
-    """Returns the further methods that know nothing of taste, but may beat popularity."""
-    methods: list[Method] = [Trending()] if split.train.has_times else []
-    return line_up([*methods, Favourites()] if split.train.target == "all" else methods)
+def with_baseline(lineup: Sequence[Contender], baseline: str | Method) -> list[Contender]:
+    """Marks what runs today. A method that is not among the contenders yet joins them."""
+    if isinstance(baseline, Method):
+        found = next((own for own in lineup if own.method == baseline), None)
+    else:
+        found = find(lineup, baseline)
+    if found:
+        return [replace(own, is_baseline=own is found) for own in lineup]
+    if isinstance(baseline, str):
+        if baseline.lower() not in METHODS:
+            names = ", ".join(dict.fromkeys([*(own.name for own in lineup), *METHODS]))
+            raise SonglabError(f"There is no baseline '{baseline}' here. Choose from: {names}.")
+        baseline = METHODS[baseline.lower()]()
+    return [*lineup, replace(contender(baseline, lineup), is_baseline=True)]
 
 
-def with_baseline(contenders: Sequence[Contender]) -> list[Contender]:
-    if baseline_of(contenders):
-        return list(contenders)
-    return [contender(Popularity(), contenders), *contenders]
+def with_trust(lineup: Sequence[Contender], names: Iterable[str]) -> list[Contender]:
+    """Marks the lists that the user says were made from the training part alone."""
+    outside, trusted = [own for own in lineup if own.is_outside], []
+    for name in names:
+        if not (found := find(outside, name)):
+            there = ", ".join(own.name for own in outside) or "none"
+            raise SonglabError(f"There are no lists '{name}' to trust. The lists here: {there}.")
+        trusted.append(found.name)
+    return [replace(own, is_vouched_for=own.name in trusted) for own in lineup]
+
+
+def with_yardsticks(lineup: Sequence[Contender], train: Dataset) -> list[Contender]:
+    """Returns the field: the contenders, and the other simple methods that the data can serve."""
+    field = list(lineup)
+    for kind in YARDSTICKS:
+        if kind.suits(train) and all(type(own.method) is not kind for own in field):
+            field.append(contender(kind(), field))
+    return field
+
+
+def untried(lineup: Sequence[Contender], train: Dataset) -> list[type[Method]]:
+    """Returns the kinds of method that the data can serve, and that take no part."""
+    tried = {type(own.method) for own in lineup}
+    return [kind for kind in METHODS.values() if kind.suits(train) and kind not in tried]
+
+
+def all_methods(train: Dataset) -> list[str]:
+    """Names every method that the data can serve."""
+    return [kind.name for kind in untried([], train)]

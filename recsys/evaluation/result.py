@@ -9,6 +9,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
+RISK = 0.05
+"""An interval misses the true value this often."""
+
 
 class Estimate(NamedTuple):
     """A mean over users with its 95% interval."""
@@ -21,12 +24,16 @@ class Estimate(NamedTuple):
         return f"{self.mean:.4f} ({self.low:.4f} to {self.high:.4f})"
 
 
-def estimate(values: np.ndarray, least: float = 0.0) -> Estimate:
+def standard_error(values: np.ndarray) -> float:
+    return float(values.std(ddof=1) / np.sqrt(len(values)))
+
+
+def estimate(values: np.ndarray, least: float = 0.0, risk: float = RISK) -> Estimate:
     """Returns the mean with Student's t interval, which is kept within `least` and 1."""
     mean = float(values.mean())
     if len(values) < 2:  # One listener says nothing about the spread.
         return Estimate(mean, least, 1.0)
-    margin = float(stdtrit(len(values) - 1, 0.975) * values.std(ddof=1) / np.sqrt(len(values)))
+    margin = float(stdtrit(len(values) - 1, 1 - risk / 2) * standard_error(values))
     return Estimate(mean, max(mean - margin, least), min(mean + margin, 1.0))
 
 
@@ -105,17 +112,37 @@ class Result:
     def map(self, k: int) -> Estimate:
         return estimate(self.average_precision(k))
 
-    def metrics(self, k: int) -> dict[str, np.ndarray]:
-        rank, is_first = self._hits.rank, np.diff(self._hits.question, prepend=-1) != 0
+    def reciprocal_rank(self, k: int) -> np.ndarray:
+        is_first = np.diff(self._hits.question, prepend=-1) != 0
+        return self.per_listener(self._total(k, is_first / self._hits.rank))
+
+    def recall(self, k: int) -> np.ndarray:
+        return self.per_listener(self._total(k) / self.wanted)
+
+    def ndcg(self, k: int) -> np.ndarray:
         gains = np.cumsum(1 / np.log2(np.arange(2, self.wanted.max() + 2)))
         best_gain = gains[np.minimum(self.wanted, np.int64(k)) - 1]
+        return self.per_listener(self._total(k, 1 / np.log2(self._hits.rank + 1)) / best_gain)
+
+    def values(self, metric: str, k: int) -> np.ndarray:
+        """Returns each listener's part in one of the metrics that methods can be ranked by."""
+        formulas = {
+            "map": self.average_precision,
+            "ndcg": self.ndcg,
+            "recall": self.recall,
+            "hit_rate": self.hit_rate,
+            "mrr": self.reciprocal_rank,
+        }
+        return formulas[metric](k)
+
+    def metrics(self, k: int) -> dict[str, np.ndarray]:
         return {
             "ap": self.average_precision(k),
             "hit_rate": self.hit_rate(k),
-            "mrr": self.per_listener(self._total(k, is_first / rank)),
+            "mrr": self.reciprocal_rank(k),
             "precision": self.hits(k) / k,
-            "recall": self.per_listener(self._total(k) / self.wanted),
-            "ndcg": self.per_listener(self._total(k, 1 / np.log2(rank + 1)) / best_gain),
+            "recall": self.recall(k),
+            "ndcg": self.ndcg(k),
         }
 
 
@@ -123,14 +150,36 @@ Results = Mapping[str, Result]
 """Several methods' results on the same questions, by the contenders' names."""
 
 
-def map_table(results: Results, depths: Sequence[int]) -> pd.DataFrame:
-    """Returns a row per method and depth, with the MAP and its 95% interval."""
-    rows = [(name, *r.map(k), len(r.users), k) for name, r in results.items() for k in depths]
-    return pd.DataFrame(rows, columns=["method", "map", "map_low", "map_high", "users", "k"])
+Values = Mapping[str, np.ndarray]
+"""Several methods' values of a metric for the same listeners, by the contenders' names."""
+
+
+def mean_table(values: Values) -> pd.DataFrame:
+    """Returns a row per method, with its mean `value`, its 95% interval, and its `users`."""
+    rows = [
+        (name, *(estimate(own) if len(own) else [np.nan] * 3), len(own))
+        for name, own in values.items()
+    ]
+    return pd.DataFrame(rows, columns=["method", "value", "low", "high", "users"])
+
+
+def named_after(metric: str, table: pd.DataFrame) -> pd.DataFrame:
+    """Renames `value`, `low` and `high` as users see them, such as `map` and `map_low`."""
+    return table.rename(columns={"value": metric, "low": f"{metric}_low", "high": f"{metric}_high"})
+
+
+def depth_table(results: Results, metric: str, depths: Sequence[int]) -> pd.DataFrame:
+    """Returns the rows of `mean_table` for each method at each depth `k`."""
+    tables = [
+        mean_table({name: result.values(metric, k)}).assign(k=k)
+        for name, result in results.items()
+        for k in depths
+    ]
+    return pd.concat(tables, ignore_index=True)
 
 
 class Difference(NamedTuple):
-    """One method's AP minus another's, on the same users."""
+    """One method's metric minus another's, on the same users."""
 
     estimate: Estimate
     wins: int

@@ -7,7 +7,9 @@ from typing import Self
 import numpy as np
 
 from recsys.dataset import Dataset, Split
-from recsys.errors import expect, whole_number
+from recsys.errors import expect, expect_among, whole_number
+from recsys.evaluation.metrics import METRICS, heading
+from recsys.evaluation.result import Result
 from recsys.ranking.rules import NO_RULES, Rules
 
 USUAL_DEPTH = 500
@@ -26,10 +28,13 @@ class Scoring:
     sample: int | None = None
     """How many random listeners are scored, or None for all."""
     rules: Rules = NO_RULES
+    metric: str = "map"
+    """The metric, at depth k, by which methods are ranked, compared and tuned."""
 
     def __post_init__(self) -> None:
         expect(self.rules, Rules, "rules", "a recsys.Rules")
         expect(self.split, Split, "split", "a Split, from data.split()")
+        expect_among(self.metric, METRICS, "metric")
         object.__setattr__(self, "seed", whole_number(self.seed, "seed", least=0))
         object.__setattr__(self, "k", whole_number(self.k, "k"))
         if self.sample is not None:
@@ -54,6 +59,20 @@ class Scoring:
     def depth(self) -> int:
         """How far down the lists are ranked."""
         return max(self.k, USUAL_DEPTH)
+
+    @property
+    def noun(self) -> str:
+        """The metric as a sentence names it, such as "hit rate"."""
+        return METRICS[self.metric]
+
+    @property
+    def title(self) -> str:
+        """The metric and its depth as an axis names them, such as "MAP@500"."""
+        return f"{heading(self.metric)}@{self.k}"
+
+    def values(self, result: Result) -> np.ndarray:
+        """Returns the metric's value for each listener of a result."""
+        return result.values(self.metric, self.k)
 
     def quick(self) -> Self:
         """Returns it on a sample that takes a moment, unless all would take hardly longer."""

@@ -57,8 +57,8 @@ def _song_owners(results: Results) -> np.ndarray:
     return np.repeat(result.owners, result.wanted)
 
 
-def _aps(scoring: Scoring, results: Results) -> dict[str, np.ndarray]:
-    return {name: result.average_precision(scoring.k) for name, result in results.items()}
+def _values(scoring: Scoring, results: Results) -> dict[str, np.ndarray]:
+    return {name: scoring.values(result) for name, result in results.items()}
 
 
 def _found(scoring: Scoring, results: Results) -> dict[str, np.ndarray]:
@@ -66,11 +66,11 @@ def _found(scoring: Scoring, results: Results) -> dict[str, np.ndarray]:
 
 
 def by_history(scoring: Scoring, results: Results) -> pd.DataFrame:
-    return _table(_aps(scoring, results), history_bands(scoring))
+    return _table(_values(scoring, results), history_bands(scoring))
 
 
 def by_loyalty(scoring: Scoring, results: Results) -> pd.DataFrame:
-    return _table(_aps(scoring, results), loyalty_bands(scoring))
+    return _table(_values(scoring, results), loyalty_bands(scoring))
 
 
 def by_popularity(scoring: Scoring, results: Results) -> pd.DataFrame:
@@ -145,10 +145,10 @@ def user_groups(scoring: Scoring, results: Results, label_of: Callable[[str], st
 
 
 def merits(scoring: Scoring, results: Results, group: str) -> dict[str, np.ndarray]:
-    """Returns each listener's AP by method or, for a group of songs, how high those songs stand."""
+    """Returns each listener's metric by method or, for a group of songs, how high those stand."""
     songs = {SONG_GROUP.format(label): own for label, own in _popularity_bands(scoring).items()}
     if group not in songs:
-        return _aps(scoring, results)
+        return _values(scoring, results)
     found, owners = _found(scoring, results), _song_owners(results)
     return {
         name: np.bincount(owners, songs[group] * found[name] / np.maximum(result.ranks, 1))

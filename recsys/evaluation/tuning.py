@@ -14,7 +14,7 @@ import pandas as pd
 from scipy.special import stdtrit
 
 from recsys.errors import SonglabError, expect
-from recsys.evaluation.result import Estimate, estimate
+from recsys.evaluation.result import Estimate, estimate, named_after, standard_error
 from recsys.methods.method import Method
 from recsys.params import Value
 from recsys.runtime.cluster import Spread, one_by_one
@@ -22,7 +22,7 @@ from recsys.runtime.progress import Progress, silent
 from recsys.words import count
 
 Validate = Callable[[Method, Progress], np.ndarray]
-"""A function of this type returns each validation user's AP under a method's settings."""
+"""A function of this type returns each validation user's metric under a method's settings."""
 CHANCE = 0.025
 """At most this share of the searches on pure noise offer a trial as better than the baselines."""
 MOST_REPEATS = 100
@@ -35,21 +35,30 @@ TINY = 1e-30
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Trial:
-    """A trial holds a method's settings, and each validation user's AP under them."""
+    """A trial holds a method's settings, and each validation user's metric under them."""
 
     method: Method
-    ap: np.ndarray
+    values: np.ndarray
     is_complete: bool = True
-    """This is False if the trial was dropped after a quick test, from which `ap` is estimated."""
+    """This is False if the trial was dropped after a quick test, which `values` come from."""
     is_baseline: bool = False
     """This is True for the starting point and the recommended settings, which others must beat."""
+    metric: str = "map"
 
     def __repr__(self) -> str:
-        return f"<Trial: {self.method!r}, {self.map!r}>"
+        return f"<Trial: {self.method!r}, {self.score!r}>"
+
+    @property
+    def score(self) -> Estimate:
+        """The metric that was tuned, with its 95% interval."""
+        return estimate(self.values)
 
     @property
     def map(self) -> Estimate:
-        return estimate(self.ap)
+        """The same as `score`, in a search by MAP."""
+        if self.metric != "map":
+            raise SonglabError(f"This search went by {self.metric}, which is the trial's `score`.")
+        return self.score
 
 
 class _TimeIsUp(BaseException):
@@ -114,7 +123,7 @@ class _Suggestions:
 
 class _Outcome(NamedTuple):
     screened: np.ndarray
-    ap: np.ndarray | None
+    values: np.ndarray | None
     """This is None if the settings did too badly in the quick test to be validated."""
 
 
@@ -150,7 +159,7 @@ def search(
     suggestions, began = _Suggestions(start, seed, has_times), time.monotonic()
     waiting: deque[Method] = deque()
     screenings: list[float] = []
-    leader_map = leader_screening = 0.0
+    leader_score = leader_screening = 0.0
 
     def watch(_: float) -> None:
         used = (time.monotonic() - began) / seconds
@@ -179,14 +188,14 @@ def search(
                 suggestions.tell(method, 0)  # Too large for the machine.
                 continue
             screenings.append(float(outcome.screened.mean()))
-            if outcome.ap is None:
-                scale = leader_map / max(leader_screening, screenings[-1], TINY)
+            if outcome.values is None:
+                scale = leader_score / max(leader_screening, screenings[-1], TINY)
                 trial = Trial(method, outcome.screened * scale, is_complete=False)
             else:
-                trial = Trial(method, outcome.ap, is_baseline=method in suggestions.baselines)
-                if trial.map.mean >= leader_map:
-                    leader_map, leader_screening = trial.map.mean, screenings[-1]
-            suggestions.tell(method, trial.map.mean)
+                trial = Trial(method, outcome.values, is_baseline=method in suggestions.baselines)
+                if trial.score.mean >= leader_score:
+                    leader_score, leader_screening = trial.score.mean, screenings[-1]
+            suggestions.tell(method, trial.score.mean)
             yield trial
 
 
@@ -194,16 +203,16 @@ def _place_on_slider(stops: Sequence[Value], value: Value) -> Value:
     return value if isinstance(value, str) else int(np.abs(np.array(stops) - value).argmin())
 
 
-def _map(trial: Trial) -> float:
-    return float(trial.ap.mean())
+def _mean(trial: Trial) -> float:
+    return float(trial.values.mean())
 
 
 def _beats(trial: Trial, baseline: Trial, chance: float) -> bool:
     """Tells whether luck gives such a lead less often than `chance`, by a paired t-test."""
-    if not trial.is_complete or len(trial.ap) < 2:
+    if not trial.is_complete or len(trial.values) < 2:
         return False
-    gaps = trial.ap - baseline.ap
-    error = gaps.std(ddof=1) / np.sqrt(len(gaps))
+    gaps = trial.values - baseline.values
+    error = standard_error(gaps)
     return bool(gaps.mean() > stdtrit(len(gaps) - 1, 1 - chance) * error)
 
 
@@ -225,15 +234,16 @@ class Trials(list[Trial]):
 
         The best of many trials is partly luck, so the more there are, the clearer a lead must be.
         """
-        baseline = max((trial for trial in self if trial.is_baseline), key=_map, default=self[0])
+        baseline = max((trial for trial in self if trial.is_baseline), key=_mean, default=self[0])
         others = [trial for trial in self if not trial.is_baseline]
         winners = [trial for trial in others if _beats(trial, baseline, CHANCE / len(others))]
-        return max(winners, key=_map, default=baseline)
+        return max(winners, key=_mean, default=baseline)
 
     def table(self) -> pd.DataFrame:
-        """Returns a row per trial: number, validation MAP with interval, settings, completeness."""
-        rows = [(number, *trial.map) for number, trial in enumerate(self, start=1)]
-        figures = pd.DataFrame(rows, columns=["trial", "map", "map_low", "map_high"])
+        """Returns a row per trial: its number, its metric with interval, and its settings."""
+        rows = [(number, *trial.score) for number, trial in enumerate(self, start=1)]
+        figures = pd.DataFrame(rows, columns=["trial", "value", "low", "high"])
+        figures = named_after(self[0].metric if self else "map", figures)
         settings = pd.DataFrame([trial.method.values() for trial in self])
         table = figures.merge(
             settings, left_index=True, right_index=True, suffixes=("", "_setting")

@@ -51,8 +51,6 @@ class BaseMethod[ModelT: _ScoresPairs](Configurable):
     colour: ClassVar[str] = ""
     idea: ClassVar[str] = ""
     """This says in plain words how the method works."""
-    gist: ClassVar[str] = ""
-    """This says in a few words what a baseline recommends, for verdicts that name it."""
     formula: ClassVar[str] = ""
     """The formula is LaTeX, with \\qquad between separate lines."""
     symbols: ClassVar[str] = ""
@@ -63,13 +61,25 @@ class BaseMethod[ModelT: _ScoresPairs](Configurable):
     """This says what makes two songs similar, for a method that has `similar_songs`."""
     presets: ClassVar[Mapping[str, Mapping[str, Value]]] = {}
     needs: ClassVar[str] = ""
-    """The app offers a method that needs "times" or "repeats" only where there are some."""
+    """A method that needs "times", "repeats" or "artists" is offered only where there are some."""
     complexity: ClassVar[int] = 7
-    """This rates the effort to run, tune and explain it, from 0. In a tie, the lowest wins."""
+    """This rates the effort to run, tune and explain it, from 0. Advice prefers a low one."""
     block_users: ClassVar[int] = 0
     """`score` gets this many users per call. With 0, few enough for a dense array of scores."""
     fits_at_once: ClassVar[int] = 3
     """This many fits of the method may run side by side. Further ones wait their turn."""
+
+    @classmethod
+    def suits(cls, data: Dataset) -> bool:
+        """Tells whether the data, with its target, has what the method needs."""
+        if cls.needs == "artists":  # Where the items are artists, none has a second song.
+            return data.catalogue.has_artists and not data.artists[data.artists != ""].is_unique
+        return {"times": data.has_times, "repeats": data.target == "all"}.get(cls.needs, True)
+
+    @property
+    def uses_artists(self) -> bool:
+        """Whether it learns from the artists' names where there are some, and not plays alone."""
+        return self.needs == "artists"
 
     def learn(self, data: Dataset, seed: int, progress: Progress) -> State:
         """Returns all that `score` needs. It should call `progress` with 0 to 1 now and then."""

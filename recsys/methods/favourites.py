@@ -27,7 +27,6 @@ class Favourites(Method):
     label = "Favourites"
     colour = "#b08a2e"
     complexity = 1
-    gist = "replaying each listener's own songs"
     idea = (
         "Each listener gets the songs that they have played most, and most lately. People repeat "
         "themselves, so where repeats count, this is the bar that any other method has to clear."

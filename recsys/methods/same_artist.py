@@ -40,6 +40,7 @@ class SameArtist(Method):
         "and h the caution with rare artists."
     )
     reason = "The artist behind it"
+    needs = "artists"
     block_users = 1024
 
     shrinkage: float = shrinkage(

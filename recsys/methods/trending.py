@@ -25,7 +25,6 @@ class Trending(Method):
     label = "Trending"
     colour = "#5f7186"
     complexity = 1
-    gist = "what many have played lately"
     idea = (
         "Everybody gets what many people have played lately. It knows nothing about taste, "
         "so on a log with times it is the bar that a personal method has to clear."

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from recsys.present.tables import METRICS, VARIETY
+from recsys.present.tables import COLUMNS, VARIETY
 from recsys.saved.changes import Changes
 from recsys.words import count
 
@@ -36,7 +36,7 @@ def figures(changes: Changes, only: tuple[str, ...] = ()) -> pd.DataFrame:
     rows, labels = [], changes.after.figures["label"]
     for row in changes.figures.dropna(subset="change").itertuples():
         if not only or row.figure in only:
-            title, form = (METRICS | VARIETY)[row.figure]
+            title, form = (COLUMNS | VARIETY)[row.figure]
             rows.append(
                 {
                     "Method": labels[row.method],

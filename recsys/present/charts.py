@@ -1,5 +1,6 @@
 """Result tables to Altair charts. Tables come in small, already aggregated."""
 
+import base64
 import re
 from collections.abc import Sequence
 from typing import Any
@@ -20,7 +21,6 @@ PICK = "pick"
 """The selection that a click on a chart makes."""
 NEUTRAL, ACCENT = "#8a8f98", "#5b63d3"
 LEGEND = alt.Legend(title=None, orient="top", labelLimit=260, symbolOpacity=1, columns=4)
-MAP_AS_VALUE = {"map": "value", "map_low": "low", "map_high": "high"}
 
 
 def base(table: pd.DataFrame, height: int) -> alt.Chart:
@@ -73,10 +73,9 @@ def interval_bars(table: pd.DataFrame, lineup: Lineup, title: str, format: str =
     )
 
 
-def map_bars(maps: pd.DataFrame, lineup: Lineup, k: int) -> Chart:
-    return interval_bars(
-        maps.rename(columns=MAP_AS_VALUE), lineup, f"MAP@{k}, with its 95% interval"
-    )
+def metric_bars(means: pd.DataFrame, lineup: Lineup, metric: str) -> Chart:
+    """`metric` is the axis's title, such as "MAP@500", here and in the charts below."""
+    return interval_bars(means, lineup, f"{metric}, with its 95% interval")
 
 
 def map_by_depth(table: pd.DataFrame, lineup: Lineup) -> Chart:
@@ -119,8 +118,8 @@ def grouped_bars(
     return alt.layer(bars, layer.mark_rule(color=INK).encode(y="low:Q", y2="high:Q"))
 
 
-def by_history(table: pd.DataFrame, lineup: Lineup, k: int) -> Chart:
-    return grouped_bars(_two_lines(table), lineup, "Length of the history", f"MAP@{k}", ".4f")
+def by_history(table: pd.DataFrame, lineup: Lineup, metric: str) -> Chart:
+    return grouped_bars(_two_lines(table), lineup, "Length of the history", metric, ".4f")
 
 
 def by_popularity(table: pd.DataFrame, lineup: Lineup, k: int) -> Chart:
@@ -132,8 +131,8 @@ def by_novelty(table: pd.DataFrame, lineup: Lineup, k: int) -> Chart:
     return grouped_bars(_with_sizes(table), lineup, "", f"Found in the top {k}")
 
 
-def by_loyalty(table: pd.DataFrame, lineup: Lineup, k: int) -> Chart:
-    return grouped_bars(_with_sizes(table), lineup, "", f"MAP@{k}", ".4f")
+def by_loyalty(table: pd.DataFrame, lineup: Lineup, metric: str) -> Chart:
+    return grouped_bars(_with_sizes(table), lineup, "", metric, ".4f")
 
 
 def _with_sizes(table: pd.DataFrame) -> pd.DataFrame:
@@ -141,9 +140,9 @@ def _with_sizes(table: pd.DataFrame) -> pd.DataFrame:
     return table.assign(segment=lines + table["size"].map("|({:,})".format))
 
 
-def presets(maps: pd.DataFrame, lineup: Lineup, k: int) -> Chart:
-    table = maps.rename(columns=MAP_AS_VALUE).assign(segment=maps["preset"].map(PRESETS))
-    return grouped_bars(table, lineup, "", f"MAP@{k}", ".4f")
+def presets(means: pd.DataFrame, lineup: Lineup, metric: str) -> Chart:
+    table = means.assign(segment=means["preset"].map(PRESETS))
+    return grouped_bars(table, lineup, "", metric, ".4f")
 
 
 def _two_lines(table: pd.DataFrame) -> pd.DataFrame:
@@ -151,34 +150,34 @@ def _two_lines(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def trade_off(
-    summary: pd.DataFrame, lineup: Lineup, measure: str, title: str, format: str
+    table: pd.DataFrame, lineup: Lineup, metric: str, measure: str, title: str, format: str
 ) -> Chart:
     return (
-        base(labelled(summary[["method", "map", measure]], lineup), 300)
+        base(labelled(table, lineup), 300)
         .mark_circle(size=220, opacity=0.85)
         .encode(
             x=alt.X(f"{measure}:Q", title=title, axis=alt.Axis(format=format, tickCount=5)),
-            y=alt.Y("map:Q", title="MAP", axis=alt.Axis(tickCount=5)),
+            y=alt.Y("value:Q", title=metric, axis=alt.Axis(tickCount=5)),
             color=colours(lineup),
-            tooltip=[*tips("map", "MAP", ".4f", "method"), *tips(measure, title, format)],
+            tooltip=[*tips("value", metric, ".4f", "method"), *tips(measure, title, format)],
         )
     )
 
 
-def tightening(table: pd.DataFrame, lineup: Lineup, measure: str, title: str, k: int) -> Chart:
-    """Columns: method, map, the measure, and the rule's step as `value`, `rule` and `is_set`."""
+def tightening(table: pd.DataFrame, lineup: Lineup, measure: str, title: str, metric: str) -> Chart:
+    """Columns: method, value, the measure, and the step's `setting`, `rule` and `is_set`."""
     layer = base(labelled(table, lineup), 340).encode(
         x=alt.X(
             f"{measure}:Q", title=title, scale=alt.Scale(zero=False), axis=alt.Axis(tickCount=6)
         ),
-        y=alt.Y("map:Q", title=f"MAP@{k}", axis=alt.Axis(tickCount=5)),
+        y=alt.Y("value:Q", title=metric, axis=alt.Axis(tickCount=5)),
         color=colours(lineup),
     )
     points = layer.mark_circle(opacity=1, cursor="pointer").encode(
         size=alt.condition("datum.is_set", alt.value(260), alt.value(90)),
-        tooltip=[*tips("map", "MAP", ".4f", "method", "rule"), *tips(measure, title, ".3~r")],
+        tooltip=[*tips("value", metric, ".4f", "method", "rule"), *tips(measure, title, ".3~r")],
     )
-    click = alt.selection_point(name=PICK, fields=["value"], toggle=False)
+    click = alt.selection_point(name=PICK, fields=["setting"], toggle=False)
     return alt.layer(layer.mark_line().encode(order="order:Q"), points.add_params(click))
 
 
@@ -198,15 +197,15 @@ def overlap(table: pd.DataFrame, lineup: Lineup, length: int) -> Chart:
     ).configure_scale(bandPaddingInner=0.08)
 
 
-def seeds(table: pd.DataFrame, lineup: Lineup, k: int) -> Chart:
+def seeds(table: pd.DataFrame, lineup: Lineup, metric: str) -> Chart:
     return (
         base(labelled(table, lineup), 40 * len(lineup) + 60)
         .mark_circle(size=110, opacity=0.7)
         .encode(
-            x=alt.X("map:Q", title=f"MAP@{k}, one dot per seed", axis=alt.Axis(tickCount=6)),
+            x=alt.X("value:Q", title=f"{metric}, one dot per seed", axis=alt.Axis(tickCount=6)),
             y=_method_axis([contender.label for contender in lineup]),
             color=colours(lineup, None),
-            tooltip=tips("map", "MAP", ".4f", "method", "seed"),
+            tooltip=tips("value", metric, ".4f", "method", "seed"),
         )
     )
 
@@ -243,29 +242,29 @@ def convergence(table: pd.DataFrame, measure: str, colour: str) -> Chart:
     )
 
 
-def sweep(table: pd.DataFrame, title: str, colour: str) -> Chart:
-    """Columns: setting (as text), map, map_low, map_high, mark."""
+def sweep(table: pd.DataFrame, title: str, metric: str, colour: str) -> Chart:
+    """Columns: setting (as text), value, low, high, mark."""
     axis = alt.Axis(labelAngle=0, labelLimit=200)
     layer = base(table, 300).encode(x=alt.X("setting:N", title=title, sort=None, axis=axis))
-    y = alt.Y("map:Q", title="Validation MAP", scale=alt.Scale(zero=False))
+    y = alt.Y("value:Q", title=f"Validation {metric}", scale=alt.Scale(zero=False))
     return alt.layer(
         layer.mark_line(color=colour, point=alt.OverlayMarkDef(color=colour, size=60)).encode(
-            y=y, tooltip=tips("map", "MAP", ".4f", "setting")
+            y=y, tooltip=tips("value", metric, ".4f", "setting")
         ),
-        layer.mark_rule(color=colour, opacity=0.5).encode(y="map_low:Q", y2="map_high:Q"),
-        layer.mark_text(color=INK, dy=-10, fontWeight="bold").encode(y="map_high:Q", text="mark:N"),
+        layer.mark_rule(color=colour, opacity=0.5).encode(y="low:Q", y2="high:Q"),
+        layer.mark_text(color=INK, dy=-10, fontWeight="bold").encode(y="high:Q", text="mark:N"),
     )
 
 
-def search_progress(table: pd.DataFrame, colour: str) -> Chart:
-    """Columns: trial, map, best, is_complete."""
+def search_progress(table: pd.DataFrame, metric: str, colour: str) -> Chart:
+    """Columns: trial, value, best, is_complete."""
     x = alt.X("trial:Q", title="Trial", axis=alt.Axis(tickMinStep=1, tickCount=8, format="d"))
     layer = base(table, 280).encode(x=x)
-    y = alt.Y("map:Q", title="Validation MAP", scale=alt.Scale(zero=False))
+    y = alt.Y("value:Q", title=f"Validation {metric}", scale=alt.Scale(zero=False))
     paleness = alt.condition("datum.is_complete", alt.value(1), alt.value(0.3))
     return alt.layer(
         layer.mark_circle(color=NEUTRAL).encode(
-            y=y, opacity=paleness, tooltip=tips("map", "MAP", ".4f", "trial")
+            y=y, opacity=paleness, tooltip=tips("value", metric, ".4f", "trial")
         ),
         layer.mark_line(color=colour, interpolate="step-after").encode(y="best:Q"),
     )
@@ -337,3 +336,9 @@ def image(chart: dict[str, Any], format: str, width: int = 720) -> bytes:
     return re.sub(
         r'(?<=[#"])clip\d+(?=[)"])', lambda m: f"c{ids.index(m[0])}" if m[0] in ids else m[0], svg
     ).encode()
+
+
+def picture(chart: Chart, about: str, width: int = 820) -> dict[str, str]:
+    """Draws a chart for the report. As an image, an SVG can neither run nor fetch anything."""
+    svg = base64.b64encode(image(spec(chart), "svg", width)).decode()
+    return {"uri": f"data:image/svg+xml;base64,{svg}", "about": about}

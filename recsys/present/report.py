@@ -1,6 +1,5 @@
 """The stakeholder report: one HTML file with no scripts and nothing to fetch."""
 
-import base64
 import html
 import os
 from collections.abc import Sequence
@@ -13,9 +12,24 @@ from recsys.engine.evaluation import Evaluation
 from recsys.engine.report import LIST_LENGTH, Example, ReportContent, report_content
 from recsys.engine.series import Lineup
 from recsys.errors import expect
+from recsys.evaluation.metrics import heading
 from recsys.evaluation.scoring import Scoring
+from recsys.evaluation.verdict import Verdict
 from recsys.formats.demo import NOTE
-from recsys.present import advice, charts, findings, listener, markup, rules, tables, time_charts
+from recsys.present import (
+    advice,
+    breakdowns,
+    charts,
+    findings,
+    grounds,
+    listener,
+    markup,
+    report_segments,
+    rules,
+    tables,
+    time_charts,
+)
+from recsys.present.charts import picture
 from recsys.ranking.stage import idle_rules
 from recsys.runtime.atomic import replacing
 from recsys.runtime.tasks import Work, task
@@ -24,13 +38,19 @@ from recsys.study import sources
 from recsys.study.study import Study
 from recsys.words import count
 
-LIMITS = (
-    "This measures how well lists foresee what people played anyway. Only a live test shows "
-    "whether they would play more."
-)
 PLAYED_SHOWN = 12
-COLUMNS = ["Method", "MAP", "95% interval", "Hit in top 10", "Recall", "Coverage", "Novelty"]
-TERMS = ("Held-out", "AP", "MAP", "95% interval", "Recall", "Coverage", "Novelty", "Fill")
+COLUMNS = ("95% interval", "MAP", "Hit in top 10", "Recall", "Coverage", "Novelty")
+TERMS = (
+    "Held-out",
+    "AP",
+    "MAP",
+    "95% interval",
+    "Simple methods",
+    "Recall",
+    "Coverage",
+    "Novelty",
+    "Fill",
+)
 CHECK_TERMS = ("Held-out wins", "Pearson", "Kendall")
 
 
@@ -97,11 +117,11 @@ def reporting(
 
 
 def _render(content: ReportContent) -> str:
-    evaluation, split = content.evaluation, content.evaluation.split
+    evaluation, split, verdict = content.field, content.field.split, content.verdict
     sections = {
         "accuracy": _accuracy,
         "scores": _scores,
-        "segments": _segments,
+        "segments": report_segments.pictures,
         "listeners": _listeners,
     }
     methods = [contender.method for contender in evaluation.contenders]
@@ -111,7 +131,8 @@ def _render(content: ReportContent) -> str:
     if evaluation.study:
         subtitle += f" of {sources.title_of(evaluation.study)}"
     parts: dict[str, Any] = {name: sections[name](content) for name in content.brief.sections}
-    terms = [*TERMS, *(CHECK_TERMS if "scores" in content.brief.sections else ())]
+    metric = heading(verdict.metric)
+    terms = [*TERMS, metric, *(CHECK_TERMS if "scores" in content.brief.sections else ())]
     if "listeners" in content.brief.sections:
         terms += list(parts["listeners"]["variety"].columns[1:])
     return markup.document(
@@ -120,11 +141,11 @@ def _render(content: ReportContent) -> str:
         style=markup.source("parts.css") + markup.source("report.css"),
         made_up=NOTE if evaluation.split.train.made_up else "",
         subtitle=subtitle,
-        advice=advice.what_to_ship(content.decision),
-        why=advice.why(content.decision),
+        advice=advice.headline(verdict),
+        why=" ".join(advice.why(verdict)),
         grounds=_grounds(content),
-        headline=findings.headline(content.decision.evaluation, content.decision.choice),
-        verdict=findings.verdict(evaluation),
+        standing=advice.standing(verdict),
+        measure=findings.measure(evaluation.scoring),
         how_split=" ".join([findings.how_split(split), *(n for n in split.notes if n == FLATTERS)]),
         exploratory=findings.EXPLORATORY
         if findings.is_exploratory(methods, content.brief.tuned)
@@ -132,67 +153,65 @@ def _render(content: ReportContent) -> str:
         facts=_facts(evaluation),
         command=content.command,
         is_private=content.brief.identify == "no",
-        terms=terms,
+        terms=list(dict.fromkeys(terms)),
         **parts,
     )
 
 
 def _grounds(content: ReportContent) -> list[tuple[str, str]]:
-    chosen = content.decision
-    result = chosen.evaluation.results[chosen.choice]
-    if not chosen.evaluation.ap(chosen.best).any():
+    verdict, field = content.verdict, content.field
+    if verdict.method is None or not verdict.mean(verdict.leader):
         return []
-    return [
-        ("The gain", advice.gain(chosen)),
-        ("For whom it fails", advice.failures(chosen)),
-        ("What rules cost", _rules(content)),
-        ("The cost to run", advice.running_cost(result)),
-        ("The limits", LIMITS),
-    ]
+    is_outside = verdict.field[verdict.method].is_outside
+    rows = {
+        "The gain": f"{grounds.gain(verdict)} {grounds.top_lists(verdict, field.split)}",
+        "For whom it fails": breakdowns.weak_spots(verdict, field),
+        "Bear in mind": " ".join(grounds.cautions(verdict, field.split.train)),
+        "What rules cost": _rules(content),
+        "The cost to run": ""
+        if is_outside
+        else grounds.running_cost(field.results[verdict.method]),
+        "A live test": f"{grounds.LIMITS} {grounds.live_test(verdict)}",
+    }
+    return [(name, text) for name, text in rows.items() if text]
 
 
 def _rules(content: ReportContent) -> str:
-    ruled, free, name = content.ruled, content.free, content.decision.choice
-    catalogue = free.split.train.catalogue
-    idle = idle_rules(catalogue, ruled.rules)
-    cost = rules.cost(ruled.rules, ruled, free, name, would=not content.evaluation.rules)
-    sample = rules.on_sample(len(ruled.users), len(content.evaluation.users))
-    if content.evaluation.rules:
+    found, are_set = content.rule_cost, bool(content.field.rules)
+    idle = idle_rules(found.free.split.train.catalogue, found.ruled.rules)
+    cost = rules.cost(found.ruled, found.free, content.verdict.subject, would=not are_set)
+    sample = rules.on_sample(len(found.ruled.users), found.listeners)
+    if are_set:
         return " ".join([cost, sample, "All figures here are with the rules.", *idle])
     if idle:
         return "No rules were set."
-    crowded = f"{free.variety()['crowded_share'][0]:.0%} of its top 20s"
+    crowded = f"{found.free.variety()['crowded_share'][0]:.0%} of its top 20s"
     return (
         f"No rules were set, and {crowded} have more than two songs by one artist. {cost} {sample}"
     )
 
 
-def _picture(chart: charts.Chart, about: str, width: int = 820) -> dict[str, str]:
-    """As an image, an SVG can neither run nor fetch anything, nor clash with another's ids."""
-    svg = base64.b64encode(charts.image(charts.spec(chart), "svg", width)).decode()
-    return {"uri": f"data:image/svg+xml;base64,{svg}", "about": about}
-
-
 def _accuracy(content: ReportContent) -> dict[str, Any]:
-    evaluation, about = content.evaluation, findings.GLOSSARY["MAP"]
-    if unreachable := evaluation.split.questions.unreachable:
-        about = (
-            "MAP rises as more of the hidden songs stand near the top of a method's lists. "
-            f"It cannot reach 1 here: nobody played {unreachable:.0%} of the hidden "
-            "songs in the data that the methods saw."
+    field, verdict = content.field, content.verdict
+    title, about = field.scoring.title, []
+    if unreachable := field.split.questions.unreachable:
+        about.append(
+            f"Nobody played {unreachable:.0%} of the hidden songs in the data that the methods "
+            "saw, so none that learns from plays can find those."
         )
-    chart = charts.map_bars(evaluation.maps(), evaluation.contenders, evaluation.k)
     backtest = None
-    if (windows := content.windows) is not None:
-        lineup, has_dates = evaluation.contenders, evaluation.split.train.has_dates
-        lines = time_charts.backtest(windows, lineup, evaluation.k, has_dates)
-        backtest = _picture(lines, findings.over_windows(windows, evaluation))
+    if verdict.windows:
+        table = time_charts.backtest_table(verdict.windows)
+        lines = time_charts.backtest(table, field.contenders, title)
+        backtest = picture(lines, advice.at_cuts(verdict))
+    bars = charts.metric_bars(field.means(), field.contenders, title)
+    columns = dict.fromkeys(["Method", heading(verdict.metric), *COLUMNS])
     return {
-        "about": f"{about} {findings.overlap_explained(evaluation)}",
+        "about": " ".join([*about, findings.overlap_explained(verdict)]),
         "backtest": backtest,
-        "chart": _picture(chart, "MAP per method, with 95% intervals"),
-        "table": tables.metrics(evaluation, evaluation.summary())[COLUMNS],
-        "caveats": [f"{label}: {caveat}" for label, caveat in evaluation.caveats().items()],
+        "chart": picture(bars, f"{title} per method, with 95% intervals"),
+        "table": tables.metrics(field, field.summary())[list(columns)],
+        "caveats": [f"{label}: {caveat}" for label, caveat in field.caveats().items()],
     }
 
 
@@ -203,7 +222,7 @@ def _scores(content: ReportContent) -> dict[str, Any]:
     for contender, checks in zip(content.evaluation.contenders, content.checks, strict=True):
         chart = charts.score_histogram(*checks.histogram, contender.colour)
         pictures.append(
-            (contender, _picture(chart, contender.label, 400), tables.zero_scores(checks))
+            (contender, picture(chart, contender.label, 400), tables.zero_scores(checks))
         )
         chances[contender.label] = checks.summary["win_chance"]
     about = " Random songs are mostly obscure, so even popularity can pass this check."
@@ -213,31 +232,6 @@ def _scores(content: ReportContent) -> dict[str, Any]:
         "charts": pictures,
         "table": table,
     }
-
-
-def _segments(content: ReportContent) -> list[dict[str, str]]:
-    evaluation = content.evaluation
-    lineup, k = evaluation.contenders, evaluation.k
-    pictures = []
-    if (novelty := evaluation.by_novelty())["segment"].nunique() > 1:
-        about = findings.by_novelty(novelty, evaluation)
-        pictures.append(_picture(charts.by_novelty(novelty, lineup, k), about))
-    if (loyalty := evaluation.by_loyalty())["segment"].nunique() > 1:
-        about = (
-            f"{findings.by_loyalty(loyalty, evaluation)} {findings.loyalty_terms(evaluation.split)}"
-        )
-        pictures.append(_picture(charts.by_loyalty(loyalty, lineup, k), about))
-    return [
-        *pictures,
-        _picture(
-            charts.by_history(evaluation.by_history(), lineup, k),
-            "Accuracy for listeners with short and with long histories. Lines are 95% intervals.",
-        ),
-        _picture(
-            charts.by_popularity(evaluation.by_popularity(), lineup, k),
-            "How many of the hidden songs each method finds, from obscure songs to hits.",
-        ),
-    ]
 
 
 def _listeners(content: ReportContent) -> dict[str, Any]:
@@ -250,7 +244,7 @@ def _listeners(content: ReportContent) -> dict[str, Any]:
             listener.column(c, evaluation.split.train, served, evaluation.results[c.name].caveat)
             for c, served in zip(evaluation.contenders, example.served, strict=True)
         ]
-        examples.append((name, _why(example, evaluation), played, more, columns))
+        examples.append((name, _why(example, content.verdict), played, more, columns))
     about = (
         f"Each method's top {LIST_LENGTH}. A hit is a hidden song that the listener really played."
     )
@@ -258,13 +252,13 @@ def _listeners(content: ReportContent) -> dict[str, Any]:
     return {"about": about, "examples": examples, "variety": variety}
 
 
-def _why(example: Example, evaluation: Evaluation) -> str:
+def _why(example: Example, verdict: Verdict) -> str:
     if example.winner is None:
         return "Chosen by the author."
     if not example.winner:
         return "A typical case: their result, averaged over the methods, is the middle one."
-    loser = next(name for name in evaluation.ranking() if name != example.winner)
-    pair = f"{evaluation.label(example.winner)} beats {evaluation.label(loser)}"
+    loser = verdict.rival if example.winner == verdict.subject else verdict.subject
+    pair = f"{verdict.label(example.winner)} beats {verdict.label(loser)}"
     return f"An extreme case: here {pair} by the most."
 
 

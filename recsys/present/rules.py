@@ -1,7 +1,8 @@
 """Rules, and what they cost, in words."""
 
 from recsys.engine.evaluation import Evaluation
-from recsys.evaluation.result import paired
+from recsys.evaluation.comparisons import gap_between
+from recsys.present import gaps
 from recsys.ranking.rules import Rules
 from recsys.words import count, listing
 
@@ -15,38 +16,16 @@ def in_force(rules: Rules) -> str:
     return f"Rules: {'; '.join(phrases(rules))}." if rules else ""
 
 
-def cost(rules: Rules, ruled: Evaluation, free: Evaluation, name: str, would: bool = False) -> str:
-    """What rules do to one method's MAP. The evaluations have the same methods and listeners."""
-    said, label = listing(phrases(rules)), ruled.label(name)
-    before, gap = free.ap(name).mean(), paired(ruled.ap(name), free.ap(name))
-
-    def verb(word: str) -> str:
-        return f"would {word}" if would else word if len(phrases(rules)) > 1 else f"{word}s"
-
-    if not gap.is_clear or not before:
-        effect = f"{verb('make')} no clear difference to the MAP of {label}"
-    elif gap.estimate.mean < 0:
-        effect = f"{verb('cost')} {label} {_share(-gap.estimate.mean / before)} of its MAP"
-    else:
-        effect = f"{verb('raise')} the MAP of {label} by {_share(gap.estimate.mean / before)}"
-    return f"{said[0].upper()}{said[1:]} {effect}{_standing(ruled, free, name, would)}."
+def cost(ruled: Evaluation, free: Evaluation, name: str, would: bool = False) -> str:
+    """Says what rules do to one method. The evaluations have the same listeners."""
+    said, gap = listing(phrases(ruled.rules)), gap_between(ruled.values(name), free.values(name))
+    noun, label = ruled.scoring.noun, ruled.label(name)
+    if not (gap.low or gap.high):
+        return f"With {said}, the {noun} of {label} {'would stay' if would else 'stays'} the same."
+    verb = "would change" if would else "changes"
+    return f"With {said}, the {noun} of {label} {verb} by {gaps.size(gap)}."
 
 
 def on_sample(listeners: int, scored: int) -> str:
     """If a cost was measured on fewer listeners than all else was."""
     return f"That is on a sample of {count(listeners, 'listener')}." if listeners < scored else ""
-
-
-def _share(share: float) -> str:
-    return f"{share:.0%}" if share >= 0.01 else "under 1%"
-
-
-def _standing(ruled: Evaluation, free: Evaluation, name: str, would: bool) -> str:
-    best, *others = ruled.ranking()
-    if not others or free.ranking()[0] != name or not ruled.ap(best).any():
-        return ""
-    if best != name:
-        return f", and {ruled.label(best)} {'would score' if would else 'now scores'} highest"
-    if all(ruled.difference(best, other).is_clear for other in others):
-        return ", and it would still lead" if would else ", and it still leads"
-    return f", and it {'would have' if would else 'has'} no clear lead"

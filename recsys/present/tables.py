@@ -2,15 +2,17 @@
 
 from collections.abc import Mapping
 
+import numpy as np
 import pandas as pd
 
 from recsys.engine.evaluation import Evaluation
 from recsys.evaluation.checks import Checks
+from recsys.evaluation.metrics import heading
+from recsys.evaluation.result import named_after
 from recsys.methods.method import Method
 
-METRICS = {
+COLUMNS = {
     "map": ("MAP", "{:.4f}"),
-    "interval": ("95% interval", "{}"),
     "hit_rate_at_10": ("Hit in top 10", "{:.1%}"),
     "hit_rate": ("Hit rate", "{:.1%}"),
     "mrr": ("MRR", "{:.3f}"),
@@ -45,10 +47,18 @@ def number(value: float) -> str:
 
 
 def metrics(evaluation: Evaluation, summary: pd.DataFrame) -> pd.DataFrame:
-    bounds = zip(summary["map_low"], summary["map_high"], strict=True)
-    summary = summary.assign(interval=[f"{low:.4f} to {high:.4f}" for low, high in bounds])
-    columns = {title: summary[name].map(form.format) for name, (title, form) in METRICS.items()}
-    return pd.DataFrame({"Method": summary["method"].map(evaluation.label), **columns})
+    """Formats a summary, with the chosen metric and its interval first."""
+    metric = evaluation.scoring.metric
+    bounds = zip(summary[f"{metric}_low"], summary[f"{metric}_high"], strict=True)
+    columns = {
+        "Method": summary["method"].map(evaluation.label),
+        heading(metric): summary[metric].map("{:.4f}".format),
+        "95% interval": [f"{low:.4f} to {high:.4f}" for low, high in bounds],
+    }
+    others = (own for own in COLUMNS.items() if own[0] != metric)
+    return pd.DataFrame(
+        columns | {title: summary[n].map(form.format) for n, (title, form) in others}
+    )
 
 
 def score_checks(checks: Mapping[str, Checks]) -> pd.DataFrame:
@@ -90,16 +100,19 @@ def settings_text(method: Method, names: Mapping[str, object] | None = None) -> 
 
 
 def by_window(windows: pd.DataFrame) -> pd.DataFrame:
-    """A row per cut, and each method's MAP."""
-    maps = windows.pivot(index="cut", columns="method", values="map")[windows["method"].unique()]
-    return maps.map("{:.4f}".format).rename_axis(index="Cut", columns=None).reset_index()
+    """Returns a row per cut, with each method's metric."""
+    values = windows.pivot(index="cut", columns="method", values="value")
+    shown = values[windows["method"].unique()].map("{:.4f}".format, na_action="ignore")
+    return shown.fillna("n/a").rename_axis(index="Cut", columns=None).reset_index()
 
 
-def with_windows(summary: pd.DataFrame, windows: pd.DataFrame, flat: bool) -> pd.DataFrame:
-    """Still a row per method: with a list of its windows or, if `flat`, a column for each."""
+def with_windows(
+    summary: pd.DataFrame, windows: pd.DataFrame, metric: str, flat: bool
+) -> pd.DataFrame:
+    """Adds a list of its windows to each method's row or, if `flat`, a column for each window."""
     if flat:
-        maps = windows.pivot(index="method", columns="cut", values="map")
-        return summary.join(maps.add_prefix("map_from_"), on="method")
-    keys = ["cut", "until", "map", "map_low", "map_high", "users"]
-    own = [windows.loc[windows["method"] == name, keys] for name in summary["method"]]
-    return summary.assign(windows=[rows.to_dict("records") for rows in own])
+        values = windows.pivot(index="method", columns="cut", values="value")
+        return summary.join(values.add_prefix(f"{metric}_from_"), on="method")
+    rows = named_after(metric, windows[["cut", "until", "value", "low", "high", "users"]])
+    own = [rows[windows["method"] == name].replace(np.nan, None) for name in summary["method"]]
+    return summary.assign(windows=[part.to_dict("records") for part in own])

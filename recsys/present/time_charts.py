@@ -1,9 +1,13 @@
 """Charts along time."""
 
+from collections.abc import Sequence
+
 import altair as alt
 import pandas as pd
 
-from recsys.dates import DAY, day, day_and_time, to_seconds
+from recsys.dates import DAY, day_and_time
+from recsys.evaluation.result import mean_table
+from recsys.evaluation.verdict import Window
 from recsys.present.charts import ACCENT, PICK, Chart, Lineup, base, colours, labelled, tips
 
 PARTS = {"For learning": "#8a8f98", "Held out": ACCENT, "Not used": "#c9ccd2"}
@@ -40,18 +44,19 @@ def over_time(table: pd.DataFrame, has_dates: bool, cut: int | None, until: int 
     )
 
 
-def backtest(table: pd.DataFrame, lineup: Lineup, k: int, has_dates: bool) -> Chart:
-    """Columns: method, cut and map."""
-    cuts = [to_seconds(cut, "cut") for cut in table["cut"]]
-    say = day if len({day(cut) for cut in cuts}) == len(set(cuts)) else day_and_time
-    table = labelled(table, lineup).assign(cut=[say(cut, has_dates) for cut in cuts])
+def backtest_table(windows: Sequence[Window]) -> pd.DataFrame:
+    return pd.concat([mean_table(w.values).assign(day=w.day) for w in windows], ignore_index=True)
+
+
+def backtest(table: pd.DataFrame, lineup: Lineup, metric: str) -> Chart:
+    """Columns: method, value, users, and the cut's `day`."""
     return (
-        base(table, 320)
+        base(labelled(table, lineup), 320)
         .mark_line(point=True)
         .encode(
-            x=alt.X("cut:O", title="The cut", sort=None, axis=alt.Axis(labelAngle=0)),
-            y=alt.Y("map:Q", title=f"MAP@{k} until the next cut"),
+            x=alt.X("day:O", title="The cut", sort=None, axis=alt.Axis(labelAngle=0)),
+            y=alt.Y("value:Q", title=f"{metric} until the next cut"),
             color=colours(lineup),
-            tooltip=tips("map", "MAP", ".4f", "method", "cut", "users"),
+            tooltip=tips("value", metric, ".4f", "method", "day", "users"),
         )
     )

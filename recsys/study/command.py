@@ -12,20 +12,21 @@ import mslex
 
 from recsys.errors import SonglabError, expect, expect_among
 from recsys.formats.answers import QUESTIONS
-from recsys.study.declared import CORE
+from recsys.study.declared import ALL, CORE
 from recsys.study.options import FILE, Group, registered
 from recsys.study.study import Study, expect_study
 
 _READING = (Group.DATA, Group.FILTERS, Group.SEED)
 _SCORING = (*_READING, Group.SPLIT, Group.TARGET, Group.SCORING, Group.METHODS, Group.RULES)
 GROUPS = {
-    "app": (*_SCORING, Group.BACKTEST, Group.RIVALS),
+    "app": (*_SCORING, Group.BACKTEST, Group.RIVALS, Group.ADVICE),
     "inspect": _READING,
     "recommend": (*_READING, Group.TARGET, Group.METHODS, Group.RULES, Group.RIVALS),
     "fit": (*_READING, Group.TARGET, Group.METHODS, Group.RULES),
-    "evaluate": (*_SCORING, Group.BACKTEST, Group.SAMPLE, Group.RIVALS),
+    "evaluate": (*_SCORING, Group.BACKTEST, Group.SAMPLE, Group.RIVALS, Group.ADVICE),
     "check": (*_SCORING, Group.SAMPLE, Group.RIVALS),
     "tune": _SCORING,
+    "advise": tuple(Group),
     "report": tuple(Group),
     "split": (*_READING, Group.SPLIT, Group.TARGET),
 }
@@ -114,10 +115,17 @@ def study_of(
     return study
 
 
+def wants_all_methods(args: Namespace) -> bool:
+    """Tells whether the caller is to add the methods that the data can serve, once it is read."""
+    return ALL in map(str.lower, getattr(args, "methods", None) or [])
+
+
 def flag_values(args: Namespace, groups: Collection[Group]) -> dict[str, Any]:
     given = {name: getattr(args, name) for name in Study.names_in(*groups)}
     given["plays"] = given["plays"] or None
     values = {name: value for name, value in given.items() if value is not None}
+    if wants_all_methods(args):
+        values["methods"] = [name for name in values["methods"] if name.lower() != ALL]
     if args.demo:
         if "plays" in values:
             raise SonglabError("Give PLAYS or --demo, not both.")

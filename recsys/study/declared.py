@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from dataclasses import field
 from typing import TYPE_CHECKING, Any
 
+from recsys.evaluation.metrics import METRICS, heading
 from recsys.formats.answers import MIN_SECONDS
 from recsys.formats.unpack import File
 from recsys.methods import BUILT_IN_CLASSES
@@ -34,6 +35,8 @@ if TYPE_CHECKING:
 
 CORE = ("popularity", "item-item", "user-user", "hpf")
 """The methods that are compared when none is asked for."""
+ALL = "all"
+"""On a command line, this stands for every method that the data can serve."""
 SECTIONS = {
     "accuracy": "Which method wins",
     "listeners": "Example listeners",
@@ -198,6 +201,13 @@ class Declared(Configurable):
         label="Depth scored (k)",
         help="How far down each list a hit still counts.",
     )
+    metric: str = choice_option(
+        Group.SCORING,
+        "map",
+        {name: heading(name) for name in METRICS},
+        label="Judge by",
+        help="The metric, at depth k, that ranks the methods and drives tuning and the advice.",
+    )
     sample: int = slider_option(
         Group.SAMPLE,
         0,
@@ -212,7 +222,8 @@ class Declared(Configurable):
         CORE,
         METHOD,
         Group.METHODS,
-        f"One of {', '.join(BUILT_IN_CLASSES)} (default: the first four, and any plug-in's)",
+        f"One of {', '.join(BUILT_IN_CLASSES)}; or {ALL}, for every one that the data can serve "
+        "(default: the first four, and any plug-in's)",
         flag="method",
         many=True,
         nothing="none",
@@ -234,6 +245,22 @@ class Declared(Configurable):
         FILE,
         Group.RIVALS,
         "Lists made elsewhere from this split's training data: user, rank and song",
+        many=True,
+        of_data=True,
+    )
+    baseline: str = option(
+        "",
+        TEXT,
+        Group.ADVICE,
+        "What runs today: a method, the name of some lists, or a pin as it is spelled for --pin",
+        metavar="NAME",
+    )
+    trust: Sequence[str] = option(
+        (),
+        TEXT,
+        Group.ADVICE,
+        "These lists were made from the training part alone, however well they score",
+        metavar="NAME",
         many=True,
         of_data=True,
     )

@@ -17,7 +17,7 @@ from recsys.formats.unpack import File
 from recsys.methods.method import Method
 from recsys.params import Configurable, slider
 from recsys.study import version_one, visitor
-from recsys.study.options import ANSWER, FILE, registered
+from recsys.study.options import ANSWER, FILE, Group, registered
 from recsys.study.sources import DATA_FILES, SONG_SETS, files_in_role, origin_of
 from recsys.study.study import Study, expect_study
 
@@ -68,6 +68,8 @@ def to_query(study: Study, view: View, start: Study) -> Query:
         value = getattr(study, name)
         if option.kind is FILE or (option.of_data and origin == "upload"):
             continue  # Nothing from an upload leaves its tab.
+        if uploads and option.group is Group.ADVICE and not _is_method(value, study):
+            continue  # It may name uploaded lists.
         if option.kind is ANSWER:
             value = [text for text in value if split_answer(name, text)[0] not in uploads]
         words = option.words(value)
@@ -92,6 +94,11 @@ def to_query(study: Study, view: View, start: Study) -> Query:
     if view.seeds and origin != "upload":
         query["radio"] = list(view.seeds)
     return query | _spelled_view(view, shows_ids=origin != "upload")
+
+
+def _is_method(value: object, study: Study) -> bool:
+    """Tells whether a value is a method's name or a pin's spelling."""
+    return isinstance(value, str) and value.partition(",")[0] in study.settings
 
 
 def _spelled_view(view: View, shows_ids: bool) -> Query:

@@ -34,6 +34,7 @@ class Group(Enum):
     SAMPLE = "sample"
     METHODS = "methods"
     RIVALS = "further contenders"
+    ADVICE = "advice"
     RULES = "rules"
     REPORT = "report"
 

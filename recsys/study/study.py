@@ -187,8 +187,9 @@ class Study(Declared):
         """Returns a copy with other options, and other parameters such as "hpf.factors".
 
         Other plays leave behind all that went with the old ones, and another split leaves behind
-        the lists that were made for the old one, unless `values` gives them anew. Likewise a
-        share replaces a cut, and a random split or a test file all that goes by time.
+        the lists that were made for the old one, unless `values` gives them anew. Likewise other
+        lists end the trust in the old ones, a share replaces a cut, and a random split or a test
+        file all that goes by time.
         """
         expect(values, Mapping, "values", "a dict of options")
         options: dict[str, Any] = {}
@@ -211,6 +212,8 @@ class Study(Declared):
         study = replace(self, resting=tuple(self.settings.values()), **options)
         if study.division != self.division and "lists" not in options:
             study = replace(study, lists=())
+        if study.lists != self.lists and "trust" not in options:
+            study = replace(study, trust=())
         study = replace(study, rules=study.rules.with_values(parameters.pop("rules", {})))
         settings = study.settings
         changed = [

@@ -20,8 +20,8 @@ from recsys.study.study import Study
 def admit(study: Study, values: Mapping[str, Any], start: Study) -> tuple[Study, list[str]]:
     """Returns the Study with the values that are allowed, and what was wrong with the others."""
     options, rest = Study.options(), dict(values)
-    lists = {"lists": rest.pop("lists")} if "lists" in rest else {}
-    data = {
+    lists: dict[str, Any] = {name: rest.pop(name) for name in ("lists", "trust") if name in rest}
+    data: dict[str, Any] = {
         name: rest.pop(name) for name in values if name in rest and name in Study.names_of_data()
     }
     offered = _on_offer(study, start)

@@ -10,10 +10,12 @@ from recsys.engine.fits import fitting_for
 from recsys.engine.loading import sizing
 from recsys.engine.run import Run
 from recsys.engine.scoring import fit_of, model_of, opening_listener, result_of
+from recsys.engine.series import backtest
 from recsys.errors import SonglabError
-from recsys.evaluation.contenders import Contender
+from recsys.evaluation.contenders import Contender, find, with_yardsticks
 from recsys.evaluation.listener import Listener, is_known
 from recsys.evaluation.scoring import Scoring, is_large
+from recsys.evaluation.verdict import Verdict
 from recsys.methods.method import Method, can_learn_for_few
 from recsys.methods.model import Model
 from recsys.ui.state import CompareState
@@ -53,8 +55,25 @@ class Page(Waiter):
             self.need(self.run.reading_rules())
             for file in study.lists:
                 self.need(self.run.reading_lists(file))
+            self._drop_absent_names()
         except (SonglabError, NotReadyError) as obstacle:
             self.obstacle = obstacle
+
+    def _drop_absent_names(self) -> None:
+        """Drops a baseline that is not here, and says so. Trust in absent lists lapses too."""
+        study, lineup = self.run.study, self.run.lineup
+        if not (study.baseline or study.trust):
+            return
+        outside = [own for own in lineup if own.is_outside]
+        changes: dict[str, Any] = {"trust": [n for n in study.trust if find(outside, n)]}
+        try:
+            self.run.with_baseline(lineup)
+        except SonglabError:
+            lost = f"“{study.baseline[:80]}” is not here, so the advice has no baseline."
+            self.tab.notices.append(lost)
+            changes["baseline"] = ""
+        if (kept := replace(study, **changes)) != study:
+            self.tab.study, self.run = replace(self.tab.study, **changes), Run(kept, self.tab.store)
 
     def _sample(self, **sizes: Any) -> None:
         if any(sizes.values()):
@@ -73,8 +92,8 @@ class Page(Waiter):
     def offers(self, method: Method) -> bool:
         """Tells whether a method can be chosen: it suits the data, or is chosen already."""
         study = self.tab.study
-        is_there = {"times": self.has_times, "repeats": study.target == "all"}
-        return is_there.get(method.needs, True) or method.name in study.method_names
+        suits = method.suits(self.data.for_target(study.target)) if self.data else not method.needs
+        return suits or method.name in study.method_names
 
     def sliders_of(self, method: Method) -> list[str]:
         """Names a method's parameters that can matter for the data, and any that were moved."""
@@ -107,6 +126,24 @@ class Page(Waiter):
         results, failures = self.gather(tasks, urgent)
         ready = [own for own in lineup if own.name in results]
         return Evaluation(scoring, ready, results, self.store), failures
+
+    @property
+    def field(self) -> list[Contender]:
+        """The contenders, and the simple methods that the advice weighs them against."""
+        return with_yardsticks(self.run.contenders, self.run.split.train)
+
+    def poll_verdict(self, field: Evaluation) -> tuple[Verdict, bool]:
+        """Returns the verdict on the results so far, and whether that is the final one."""
+        scoring, cuts = self.run.scoring, self.run.study.windows
+        is_final = field.scoring == scoring and not self.waiting
+        windows = None
+        if cuts > 1 and is_final:
+            try:
+                windows = self.poll(backtest(scoring, field.contenders, cuts), urgent=False)
+                is_final = windows is not None
+            except SonglabError as error:
+                self.tab.errors.append(f"The advice has no backtest. {error.problem}")
+        return field.verdict(windows or ()), is_final
 
     def need_listener(self) -> Listener:
         """Returns the tab's listener, who is one worth looking at until another is picked."""

@@ -54,7 +54,7 @@ def draw(page: Page, with_sliders: bool) -> None:
             with panel:
                 controls(tab.study, tab.change, "split", ["target"])
                 cut.how_to_split(page)
-                controls(tab.study, tab.change, "split", ["score_on", "seed", "k"])
+                controls(tab.study, tab.change, "split", ["score_on", "seed", "metric", "k"])
         rules.panel(page)
     controls(tab.view, lambda values: tab.look(**values), "display")
     button("Reset all settings", _reset, tab, icon=":material/restart_alt:", type="tertiary")
@@ -90,7 +90,7 @@ def _presets(tab: Tab) -> None:
 def _reset(tab: Tab) -> None:
     """Returns the settings to what the app was started with."""
     groups = (Group.SPLIT, Group.TARGET, Group.BACKTEST, Group.SEED, Group.FILTERS, Group.SAMPLE)
-    values = tab.start.values_in(*groups) | {"k": tab.start.k}
+    values = tab.start.values_in(*groups) | {"k": tab.start.k, "metric": tab.start.metric}
     if tab.study.test or not tab.study.has_plays(tab.start.plays):
         values |= {name: getattr(Study, name) for name in tab.start.values_of_time}
     study = tab.study.with_values(values)

@@ -96,8 +96,8 @@ class CompareState:
 
 @dataclass(slots=True)
 class EvaluateState:
-    bars: dict[str, Estimate] = field(default_factory=dict)
-    """Each method's last MAP is kept, to be shown while a new one is computed."""
+    bars: dict[tuple[str, str], Estimate] = field(default_factory=dict)
+    """The last figure of each method and metric, to be shown while a new one is computed."""
     first: str | None = None
     second: str | None = None
     group: str | None = None

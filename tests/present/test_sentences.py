@@ -29,12 +29,6 @@ def test_examples_for_a_group_of_songs_are_chosen_by_those_songs(evaluation, spl
         assert (1 / ranks).sum().idxmax() == winner
 
 
-def test_the_headline_quotes_the_method_that_leads_on_its_figure(evaluation):
-    for k in (1, 10, 100):
-        rates = evaluation.at(k).summary().set_index("method")["hit_rate_at_10"]
-        assert findings.headline(evaluation.at(k)).startswith(evaluation.label(rates[1:].idxmax()))
-
-
 def test_listeners_with_no_held_out_song_are_counted(data):
     split = data.split(repeats_only=True)
     left_out = len(data.users) - len(split.test.users)

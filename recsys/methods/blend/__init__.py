@@ -95,6 +95,10 @@ class Blend(Method):
     without: tuple[str, ...] = field(default=(), repr=False)
     """These groups of signals are withheld from the network, to measure what they are worth."""
 
+    @property
+    def uses_artists(self) -> bool:
+        return "artist" not in self.without
+
     @one_blas_thread()
     def learn(self, data: Dataset, seed: int, progress: Progress) -> State:
         rng = np.random.default_rng(seed)

@@ -194,6 +194,10 @@ class HPF(FactorMethod):
         most = 1 if data.plays.nnz > LARGE_PAIRS else MOST_RESTARTS
         return self.restarts or int(np.clip(affordable, 1, most))
 
+    @property
+    def uses_artists(self) -> bool:
+        return self.inference != "paper" and self.artist_weight > 0
+
     def for_sketch(self) -> Self:
         sweeps = min(self.iterations, SCREENING_SWEEPS)
         return self.with_values({"restarts": 1, "iterations": sweeps})
@@ -202,7 +206,7 @@ class HPF(FactorMethod):
         common = (self.weights(data), self._factors(data), self._priors, pool)
         if self.inference == "paper":
             return paper.CoordinateAscent(*common)
-        borrows = self.artist_weight and data.catalogue.has_artists
+        borrows = self.uses_artists and data.catalogue.has_artists
         artist_prior = leave_one_out.ArtistPrior(data, self.artist_weight) if borrows else None
         return leave_one_out.LeaveOneOut(*common, artist_prior)
 

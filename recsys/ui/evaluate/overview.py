@@ -6,56 +6,55 @@ import streamlit as st
 
 from recsys.engine.evaluation import Evaluation
 from recsys.engine.series import by_preset
-from recsys.evaluation.contenders import line_up, yardsticks_for
+from recsys.evaluation.contenders import line_up
 from recsys.evaluation.measure import require_held_out
-from recsys.evaluation.result import Results
+from recsys.evaluation.result import Results, estimate
 from recsys.evaluation.scoring import is_large
+from recsys.evaluation.verdict import TOP_HITS, Verdict
 from recsys.formats import export
-from recsys.present import charts, findings, tables
+from recsys.present import charts, findings, grounds, tables
 from recsys.present.rules import in_force
 from recsys.splits.at_random import FLATTERS
+from recsys.ui import advice
 from recsys.ui.page import Page
 from recsys.ui.plot import chart
 from recsys.ui.state import EvaluateState
 from recsys.ui.waiting import NotReadyError
-from recsys.ui.widgets import bound, download_button, lead, select, show, table
+from recsys.ui.widgets import bound, download_button, select, show, table
 
 MOST_ROWS = 100
 
 
-def results(page: Page) -> tuple[Evaluation, pd.DataFrame]:
-    """Shows the answer. Returns the fullest evaluation so far, and the bars of the MAP chart."""
-    scoring, lineup = page.run.scoring, page.run.contenders
+def results(page: Page) -> tuple[Evaluation, Verdict | None, pd.DataFrame]:
+    """Shows the answer. Returns the fullest evaluation so far, its verdict, and the bars."""
+    scoring, field = page.run.scoring, page.field if page.run.contenders else []
     require_held_out(scoring.split)
-    quick, failures = page.poll_evaluation(scoring.quick(), lineup)
+    quick, failures = page.poll_evaluation(scoring.quick(), field)
     final, later_failures = page.poll_evaluation(scoring, quick.contenders, urgent=False)
     page.tab.errors += [*failures, *later_failures]
     evaluation = final if len(final.results) == len(quick.results) else quick
-    _answer(page, evaluation, is_final=len(final.results) + len(failures) == len(lineup))
-    return evaluation, _bars(page, quick.results, final.results, keep_old=not failures)
+    verdict = _answer(page, evaluation)
+    return evaluation, verdict, _bars(page, quick.results, final.results, keep_old=not failures)
 
 
-def map_chart(page: Page, evaluation: Evaluation, bars: pd.DataFrame) -> None:
+def bar_chart(page: Page, verdict: Verdict | None, bars: pd.DataFrame) -> None:
     if len(bars):
-        chart("map", charts.map_bars, bars, page.run.contenders, evaluation.k)
-    if evaluation.results and (why := findings.overlap_explained(evaluation)):
+        chart("map", charts.metric_bars, bars, page.field, page.run.scoring.title)
+    if verdict and (why := findings.overlap_explained(verdict)):
         show("note", why)
 
 
-def require_results(evaluation: Evaluation) -> None:
-    if not evaluation.results:
+def require_verdict(verdict: Verdict | None) -> Verdict:
+    if verdict is None:
         raise NotReadyError("The details follow")
+    return verdict
 
 
-def _answer(page: Page, evaluation: Evaluation, is_final: bool) -> None:
-    sentence = "Scoring the methods…" if page.run.contenders else "Choose a method in the sidebar."
-    detail = "\u00a0"
-    if evaluation.results:
-        sentence = ("" if is_final else "So far: ") + findings.winner(evaluation)
-        detail, yardsticks = _scope(evaluation), yardsticks_for(evaluation.split)
-        if page.poll_evaluation(evaluation.scoring, yardsticks)[0].contenders == yardsticks:
-            sentence = " ".join([sentence, *findings.against_yardsticks(evaluation)])
-    lead(sentence, detail)
+def _answer(page: Page, evaluation: Evaluation) -> Verdict | None:
+    waiting = "Scoring the methods…" if page.run.contenders else "Choose a method in the sidebar."
+    verdict, is_final = page.poll_verdict(evaluation) if evaluation.results else (None, False)
+    advice.answer(verdict, is_final, waiting, _scope(evaluation) if verdict else "")
+    advice.choices(page, verdict)
     with st.container():
         if FLATTERS in evaluation.split.notes:
             show("notice", FLATTERS, "caution")
@@ -63,6 +62,7 @@ def _answer(page: Page, evaluation: Evaluation, is_final: bool) -> None:
             show("notice", findings.EXPLORATORY, "caution")
         if is_large(page.run.data) or page.run.scoring.sample:
             _score_all_switch(page)
+    return verdict
 
 
 def _score_all_switch(page: Page) -> None:
@@ -77,15 +77,16 @@ def _score_all_switch(page: Page) -> None:
 
 
 def _bars(page: Page, quick: Results, finals: Results, keep_old: bool) -> pd.DataFrame:
-    """Returns each method's final MAP, or else one on a sample, or else its outdated one."""
-    last, rows, k = page.tab.state(EvaluateState).bars, [], page.run.scoring.k
-    for name in (contender.name for contender in page.run.contenders):
+    """Returns each method's final figure, or else one on a sample, or else its outdated one."""
+    last, rows, scoring = page.tab.state(EvaluateState).bars, [], page.run.scoring
+    for name in (contender.name for contender in page.field if page.run.contenders):
+        key = (name, scoring.metric)
         if name in quick:
-            last[name] = finals.get(name, quick[name]).map(k)
-            rows.append((name, *last[name], "" if name in finals else "estimate on a sample"))
-        elif name in last and keep_old:
-            rows.append((name, *last[name], "out of date"))
-    return pd.DataFrame(rows, columns=["method", "map", "map_low", "map_high", "remark"])
+            last[key] = estimate(scoring.values(finals.get(name, quick[name])))
+            rows.append((name, *last[key], "" if name in finals else "estimate on a sample"))
+        elif key in last and keep_old:
+            rows.append((name, *last[key], "out of date"))
+    return pd.DataFrame(rows, columns=["method", "value", "low", "high", "remark"])
 
 
 def _scope(evaluation: Evaluation) -> str:
@@ -93,27 +94,28 @@ def _scope(evaluation: Evaluation) -> str:
     caveats = [f"{label}: {text}" for label, text in evaluation.caveats().items()]
     about = [
         findings.how_split(split),
-        "MAP rises as they rank higher.",
+        findings.measure(evaluation.scoring),
         f"Scored on {findings.who_is_scored(evaluation)}",
         in_force(evaluation.rules),
     ]
     return " ".join([*about, *(note for note in split.notes if note != FLATTERS), *caveats])
 
 
-def context(evaluation: Evaluation) -> None:
-    """Shows the figures that tell what a small MAP amounts to."""
-    best, baseline = evaluation.ranking()[0], evaluation.baseline
-    label, figures = evaluation.label(best), []
-    if baseline and best != baseline and evaluation.ap(baseline).any():
-        ratio = evaluation.ap(best).mean() / evaluation.ap(baseline).mean()
-        figures.append((f"{ratio:.1f}×", f"the MAP of popularity, for {label}"))
-    for name in dict.fromkeys([best, baseline or best]):
-        rate = evaluation.results[name].hit_rate(10).mean()
-        figures.append(
-            (f"{rate:.1%}", f"of listeners have a hit in the top 10 of {evaluation.label(name)}")
+def context(evaluation: Evaluation, verdict: Verdict) -> None:
+    """Shows the gain, the figures that tell what a small metric amounts to, and any cautions."""
+    figures = [
+        (
+            f"{verdict.top_hits[name].mean():.1%}",
+            f"of listeners have a hit in the top {TOP_HITS} of {verdict.label(name)}",
         )
-    unreachable = "of held-out songs are beyond any method: nobody played them in training"
+        for name in dict.fromkeys([verdict.subject, verdict.rival])
+    ]
+    unreachable = "of held-out songs were played by nobody in training"
+    if gain := grounds.gain(verdict):
+        show("paragraph", gain)
     show("figures", [*figures, (f"{evaluation.split.questions.unreachable:.1%}", unreachable)])
+    if cautions := grounds.cautions(verdict, evaluation.split.train):
+        show("note", " ".join(cautions))
 
 
 def metrics(evaluation: Evaluation) -> None:
@@ -153,8 +155,8 @@ def textbook(page: Page) -> None:
         show("note", "None of the chosen methods has textbook settings.")
         return
     if found := page.in_turn(by_preset(page.run.scoring, lineup)):
-        maps = pd.concat(found, ignore_index=True)
-        chart("presets", charts.presets, maps, lineup, page.run.scoring.k)
+        means = pd.concat(found, ignore_index=True)
+        chart("presets", charts.presets, means, lineup, page.run.scoring.title)
     rows = []
     for contender in lineup:
         old, new = contender.method.preset("textbook"), contender.method.preset("recommended")

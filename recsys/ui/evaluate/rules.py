@@ -10,6 +10,7 @@ import streamlit as st
 from recsys.engine.evaluation import Evaluation
 from recsys.engine.series import by_rule
 from recsys.evaluation.measure import TOP
+from recsys.evaluation.verdict import Verdict
 from recsys.present import charts, rules, tables
 from recsys.ranking.rules import NO_RULES
 from recsys.ranking.stage import idle_rules
@@ -21,9 +22,9 @@ from recsys.ui.waiting import NotReadyError
 from recsys.ui.widgets import remembered, show, table
 
 
-def cost(page: Page, evaluation: Evaluation) -> None:
-    """Says what the rules cost or, if there are none, what those for shipping would."""
-    scoring, lineup = page.run.scoring.quick(), evaluation.contenders
+def cost(page: Page, verdict: Verdict) -> None:
+    """Says what the rules cost the advised method or, if there are none, what some would."""
+    scoring, lineup = page.run.scoring.quick(), [verdict.field[verdict.subject]]
     tried = scoring.rules or scoring.rules.for_shipping()
     if scoring.rules or not idle_rules(scoring.split.train.catalogue, tried):
         ruled, free = (
@@ -32,7 +33,7 @@ def cost(page: Page, evaluation: Evaluation) -> None:
         )
         if not ruled.contenders == free.contenders == lineup:
             raise NotReadyError("Scoring with and without the rules")
-        sentence = rules.cost(tried, ruled, free, free.ranking()[0], would=not scoring.rules)
+        sentence = rules.cost(ruled, free, verdict.subject, would=not scoring.rules)
         show("heading", sentence, rules.on_sample(len(ruled.users), len(page.run.scoring.users)))
     buttons(page.tab, "cost")
 
@@ -58,20 +59,20 @@ def curves(page: Page, evaluation: Evaluation) -> None:
     curve, param = pd.concat(steps, ignore_index=True), scoring.rules.param(rule)
     measure, title = declared[rule].measure
     values = curve[rule]
-    curve = curve[["method", "map", measure]].assign(
-        value=values,
+    curve = curve[["method", "value", measure]].assign(
+        setting=values,
         order=values.where((values != 0) | (not param.zero), param.high + 1),
         rule=[f"{param.label}: {param.show(value)}" for value in values],
         is_set=values == getattr(scoring.rules, rule),
     )
 
     def apply(point: Mapping[str, Any]) -> None:
-        change(page.tab, {rule: point["value"]})
+        change(page.tab, {rule: point["setting"]})
 
     title = title.format(top=TOP)
-    chart("rules", charts.tightening, curve, lineup, measure, title, scoring.k, on_pick=apply)
+    chart("rules", charts.tightening, curve, lineup, measure, title, scoring.title, on_pick=apply)
     sample = rules.on_sample(steps[0]["users"][0], len(page.run.scoring.users))
-    stops = ", ".join(map(param.show, curve.sort_values("order")["value"].unique().tolist()))
+    stops = ", ".join(map(param.show, curve.sort_values("order")["setting"].unique().tolist()))
     show(
         "note",
         f"Each curve has a point for {stops}. The large ones are the rule as it is set. {sample}",

@@ -8,39 +8,31 @@ import streamlit as st
 
 from recsys.engine.run import Run
 from recsys.engine.scoring import fit_of
-from recsys.engine.series import backtest
 from recsys.errors import SonglabError
-from recsys.evaluation.contenders import with_baseline, yardsticks_for
 from recsys.evaluation.measure import require_held_out
-from recsys.present import findings
-from recsys.present.advice import advice
+from recsys.evaluation.verdict import Verdict
 from recsys.present.report import reporting
 from recsys.study.declared import SECTIONS
 from recsys.study.sources import name_of
 from recsys.study.study import Study
+from recsys.ui import advice
 from recsys.ui.page import Page
 from recsys.ui.scripts import download
 from recsys.ui.state import ReportState
-from recsys.ui.waiting import NotReadyError
 from recsys.ui.widgets import bound, button, controls, show
 
 MOST_EXAMPLES = Study.options()["examples"].most_in_app
 
 
-def answer(page: Page) -> None:
-    lineup, scoring = with_baseline(page.run.contenders), page.run.scoring
-    evaluation, _ = page.poll_evaluation(scoring, lineup)
-    page.poll_evaluation(scoring, yardsticks_for(scoring.split))
-    if page.waiting or not evaluation.results:
-        show("lead", "The report is one HTML file that opens offline and prints well.")
-        return
-    cuts = page.tab.study.windows
-    try:
-        windows = page.need(backtest(scoring, evaluation.contenders, cuts)) if cuts > 1 else None
-    except NotReadyError, SonglabError:
-        show("lead", findings.headline(evaluation))
-    else:
-        show("lead", advice(evaluation, windows))
+def answer(page: Page) -> Verdict | None:
+    """Shows the advice, and returns the verdict once it is final."""
+    field, _ = page.poll_evaluation(page.run.scoring, page.field)
+    verdict, is_final = page.poll_verdict(field) if field.results else (None, False)
+    advice.answer(
+        verdict, is_final, "The report is one HTML file that opens offline and prints well."
+    )
+    advice.choices(page, verdict)
+    return verdict if is_final else None
 
 
 def brief(page: Page) -> None:
@@ -119,4 +111,5 @@ def _without_unusable_lists(page: Page) -> Run:
             usable.append(file)
         except SonglabError as error:
             show("notice", f"The report leaves out {name_of(file)}. {error.problem}", "caution")
-    return Run(replace(study, lists=usable), page.tab.store)
+    trust = study.trust if len(usable) == len(study.lists) else ()
+    return Run(replace(study, lists=usable, trust=trust), page.tab.store)

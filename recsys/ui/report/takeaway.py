@@ -4,8 +4,8 @@ import io
 
 import streamlit as st
 
+from recsys.evaluation.verdict import Verdict
 from recsys.formats import export
-from recsys.methods.given_lists import GivenLists
 from recsys.methods.model import Model
 from recsys.present.rules import in_force
 from recsys.saved.model_file import HOLDS_HISTORIES, write_model
@@ -27,13 +27,17 @@ FILES = {
 ABILITIES = ("similar_songs", "vectors")
 
 
-def downloads(page: Page) -> None:
-    contenders = {c.name: c for c in page.run.contenders if not isinstance(c.method, GivenLists)}
+def downloads(page: Page, verdict: Verdict | None) -> None:
+    """Offers the advised method's files, or those of another that the visitor chooses."""
+    contenders = {own.name: own for own in page.field if not own.is_outside}
+    advised = verdict.method if verdict and verdict.method in contenders else None
     run, n, state = page.run, page.tab.view.n, page.tab.state(ReportState)
     show("note", f"From a fit on all the data, with nothing held out. {in_force(run.rules)}")
     with st.container(horizontal=True, vertical_alignment="bottom"):
         labels = {name: contender.label for name, contender in contenders.items()}
-        name = select("Method", labels, state, "exported", default=None, placeholder="Choose one")
+        name = select(
+            "Method", labels, state, "exported", default=advised, placeholder="Choose one"
+        )
         method = contenders[name].method if name else None
         offered = {
             own: label

@@ -6,7 +6,7 @@ import streamlit as st
 
 from recsys.engine import validation
 from recsys.engine.scoring import listener_to_show
-from recsys.evaluation.contenders import Contender, baseline_of, line_up
+from recsys.evaluation.contenders import Contender, line_up
 from recsys.evaluation.listener import Listener
 from recsys.evaluation.result import estimate, paired
 from recsys.methods.method import Method
@@ -30,7 +30,7 @@ class Bench:
             name: m for name, m in study.settings.items() if page.offers(m) and m.params()
         }
         chosen = line_up(method for method in study.methods if method.params())
-        first = next((c.name for c in chosen if c is not baseline_of(chosen)), None)
+        first = next((c.name for c in sorted(chosen, key=lambda c: c.is_simple)), None)
         self.name = self.state.method or first or next(iter(self.tunable))
 
     @property
@@ -63,18 +63,18 @@ class Bench:
             self.tab.look(runs=(*self.tab.view.runs, self.draft)[-MOST_RUNS:])
         self.tab.look(section="pins")
 
-    def ap(self, method: Method) -> np.ndarray | None:
+    def values(self, method: Method) -> np.ndarray | None:
         return self.page.poll(validation.validating(self.validation, method))
 
 
 def answer(bench: Bench) -> None:
-    now, before = bench.ap(bench.draft), bench.ap(bench.start)
+    now, before = bench.values(bench.draft), bench.values(bench.start)
     sentence = f"Validating {bench.draft.label}…"
     detail = "Validation hides part of the training data. The test data plays no part on this page."
     if now is not None:
-        mean, low, high = estimate(now)
+        (mean, low, high), noun = estimate(now), bench.validation.noun
         sentence = (
-            f"{bench.draft.label} has a validation MAP of {mean:.4f} ({low:.4f} to {high:.4f})"
+            f"{bench.draft.label} has a validation {noun} of {mean:.4f} ({low:.4f} to {high:.4f})"
         )
         if before is not None and bench.draft != bench.start:
             change, verdict = paired(now, before), "no clear difference"
@@ -131,12 +131,19 @@ def sweep(bench: Bench) -> None:
     show("note", params[name].help)
     if points := bench.page.in_turn(validation.sweep(bench.validation, draft, name)):
         curve = pd.concat(points, ignore_index=True)
-        values, now = curve.pop(name).tolist(), getattr(draft, name)
-        best = values[curve["map"].argmax()]
+        values, now = curve.pop("setting").tolist(), getattr(draft, name)
+        best = values[curve["value"].argmax()]
         curve.insert(0, "setting", [params[name].show(value) for value in values])
         marks = {best: "highest", now: "highest, current" if now == best else "current"}
         curve["mark"] = [marks.get(value, "") for value in values]
-        chart("sweep", charts.sweep, curve, params[name].label, bench.contender.colour)
+        chart(
+            "sweep",
+            charts.sweep,
+            curve,
+            params[name].label,
+            bench.validation.noun,
+            bench.contender.colour,
+        )
         if best != now:
             label = f"Apply the highest: {literal(params[name].show(best))}"
             button(label, bench.apply, draft.with_values({name: best}))

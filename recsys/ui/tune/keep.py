@@ -36,8 +36,8 @@ def pins(bench: Bench) -> None:
 
     for number, run in enumerate(runs):
         with st.container(border=True, gap="xsmall"):
-            ap = bench.ap(run)
-            figure = "validating…" if ap is None else f"validation MAP {ap.mean():.4f}"
+            values, noun = bench.values(run), bench.validation.noun
+            figure = "validating…" if values is None else f"validation {noun} {values.mean():.4f}"
             show("heading", f"{run.label}: {figure}", tables.settings_text(run), run.colour)
             with st.container(horizontal=True, vertical_alignment="center"):
                 bound(

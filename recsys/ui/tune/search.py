@@ -4,6 +4,7 @@ import streamlit as st
 
 from recsys.engine import validation
 from recsys.evaluation.contenders import line_up
+from recsys.evaluation.metrics import METRICS
 from recsys.evaluation.tuning import Trials
 from recsys.present import charts, tables
 from recsys.runtime.keys import key_of
@@ -69,10 +70,11 @@ def _search_so_far(search: Search) -> None:
     if not (trials := Trials(search.trials)):
         show("note", "The first trial is running…")
         return
-    curve = trials.table()
-    curve["best"] = curve["map"].where(curve["is_complete"], 0).cummax()
-    gain = f"from {trials[0].map.mean:.4f} to {trials.best.map.mean:.4f}"
+    metric, colour = trials[0].metric, line_up([search.start])[0].colour
+    curve = trials.table().rename(columns={metric: "value"})
+    curve["best"] = curve["value"].where(curve["is_complete"], 0).cummax()
+    gain = f"from {trials[0].score.mean:.4f} to {trials.best.score.mean:.4f}"
     show("heading", f"{search.start.label}: {gain} in {count(len(trials), 'trial')}")
-    chart("auto-tune", charts.search_progress, curve, line_up([search.start])[0].colour)
+    chart("auto-tune", charts.search_progress, curve, METRICS[metric], colour)
     if not curve["is_complete"].all():
         show("note", "Pale trials fell behind on a sample and stopped there, so they are rough.")

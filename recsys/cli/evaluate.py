@@ -1,0 +1,98 @@
+"""The commands `evaluate` and `advise`."""
+
+import json
+from argparse import Namespace
+from dataclasses import asdict
+
+from recsys.cli.console import say
+from recsys.cli.notes import say_notes
+from recsys.cli.output import Output
+from recsys.engine import series
+from recsys.engine.evaluation import Evaluation, radio_table
+from recsys.engine.report import RuleCost
+from recsys.engine.run import Run
+from recsys.engine.scoring import radio_result_of
+from recsys.errors import SonglabError
+from recsys.evaluation.verdict import Verdict
+from recsys.present import advice, breakdowns, findings, rules, tables
+from recsys.saved import runs as saved
+from recsys.study.command import joined
+from recsys.words import count
+
+
+def advise(run: Run, args: Namespace) -> None:
+    output = Output(run.study, args)
+    say_notes(run)
+    field = run.evaluate().with_yardsticks()
+    verdict = field.verdict(field.backtest(run.study.windows) if run.study.windows > 1 else ())
+    _say_caveats(field, verdict)
+    found = advice.advice_from(verdict, run.split.train)
+    if output.format == "json":
+        output.text(json.dumps(asdict(found), indent=2, ensure_ascii=False) + "\n")
+    else:
+        output.text("".join(f"{sentence}\n" for sentence in found.reasons))
+
+
+def evaluate(run: Run, args: Namespace) -> None:
+    """Writes rows for the chosen methods. Its sentences also weigh the simple ones."""
+    output = Output(run.study, args)
+    if args.save is not None:
+        saved.check_name(args.save)
+    say_notes(run)
+    if args.radio:
+        _radio(run, args, output)
+        return
+    evaluation = run.evaluate()
+    field, cuts = evaluation.with_yardsticks(), run.study.windows
+    windows = field.backtest(cuts) if args.windows or cuts > 1 else []
+    _say_findings(field, field.verdict(windows))
+    if args.save is not None:
+        say(f"Saved in {saved.save_run(evaluation, args.save).folder}.")
+    if args.per_user:
+        output.table([evaluation.per_user()])
+        return
+    summary = evaluation.summary()
+    if output.format == "table":
+        parts = [tables.metrics(evaluation, summary).assign(Method=list(evaluation.results))]
+    else:
+        parts = [summary]
+    if windows:
+        rows = series.window_table(windows, evaluation.k)
+        rows = rows[rows["method"].isin(evaluation.results)]
+        if output.format == "table":
+            parts.append(tables.by_window(rows))
+        else:
+            parts = [tables.with_windows(summary, rows, run.study.metric, output.format == "csv")]
+    output.table(parts)
+
+
+def _say_caveats(field: Evaluation, verdict: Verdict) -> None:
+    for label, caveat in field.caveats().items():
+        say(f"{label}: {caveat}")
+    if verdict.suspects:
+        flags = [word for name in verdict.suspects for word in ("--trust", name)]
+        say(f"If the lists were made from the training part alone, add: {joined(flags)}")
+
+
+def _say_findings(field: Evaluation, verdict: Verdict) -> None:
+    _say_caveats(field, verdict)
+    if field.split.cut is not None:
+        say(findings.how_split(field.split))
+    say(f"{advice.in_short(verdict)} Scored {count(len(field.users), 'user')}.")
+    if (novelty := field.by_novelty())["segment"].nunique() > 1:
+        say(breakdowns.by_novelty(novelty, verdict))
+    if field.split.cut is not None:
+        say(breakdowns.by_loyalty(field.by_loyalty(), verdict))
+    if field.rules:
+        found = RuleCost.of(field, verdict.subject, field.rules)
+        sample = rules.on_sample(len(found.ruled.users), found.listeners)
+        say(f"{rules.cost(found.ruled, found.free, verdict.subject)} {sample}".strip())
+
+
+def _radio(run: Run, args: Namespace, output: Output) -> None:
+    if args.save is not None or not run.contenders:
+        raise SonglabError("--radio needs at least one method, and does not go with --save.")
+    tasks = {c.name: radio_result_of(run.scoring, c.method) for c in run.contenders}
+    table = radio_table({name: run.store.run(task) for name, task in tasks.items()})
+    say(findings.radio(table, run.contenders))
+    output.table([table])
