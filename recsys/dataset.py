@@ -1,9 +1,11 @@
 """A Dataset, and the Split that it makes of itself."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
+from recsys.data.arrays import positions
 from recsys.data.interactions import Interactions
 from recsys.data.splitter import Splitter
 from recsys.dates import Date, day_and_time, to_seconds
@@ -133,6 +135,12 @@ class Split:
     @property
     def is_random(self) -> bool:
         return self.cut is None and not self.has_test_file
+
+    @cached_property
+    def unscored(self) -> int:
+        """How many listeners of the data have no held-out song."""
+        is_scored = positions(self.test.users, self.whole.users) >= 0
+        return len(self.whole.users) - int(is_scored.sum())
 
     @property
     def cut_in_words(self) -> str:

@@ -168,6 +168,12 @@ class Configurable:
     def params(cls) -> dict[str, Param]:
         return {f.name: f.metadata["param"] for f in fields(cls) if "param" in f.metadata}
 
+    @classmethod
+    @cache
+    def at_defaults(cls) -> Self:
+        """Returns the instance that has every default, which is made only once."""
+        return cls()
+
     def param(self, name: str) -> Param:
         if name not in self.params():
             known = ", ".join(self.params()) or "none"

@@ -1,4 +1,5 @@
 import os
+import sys
 from pathlib import Path
 
 import pytest
@@ -28,6 +29,8 @@ def isolated(tmp_path, monkeypatch):
     monkeypatch.setenv("SONGLAB_CACHE_DIR", str(tmp_path / "cache"))
     monkeypatch.setenv("SONGLAB_DATA_DIR", str(tmp_path / "data"))
     monkeypatch.setenv("SONGLAB_RUNS_DIR", str(tmp_path / "runs"))
+    # Streamlit leaves a page in this place, which every process spawned later would run.
+    monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])
     methods = dict(registry.METHODS)
     yield
     registry.METHODS.clear()

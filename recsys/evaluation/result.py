@@ -51,7 +51,7 @@ class Result:
     """One method's answers to some questions. Its metrics have a value for each of `users`."""
 
     listeners: np.ndarray
-    """Each question's listener, as an index into the test users."""
+    """Each question's listener, as an index into the test users. It never falls."""
     starts: np.ndarray
     """Question q's wanted songs have the places from `starts[q]` to `starts[q + 1]` of `ranks`."""
     ranks: np.ndarray
@@ -69,7 +69,7 @@ class Result:
 
     @cached_property
     def users(self) -> np.ndarray:
-        return np.unique(self.listeners)
+        return pd.unique(self.listeners)
 
     @cached_property
     def owners(self) -> np.ndarray:

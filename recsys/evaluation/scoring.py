@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
+import pandas as pd
 
 from recsys.dataset import Dataset, Split
 from recsys.errors import expect, expect_among, whole_number
@@ -48,7 +49,7 @@ class Scoring:
     @cached_property
     def users(self) -> np.ndarray:
         """The scored listeners, as indices into the test users."""
-        return np.unique(self.split.questions.listeners[self.asked])
+        return pd.unique(self.split.questions.listeners[self.asked])
 
     @property
     def history_lengths(self) -> np.ndarray:

@@ -72,9 +72,12 @@ class BaseMethod[ModelT: _ScoresPairs](Configurable):
     @classmethod
     def suits(cls, data: Dataset) -> bool:
         """Tells whether the data, with its target, has what the method needs."""
-        if cls.needs == "artists":  # Where the items are artists, none has a second song.
-            return data.catalogue.has_artists and not data.artists[data.artists != ""].is_unique
-        return {"times": data.has_times, "repeats": data.target == "all"}.get(cls.needs, True)
+        has = {
+            "times": data.has_times,
+            "repeats": data.target == "all",
+            "artists": data.catalogue.has_artists,
+        }
+        return has.get(cls.needs, True)
 
     @property
     def uses_artists(self) -> bool:

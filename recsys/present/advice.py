@@ -155,7 +155,7 @@ def standing(found: Verdict) -> str:
         level = _with_figures(found, found.level)
         return f"{label} has {highest}, but is not clearly ahead of {level}."
     if not others:
-        return f"{label} has {highest}, as the only method."
+        return f"Only {label} was measured, and its {noun} is {found.mean(leader):.4f}."
     ahead = f"clearly ahead of the next best, {_with_figures(found, others[:1])}"
     return f"{label} {'wins, with' if found.is_clear else 'has'} {highest}, {ahead}."
 

@@ -2,10 +2,8 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-import numpy as np
 import pandas as pd
 
-from recsys.data.arrays import positions
 from recsys.dataset import Split
 from recsys.dates import day_and_time
 from recsys.engine.evaluation import Evaluation
@@ -106,9 +104,7 @@ def who_is_scored(evaluation: Evaluation) -> str:
     split, scored = evaluation.split, len(evaluation.users)
     have = f"{count(len(split.test.users), 'listener')} with a held-out song"
     who = f"all {have}" if scored == len(split.test.users) else f"a random {scored:,} of the {have}"
-    others = len(split.whole.users) - int(
-        np.sum(positions(split.test.users, split.whole.users) >= 0)
-    )
+    others = split.unscored
     return f"{who}." + (
         f" Left out, as they have none: {count(others, 'listener')}." if others else ""
     )

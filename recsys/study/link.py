@@ -62,7 +62,7 @@ def to_query(study: Study, view: View, start: Study) -> Query:
         for role in DATA_FILES:
             if files := files_in_role(study, role):
                 query[role] = list(map(folder.name_of if origin == "folder" else str, files))
-    usual = Study()
+    usual = Study.at_defaults()
     uploads = {target_for(file.name) for file in study.lists if isinstance(file, File)}
     for name, option in Study.options().items():
         value = getattr(study, name)
@@ -77,7 +77,7 @@ def to_query(study: Study, view: View, start: Study) -> Query:
             query[name] = [",".join(words)] if name == "methods" else words
     at_start = start.settings
     for name, method in study.settings.items():
-        changes = method.changes_from(at_start[name]) | method.changes_from(type(method)())
+        changes = method.changes_from(at_start[name]) | method.changes_from(method.at_defaults())
         query |= {registered(method).path(key): [str(value)] for key, value in changes.items()}
     changes = study.rules.changes_from(start.rules) | study.rules.changes_from(usual.rules)
     query |= {study.rules.path(key): [str(value)] for key, value in changes.items()}

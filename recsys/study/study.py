@@ -74,7 +74,7 @@ class Study(Declared):
             raise SonglabError("A method stands once in methods. Put its other settings into pins.")
         resting = [given[name] for name in METHODS if name in given and name not in compared]
         self._set("methods", tuple(compared.values()))
-        self._set("resting", tuple(method for method in resting if method != type(method)()))
+        self._set("resting", tuple(method for method in resting if method != method.at_defaults()))
 
     def __repr__(self) -> str:
         changed = ", ".join(f"{name}={value!r}" for name, value in self.changes().items())
@@ -108,7 +108,7 @@ class Study(Declared):
         """Every method that there is, by name, whether it is compared or not."""
         from recsys.methods.registry import METHODS
 
-        defaults = {name: method() for name, method in METHODS.items()}
+        defaults = {name: method.at_defaults() for name, method in METHODS.items()}
         return defaults | {method.name: method for method in (*self.resting, *self.methods)}
 
     @property

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 from recsys.dataset import Dataset, Split
@@ -127,7 +128,7 @@ class Page(Waiter):
         ready = [own for own in lineup if own.name in results]
         return Evaluation(scoring, ready, results, self.store), failures
 
-    @property
+    @cached_property
     def field(self) -> list[Contender]:
         """The contenders, and the simple methods that the advice weighs them against."""
         return with_yardsticks(self.run.contenders, self.run.split.train)

@@ -24,7 +24,7 @@ def draw(page: Page, with_sliders: bool) -> None:
     if page.data:
         users, songs = page.data.plays.shape
         about += f": {count(users, 'listener')}, {count(songs, 'song')}"
-    if tab.study.values_in(Group.FILTERS) != Study().values_in(Group.FILTERS):
+    if tab.study.values_in(Group.FILTERS) != Study.at_defaults().values_in(Group.FILTERS):
         about += ", after filters"
     if tab.study.test:
         about += f". Scored against {sources.name_of(tab.study.test)}"

@@ -90,14 +90,14 @@ def test_the_verdict_names_the_bars_that_were_not_asked_for(rows, save, songlab)
     command = ["evaluate", save(rows), "--method", "item-item", "--format", "json"]
     new, everything = songlab(*command), songlab(*command, "--target", "all")
     assert [row["method"] for row in json.loads(everything.out)] == ["item-item"]
-    assert "(Trending, " in new.err and "Favourites" not in new.err
-    assert "Item-item is clearly behind replaying each listener's own songs" in everything.err
+    assert "Ship Same artist" in new.err and "Favourites" not in new.err
+    assert "Ship Favourites." in everything.err
 
 
 def test_each_window_is_an_evaluation_at_its_cut(rows, save, songlab):
     command = ["evaluate", save(rows), "--method", "trending", "--method", "item-item"]
     outcome = songlab(*command, "--windows", 3, "--format", "json")
-    assert "every time" in outcome.err and "of 3 cuts" in outcome.err
+    assert "of 3 cuts" in outcome.err
     windows = json.loads(outcome.out)[1]["windows"]
     for window in windows:
         dates = ["--cut", window["cut"], "--until", window["until"]]

@@ -59,9 +59,11 @@ def test_a_subclass_and_a_plain_field_get_results_of_their_own(split):
     assert len(set(together)) == 4
 
 
-def test_only_popularity_itself_is_the_baseline(split):
-    assert recsys.evaluate(split, {"charts": recsys.Popularity()}).baseline == "charts"
-    assert recsys.evaluate(split, {"popularity": recsys.ItemItem()}).baseline is None
+def test_only_popularity_itself_stands_for_the_charts(split):
+    charts = recsys.advise(recsys.evaluate(split, {"charts": recsys.Popularity()}))
+    other = recsys.advise(recsys.evaluate(split, {"popularity": recsys.ItemItem()}))
+    assert charts.field == ["charts", "same-artist"]
+    assert other.field == ["popularity", "popularity-2", "same-artist"]
 
 
 def test_several_depths_equal_separate_evaluations(evaluation, split):

@@ -46,7 +46,7 @@ def test_streamlit_run_serves_a_deep_link_as_its_first_page(browser, tmp_path):
     ]
     with drive.Server(command=command, cwd=ROOT) as server:
         page = visit(browser, server.url + "evaluate?methods=popularity,user-user")
-        assert "User-user wins" in page.locator(".sl-lead").inner_text()
+        assert "Ship Same artist" in page.locator(".sl-lead").inner_text()
         assert page.get_by_text("This is made-up demo data").is_visible()
         assert page.get_by_test_id("stTopNavLink").count() == 7
         assert "127.0.0.1" in server.log and "External" not in server.log

@@ -140,7 +140,9 @@ def test_a_slow_refit_holds_nothing_up_and_keeps_the_old_list_marked(started, mo
 def test_evaluate_shows_the_librarys_figures_and_jumps_to_examples(started, split):
     visit = Visit("evaluate", methods="popularity,item-item", k="10")
     expected = recsys.evaluate(split, [recsys.Popularity(), recsys.ItemItem()], k=10)
-    assert f"Item-item wins, with a MAP of {expected.ap('item-item').mean():.4f}" in visit.text
+    assert f"next best, Item-item ({expected.ap('item-item').mean():.4f})" in visit.text
+    visit.view("sure").set("selectbox", "Method", "item-item")
+    visit.set("selectbox", "Against", "popularity")
     assert (
         f"{expected.difference('item-item', 'popularity').wins} listeners do better"
         in visit.view("sure").text
@@ -230,13 +232,13 @@ def test_lists_made_elsewhere_sit_out_while_the_split_is_another(files, write, s
     assert "so this leaves out mine" in visit.view("sure").text
     visit.tab.change({"seed": 1})
     assert "mine.csv were made for another split" in visit.run_once()
-    assert "Popularity has a MAP" in visit.settle().text
+    assert "Only Popularity was measured" in visit.settle().text
     reloaded = Visit("evaluate", **visit.app.query_params)
-    assert "Popularity has a MAP" in reloaded.text
+    assert "Only Popularity was measured" in reloaded.text
     reloaded.tab.change({"seed": 0})
     assert "mine wins" in reloaded.settle().text
     files[0].write_text(files[0].read_text() + "someone\tsomething\t1\n")
-    assert "Popularity has a MAP" in reloaded.settle().text
+    assert "Only Popularity was measured" in reloaded.settle().text
 
 
 def test_a_plugin_gets_the_views_that_it_can_fill(files, write):
