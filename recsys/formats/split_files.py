@@ -1,0 +1,29 @@
+"""Names and writes the files in which a split is handed to another tool."""
+
+import io
+from collections.abc import Callable
+from functools import partial
+from typing import IO
+
+from recsys.dataset import Split
+from recsys.formats.export import write_triplets
+from recsys.formats.timed import is_log, write_log
+
+type Writer = Callable[[IO[bytes]], None]
+
+FILE_NAMES = ("train.txt", "test.txt", "train.csv", "test.csv")
+"""The first two hold counts. The others are written for a log, and keep its times and skips."""
+
+
+def split_files(split: Split) -> dict[str, Writer]:
+    """Returns what writes each of a split's files, by the file's name."""
+    formats = [write_triplets, write_log] if is_log(split.train) else [write_triplets]
+    writers = [partial(write, half) for write in formats for half in (split.train, split.test)]
+    return dict(zip(FILE_NAMES, writers, strict=False))
+
+
+def content_of(write: Writer) -> bytes:
+    """Returns a file to download."""
+    stream = io.BytesIO()
+    write(stream)
+    return stream.getvalue()
