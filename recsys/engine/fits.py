@@ -7,6 +7,7 @@ import numpy as np
 
 from recsys.data.history import Histories
 from recsys.dataset import Dataset
+from recsys.methods.given_lists import GivenLists
 from recsys.methods.method import Method, State
 from recsys.methods.model import Model
 from recsys.methods.registry import BUILT_IN
@@ -30,6 +31,8 @@ class Fit:
     seed: int
 
     def model(self, method: Method, data: Dataset, rules: Rules = NO_RULES) -> Model:
+        if isinstance(method, GivenLists):
+            data = method.data_for(data, self.state)
         return Model(method, data, self.state, self.seconds, self.index, rules, self.seed)
 
 
@@ -53,7 +56,8 @@ def _fitting(work: Work, method: Method, data: Dataset, seed: int) -> Fit:
     seconds = state.pop("#seconds")
     fit = Fit(state, seconds, TileIndex(is_fixed=is_built_in), seed)
     # One list builds the ranker's index, which then counts towards the cache's budget.
-    fit.model(method, data).top(Histories.of(data, np.array([0])), 1)
+    model = fit.model(method, data)
+    model.top(Histories.of(model.data, np.array([0])), 1)
     return fit
 
 

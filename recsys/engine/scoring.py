@@ -9,6 +9,7 @@ from recsys.evaluation.examples import worth_a_look
 from recsys.evaluation.measure import measure
 from recsys.evaluation.result import Result
 from recsys.evaluation.scoring import Scoring, is_large
+from recsys.methods.given_lists import GivenLists
 from recsys.methods.method import Method
 from recsys.methods.model import Model
 from recsys.methods.popularity import Popularity
@@ -25,11 +26,16 @@ OPENING_USERS, OPENING_USERS_IF_LARGE = 1000, 200
 
 def fit_of(scoring: Scoring, method: Method) -> Task[Fit]:
     """Fits a method on the training data."""
-    return fitting(method, scoring.split.train, scoring.seed)
+    return fitting(_for_split(method, scoring.split), scoring.split.train, scoring.seed)
 
 
 def model_of(scoring: Scoring, method: Method, fit: Fit) -> Model:
-    return fit.model(method, scoring.split.train, scoring.rules)
+    return fit.model(_for_split(method, scoring.split), scoring.split.train, scoring.rules)
+
+
+def _for_split(method: Method, split: Split) -> Method:
+    """Lists made elsewhere learn nothing, so they alone may be shown the whole split."""
+    return method.for_split(split) if isinstance(method, GivenLists) else method
 
 
 def _fitted(work: Work, scoring: Scoring, method: Method) -> tuple[Model, Progress]:

@@ -6,13 +6,13 @@ row per method and step, with the columns of `mean_table`.
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, product
 
 import numpy as np
 import pandas as pd
 
 from recsys.data.splitter import Splitter
-from recsys.dataset import Split
+from recsys.dataset import Dataset, Split
 from recsys.dates import day, day_and_time, iso_time
 from recsys.engine.scoring import result_of
 from recsys.errors import SonglabError, expect_among
@@ -32,6 +32,17 @@ type Batches[T] = list[Task[list[T]]]
 """Tasks that each do one step or, on a cluster, one task that does them all."""
 
 SEEDS = 2**32
+
+
+def require_lists(lineup: Lineup, split: Split, windows: int = 1) -> None:
+    """Refuses lists per cut that lack the split's cut or a window's, before any slow work."""
+    methods = [own.method for own in lineup]
+    per_cut = [own for own in methods if isinstance(own, GivenLists) and own.is_per_cut]
+    cuts = [split.cut]
+    if per_cut and windows > 1 and split.cut is not None:
+        cuts = [rule.cut for rule in split.windows(windows)]
+    for lists, cut in product(per_cut, cuts):
+        lists.rows_at(cut)
 
 
 def results_of(work: Work, scoring: Scoring, lineup: Lineup) -> Results:
@@ -95,7 +106,13 @@ def _with_seed(work: Work, scoring: Scoring, lineup: Lineup, step: int) -> pd.Da
 
 
 def can_backtest(method: Method) -> bool:
-    return not isinstance(method, GivenLists)
+    """Tells whether a method has lists at every cut. Those made elsewhere must be given per cut."""
+    return not isinstance(method, GivenLists) or method.is_per_cut
+
+
+def span_of(rule: Splitter, whole: Dataset) -> tuple[int, int]:
+    """Returns a window's cut, and the time before which it ends."""
+    return rule.cut or 0, rule.until or whole.now + 1
 
 
 @task("Choosing cuts")
@@ -107,6 +124,7 @@ def by_window(
     store: Store, scoring: Scoring, lineup: Lineup, rules: list[Splitter]
 ) -> Batches[Window]:
     """Scores the methods in each window, after fitting them on all that came before it."""
+    require_lists(lineup, scoring.split, len(rules))
     able = [own for own in lineup if can_backtest(own.method)]
     cuts = [rule.cut or 0 for rule in rules]
     say = day if len(set(map(day, cuts))) == len(cuts) else day_and_time
@@ -122,7 +140,7 @@ def _in_window(work: Work, scoring: Scoring, lineup: Lineup, rule: Splitter, day
     values: Values = {own.name: np.empty(0) for own in lineup}
     if len(split.test.users):
         values = _values(work, replace(scoring, split=split), lineup)
-    return Window(rule.cut or 0, rule.until or whole.now + 1, day, values)
+    return Window(*span_of(rule, whole), day, values)
 
 
 @task("Backtesting")

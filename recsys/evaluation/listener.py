@@ -8,11 +8,11 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from recsys.data.arrays import id_text, index
-from recsys.data.catalogue import Catalogue
+from recsys.data.arrays import id_text, index, positions
 from recsys.data.history import Histories, History, match
 from recsys.data.interactions import Id
-from recsys.dataset import Split
+from recsys.data.unplayed import widened_histories
+from recsys.dataset import Dataset, Split
 from recsys.evaluation.result import Result
 from recsys.methods.model import Model
 from recsys.ranking import Lists
@@ -24,6 +24,8 @@ MOST_GENRES = 6
 class Served:
     """What one model gives one listener."""
 
+    data: Dataset
+    """The model's data, whose songs the list's indices stand for."""
     lists: Lists
     is_hit: np.ndarray
     """Flags the songs of the list that are held out."""
@@ -74,12 +76,12 @@ class Listener:
         return pairs[np.argsort(test.events.take(pairs).firsts, kind="stable")]
 
     def served_by(self, model: Model, n: int, k: int) -> Served:
-        wanted = self.split.questions.train_songs[self.held_out]
-        starts = np.array([0, len(wanted)])
-        ranks, lists = model.ranks(self.history, starts, wanted, max(n, k), n)
+        wanted = positions(self.split.test.songs[self.held_out], model.data.songs)
+        starts, history = np.array([0, len(wanted)]), widened_histories(self.history, model.data)
+        ranks, lists = model.ranks(history, starts, wanted, max(n, k), n)
         result = Result(np.zeros(1, int), starts, ranks, lists.songs, lists.scored)
         ap = float(result.average_precision(k)[0]) if len(wanted) else None
-        return Served(lists, np.isin(lists.songs[lists.present], wanted), ranks, ap)
+        return Served(model.data, lists, np.isin(lists.songs[lists.present], wanted), ranks, ap)
 
     def held_out_table(self, ranks: dict[str, np.ndarray]) -> pd.DataFrame:
         """Returns the held-out songs, with a column of ranks for each method."""
@@ -99,9 +101,9 @@ def require_known(split: Split, user: Id) -> None:
         raise split.train.no_such_user(user)
 
 
-def genre_mix(catalogue: Catalogue, songs: Mapping[str, Sequence[int]]) -> pd.DataFrame:
-    """Returns the shares of the largest genres, with a column for each named set of songs."""
-    genres = {name: catalogue.genres[list(own)] for name, own in songs.items()}
+def genre_mix(songs: Mapping[str, Sequence[str]]) -> pd.DataFrame:
+    """Returns the largest genres' shares in each named set of songs, which is given as genres."""
+    genres = {name: index(list(own)) for name, own in songs.items()}
     mix = pd.DataFrame(
         {n: own[own != ""].value_counts(normalize=True) for n, own in genres.items()}
     )

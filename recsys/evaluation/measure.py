@@ -1,7 +1,9 @@
 """Running a fitted model against a split."""
 
 import time
+from dataclasses import replace
 
+from recsys.data.unplayed import unplayed_in
 from recsys.dataset import Split
 from recsys.errors import SonglabError
 from recsys.evaluation.result import Result
@@ -31,7 +33,8 @@ def require_held_out(split: Split) -> None:
 
 def require_fitted_on(model: Model, split: Split) -> None:
     """Refuses a model of other data, which has other indices or has seen the answers."""
-    if model.data.plays_fingerprint != split.train.plays_fingerprint:
+    played = model.data if model.data.listeners.all() else model.data.compacted()
+    if played.plays_fingerprint != split.train.plays_fingerprint:
         raise SonglabError(
             "This model was fitted on other data than the split's training part. "
             "Fit it on split.train."
@@ -44,6 +47,8 @@ def measure(model: Model, scoring: Scoring, progress: Progress = silent) -> Resu
     require_held_out(scoring.split)
     warm_up()
     started, questions, asked = time.perf_counter(), scoring.split.questions, scoring.asked
+    if unplayed := unplayed_in(model.data):
+        questions = replace(questions, train=model.data)
     starts, ranks, tops, scored = model.answer(questions, asked, scoring.depth, TOP, progress)
     return Result(
         questions.listeners[asked],
@@ -56,4 +61,5 @@ def measure(model: Model, scoring: Scoring, progress: Progress = silent) -> Resu
         depth=scoring.depth,
         caveat=model.caveat,
         model_bytes=size_of(model.state),
+        unplayed=unplayed,
     )

@@ -2,29 +2,42 @@
 
 import re
 import secrets
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import field, replace
 from pathlib import PurePath
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 from scipy.sparse import csr_matrix
 
 from recsys.data.arrays import contains, positions, take_rows
+from recsys.data.catalogue import Catalogue
 from recsys.data.history import Histories
+from recsys.data.unplayed import described, widened
 from recsys.dataset import Dataset, Split
+from recsys.dates import iso_time
 from recsys.errors import SonglabError, expect
 from recsys.formats.answers import PLAYS, Guidance
-from recsys.formats.lists import ListRows, locate, read_list_rows, without_apostrophe
+from recsys.formats.lists import Cut, ListRows, locate, read_list_rows, without_apostrophe
+from recsys.formats.reading import Preview
 from recsys.formats.tables import Source
 from recsys.methods.method import Method, State
 from recsys.methods.model import Model
-from recsys.runtime.progress import Progress
-from recsys.words import count
+from recsys.runtime.keys import key_of
+from recsys.runtime.progress import Progress, silent
+from recsys.words import count, listing
+
+NAMED_CUTS = 12
+"""An error names at most this many of a file's cuts."""
 
 
 class GivenLists(Method):
-    """This method serves the lists of a file. `read_lists` makes one."""
+    """This method serves the lists of a file. `read_lists` makes one.
+
+    Its model stands on the training data, widened by the listed songs that nobody played in it.
+    """
 
     idea = (
         "These lists came from a file. As for every method, played songs are taken out "
@@ -34,9 +47,14 @@ class GivenLists(Method):
     block_users = 1024
 
     title: str
-    rows: ListRows = field(compare=False)
-    made_from: str = ""
-    """If this is set, the lists may be scored only on training plays with this fingerprint."""
+    preview: Preview = field(compare=False)
+    by_cut: Mapping[Cut, ListRows] = field(compare=False)
+    made_from: Mapping[Cut, str] = field(default_factory=dict, compare=False)
+    """The lists of these cuts may be scored only on training plays with these fingerprints."""
+    cut: Cut = None
+    """This is the cut whose rows are served, which `for_split` chooses."""
+    catalogues: Sequence[Catalogue] = field(default=(), compare=False)
+    """These give the details of the songs that nobody played in training."""
     token: str = field(default_factory=lambda: secrets.token_hex(8))
     """This stands for the content in cache keys, so that no upload serves another visitor."""
 
@@ -45,35 +63,81 @@ class GivenLists(Method):
             object.__setattr__(self, attribute, self.title)
 
     def __repr__(self) -> str:
-        return f"<Lists '{self.title}' for {count(len(self.rows.users.values), 'user')}>"
+        if self.is_per_cut:
+            return f"<Lists '{self.title}' for {count(len(self.by_cut), 'cut')}>"
+        return f"<Lists '{self.title}' for {count(len(self.by_cut[None].users.values), 'user')}>"
 
     @property
     def cache_key(self) -> Hashable:
-        return (GivenLists, self.token)
+        return (GivenLists, self.token, self.cut, key_of(self.catalogues))
+
+    @property
+    def is_per_cut(self) -> bool:
+        return None not in self.by_cut
+
+    def rows_at(self, cut: Cut) -> ListRows:
+        """Returns the rows for a cut. Lists that name no cut serve any."""
+        if rows := self.by_cut.get(cut if self.is_per_cut else None):
+            return rows
+        cuts = [iso_time(own) for own in self.by_cut if own is not None]
+        if len(cuts) > NAMED_CUTS:
+            cuts[NAMED_CUTS:] = [f"{len(cuts) - NAMED_CUTS:,} more"]
+        if cut is None:
+            raise SonglabError(
+                f"The lists {self.title} are given per cut, for {listing(cuts)}, "
+                "so they can be used only on a split by time."
+            )
+        raise SonglabError(
+            f"The lists {self.title} have no rows for the cut {iso_time(cut)}. "
+            f"They have rows for {listing(cuts)}."
+        )
+
+    def for_split(self, split: Split) -> Self:
+        """Returns these lists with the rows of a split's cut, and the details of all its songs."""
+        self.rows_at(split.cut)
+        catalogues = (split.whole.catalogue, split.test.catalogue)
+        return replace(self, cut=split.cut if self.is_per_cut else None, catalogues=catalogues)
+
+    def fit(self, data: Dataset, seed: int = 0, progress: Progress = silent) -> Model:
+        model = super().fit(data, seed, progress)
+        return replace(model, data=self.data_for(data, model.state))
+
+    @staticmethod
+    def data_for(train: Dataset, state: State) -> Dataset:
+        """Returns the data that the model stands on."""
+        return widened(train, state["unplayed"])
 
     def learn(self, data: Dataset, seed: int, progress: Progress) -> State:
         """Keeps a row per user of the file, since some of them may have no training plays."""
-        if self.made_from not in ("", data.plays_fingerprint):
+        rows = self.rows_at(self.cut)
+        if self.made_from.get(self.cut, data.plays_fingerprint) != data.plays_fingerprint:
             raise SonglabError(f"The lists {self.title} were given for another split.")
-        users, songs = self.rows.users, locate(self.rows.songs.values, data.songs)
+        users, listed = rows.users, rows.songs.values
         training_row = locate(users.values, data.users)
         if training_row.max() < 0:
             raise self._nothing_shared("listener", users.values[0], data.users[0])
-        if songs.max() < 0:
-            raise self._nothing_shared("song", self.rows.songs.values[0], data.songs[0])
-        songs = songs[self.rows.songs.codes]
-        known = np.flatnonzero(songs >= 0)
+        if all(locate(listed, own.songs).max() < 0 for own in (data.catalogue, *self.catalogues)):
+            raise self._nothing_shared("song", listed[0], data.songs[0])
+        unplayed = songs_beyond(listed, data.catalogue, self.catalogues)
+        wide = widened(data, unplayed)
+        songs = locate(listed, wide.songs)[rows.songs.codes]
         # Rows are in list order, and a song that is listed twice keeps its better place.
-        pairs = users.codes[known].astype(np.int64) * len(data.songs) + songs[known]
-        kept = known[np.unique(pairs, return_index=True)[1]]
-        entries = (1 / self.rows.places[kept].astype(np.float32), (users.codes[kept], songs[kept]))
+        pairs = users.codes.astype(np.int64) * len(wide.songs) + songs
+        kept = np.unique(pairs, return_index=True)[1]
+        entries = (1 / rows.places[kept].astype(np.float32), (users.codes[kept], songs[kept]))
         list_of = np.full(len(data.users), -1)
         list_of[training_row[training_row >= 0]] = np.flatnonzero(training_row >= 0)
-        played = contains(data.plays, training_row[users.codes[kept]], songs[kept])
+        played = contains(wide.plays, training_row[users.codes[kept]], songs[kept])
         return {
-            "lists": csr_matrix(entries, shape=(len(users.values), len(data.songs))),
+            "lists": csr_matrix(entries, shape=(len(users.values), len(wide.songs))),
             "list_of": list_of,
-            "caveat": _caveat(len(songs) - len(kept), int(played.sum()), int(np.sum(list_of < 0))),
+            "unplayed": unplayed,
+            "caveat": _caveat(
+                played=int(played.sum()),
+                repeats=len(songs) - len(kept),
+                unplayed=len(unplayed.songs),
+                missing=int(np.sum(list_of < 0)),
+            ),
         }
 
     def _nothing_shared(self, noun: str, in_lists: object, in_training: object) -> SonglabError:
@@ -86,22 +150,36 @@ class GivenLists(Method):
         has_past = histories.users >= 0
         rows = np.where(has_past, model.state["list_of"][histories.users], -1)
         if histories.ids is not None and not has_past.all():
-            ids, listed = histories.ids[~has_past], self.rows.users.values
+            ids, listed = histories.ids[~has_past], self.rows_at(self.cut).users.values
             as_written = positions(ids, listed)
             as_exported = positions(ids, without_apostrophe(listed))
             rows[~has_past] = np.where(as_written >= 0, as_written, as_exported)
         return take_rows(model.state["lists"], rows)
 
 
-def _caveat(dropped: int, played: int, missing: int) -> str:
+def songs_beyond(listed: pa.Array, known: Catalogue, others: Sequence[Catalogue]) -> Catalogue:
+    """Returns the listed songs that a catalogue lacks, with the details that the others have."""
+    listed = listed.filter(locate(listed, known.songs) < 0)
+    is_exact = np.zeros(len(listed), dtype=bool)
+    for other in others:
+        is_exact |= positions(listed, other.songs) >= 0
+    return described(pc.if_else(is_exact, listed, without_apostrophe(listed)).unique(), others)
+
+
+def _caveat(played: int, repeats: int, unplayed: int, missing: int) -> str:
     sentences = ["Its figures hold only if the lists were made from this split's training data."]
     if played:
         sentences.append(
             f"They name {count(played, 'song')} that the listener had already played: if their "
             "maker leaves such songs out, they come from another split."
         )
-    if dropped:
-        sentences.append(f"{dropped:,} rows were repeats, or had a song with no training play.")
+    if repeats:
+        sentences.append(f"Left out {count(repeats, 'row')} repeating a song of the same list.")
+    if unplayed:
+        sentences.append(
+            f"They name {count(unplayed, 'song')} that nobody played in training. Such a song "
+            "keeps its place, and can be a hit."
+        )
     if missing:
         sentences.append(
             f"{missing:,} users of the training data have no list and get popular fill."
@@ -114,8 +192,12 @@ def read_lists(
 ) -> GivenLists:
     """Reads a file or DataFrame of user, rank and song as a method to evaluate.
 
+    A score, where higher is better, may stand in place of the rank. With a column `cut`, the lists
+    take part in backtests, where each window uses the rows of its cut.
+
     title: Its name. By default, the file's.
     split: The split whose training data the lists were made from. Any other is then refused.
+        For lists per cut, it stands for the same data at each of their cuts.
     answers: As for `load`: columns, header, sheet and encoding.
 
     >>> lists = pd.concat(recsys.ItemItem().fit(split.train).recommend_all())
@@ -125,11 +207,20 @@ def read_lists(
     expect(title, str, "title", "text")
     expect(split, Split | None, "split", "a Split, from data.split()")
     lists = lists_from(source, Guidance.of(answers).retargeted(PLAYS, "lists"))
-    made_from = split.train.plays_fingerprint if split else ""
+    made_from = _fingerprints(lists, split) if split else {}
     return replace(lists, title=title or lists.title, made_from=made_from)
 
 
+def _fingerprints(lists: GivenLists, split: Split) -> dict[Cut, str]:
+    """Returns the fingerprint of the training plays at each of the lists' cuts."""
+    found = {lists.for_split(split).cut: split.train.plays_fingerprint}
+    for cut in lists.by_cut.keys() - found.keys():
+        other = split.whole.split_by(replace(split.rule, cut=cut, until=None))
+        found[cut] = other.train.plays_fingerprint
+    return found
+
+
 def lists_from(source: Source, guidance: Guidance) -> GivenLists:
-    rows = read_list_rows(source, guidance)
-    title = re.sub(r"(?i)(\.[a-z]+)?(\.gz|\.zip)?$", "", PurePath(rows.preview.file).name, count=1)
-    return GivenLists(title=title or "lists", rows=rows)
+    preview, by_cut = read_list_rows(source, guidance)
+    title = re.sub(r"(?i)(\.[a-z]+)?(\.gz|\.zip)?$", "", PurePath(preview.file).name, count=1)
+    return GivenLists(title=title or "lists", preview=preview, by_cut=by_cut)

@@ -24,6 +24,7 @@ class Song:
     id: str
     artist: str
     title: str
+    genre: str
     remark: str = ""
     is_hit: bool = False
     is_fill: bool = False
@@ -35,9 +36,8 @@ class Song:
 
 
 def songs_of(data: Dataset, indices: np.ndarray, remarks: Sequence[str] = ()) -> list[Song]:
-    names = (
-        texts.array.take(indices).tolist() for texts in (data.songs, data.artists, data.titles)
-    )
+    columns = (data.songs, data.artists, data.titles, data.catalogue.genres)
+    names = (texts.array.take(indices).tolist() for texts in columns)
     remarks = remarks if len(remarks) else [""] * len(indices)
     songs = [Song(*fields) for fields in zip(indices.tolist(), *names, remarks, strict=True)]
     has_names = bool(data.catalogue.named.any())
@@ -117,7 +117,7 @@ def held_out_songs(listener: Listener, most: int) -> list[Song]:
     return songs_of(split.test, songs, ["; ".join(own) for own in remarks])
 
 
-def column(contender: Contender, train: Dataset, served: Served, caveat: str = "") -> Column:
+def column(contender: Contender, served: Served, caveat: str = "") -> Column:
     lists = served.lists
     songs = [
         replace(
@@ -126,7 +126,7 @@ def column(contender: Contender, train: Dataset, served: Served, caveat: str = "
             is_fill=place >= lists.scored[0],
             score=float(lists.scores[0, place]),
         )
-        for place, song in enumerate(songs_of(train, lists.songs[lists.present]))
+        for place, song in enumerate(songs_of(served.data, lists.songs[lists.present]))
     ]
     empty = Column.empty(contender)
     return replace(empty, songs=songs, ranks=served.ranks.tolist(), ap=served.ap, caveat=caveat)

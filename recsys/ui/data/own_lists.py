@@ -6,11 +6,12 @@ from functools import partial
 import streamlit as st
 
 from recsys.dataset import Split
-from recsys.engine.fits import fitting
 from recsys.engine.run import Run
+from recsys.engine.scoring import fit_of
 from recsys.errors import SonglabError
-from recsys.formats import export
+from recsys.evaluation.scoring import Scoring
 from recsys.formats.answers import Guidance, target_for
+from recsys.formats.split_files import content_of, split_files
 from recsys.formats.unpack import File
 from recsys.study import sources
 from recsys.ui import questions
@@ -33,14 +34,17 @@ def _exchange(page: Page, split: Split) -> None:
     def take(files: list[File]) -> None:
         _add(page, Upload(list(files)), {})
 
+    files = split_files(split)
     about = (
-        "Make lists from the training file with any tool. Uploaded as "
-        "user, rank and song, they join every comparison on this split."
+        "Make lists from the training file with any tool. Uploaded as user, song and "
+        "a rank or a score, they join every comparison on this split."
     )
+    if "train.csv" in files:
+        about += " The .txt files hold counts, and the .csv files keep any times and skips."
     show("note", about)
     with st.container(horizontal=True):
-        for name, half in (("train", split.train), ("test", split.test)):
-            download_button(f"{name}.txt", partial(export.triplets, half), f"{name}.txt")
+        for name, write in files.items():
+            download_button(name, partial(content_of, write), name)
     uploader("Lists made elsewhere", "lists_file", take)
     if (upload := state.lists) and upload.error:
         questions.fault(upload.error, partial(_add, page, upload))
@@ -53,7 +57,7 @@ def _exchange(page: Page, split: Split) -> None:
         if lists in tab.study.lists:
             with errors_shown():
                 if given := page.poll(page.run.reading_lists(lists)):
-                    questions.panel(given.rows.preview, partial(_add, page, Upload([lists])))
+                    questions.panel(given.preview, partial(_add, page, Upload([lists])))
 
 
 def _add(page: Page, upload: Upload, answers: Mapping[str, Sequence[str]]) -> None:
@@ -63,7 +67,7 @@ def _add(page: Page, upload: Upload, answers: Mapping[str, Sequence[str]]) -> No
     try:
         run = Run(tab.study.with_answers(upload.answers), tab.store)
         lists = run.store.run(run.reading_lists(file))
-        run.store.run(fitting(lists, page.run.split.train, run.study.seed))
+        run.store.run(fit_of(Scoring(page.run.split, run.study.seed), lists))
     except SonglabError as error:
         upload.error, tab.state(DataState).lists = error, upload
     else:
