@@ -14,6 +14,7 @@ from recsys.cli.notes import say_notes
 from recsys.cli.output import Output, check_target
 from recsys.data.arrays import index, positions
 from recsys.data.history import Histories, match, radio_of, unmatched
+from recsys.data.unplayed import widened_histories
 from recsys.dataset import Dataset
 from recsys.engine.loading import reading_rules
 from recsys.engine.run import Run
@@ -56,7 +57,7 @@ def recommend(run: Run, args: Namespace) -> None:
 
     def lists_of(contender: Contender, model: Model) -> Iterator[pd.DataFrame]:
         if listener:
-            table = model.list_of(listener, n)
+            table = model.list_of(widened_histories(listener, model.data), n)
             table.insert(0, "user", args.user or ONLY_USER)
             yield table
             return

@@ -67,6 +67,7 @@ class Evaluation:
         if not lineup:
             raise SonglabError("Give at least one method to evaluate.")
         require_held_out(scoring.split)
+        series.require_lists(lineup, scoring.split)
         results = {own.name: store.run(result_of(scoring, own.method)) for own in lineup}
         return cls(scoring, list(lineup), results, store, study)
 
@@ -261,7 +262,7 @@ class Evaluation:
 
     def overlap(self) -> pd.DataFrame:
         """Returns, for each pair of methods, how many songs their top 20s share on average."""
-        return lists.overlap({name: result.tops for name, result in self.results.items()})
+        return lists.overlap(lists.comparable_tops(self.split.train, self.results))
 
     def by_history(self) -> pd.DataFrame:
         """Returns the metric by the length of the training history."""

@@ -6,6 +6,7 @@ from typing import Self
 
 from recsys.data.profile import Profile, profile
 from recsys.data.splitter import Splitter
+from recsys.data.unplayed import extended
 from recsys.dataset import Dataset, Split
 from recsys.engine.records import dataset_in, to_record
 from recsys.errors import SonglabError
@@ -15,7 +16,7 @@ from recsys.formats.load import Loader
 from recsys.formats.reading import Preview
 from recsys.formats.size import rough_size
 from recsys.formats.song_sets import songs_named_in
-from recsys.methods.given_lists import GivenLists, lists_from
+from recsys.methods.given_lists import GivenLists, lists_from, songs_beyond
 from recsys.ranking.rules import Rules
 from recsys.runtime.tasks import Task, Work, task
 from recsys.study import sources
@@ -142,24 +143,34 @@ def reading_lists(work: Work, source: Input, guidance: Guidance) -> GivenLists:
     return lists_from(source.file, guidance)
 
 
-def reading_rules(study: Study, data: Dataset) -> Task[Rules]:
-    """Joins a Study's sliders, its genres, and those songs of the data that its files name."""
+def reading_rules(study: Study, data: Dataset, test: Dataset | None = None) -> Task[Rules]:
+    """Joins a Study's sliders, its genres, and the played or listed songs that its files name."""
     rules = replace(study.rules, genres=study.genres, without_genres=study.without_genres)
     files = {role: Input.of(own) for role in sources.SONG_SETS if (own := getattr(study, role))}
-    return _reading_rules(rules, files, study.guidance, data)
+    lists = [reading_lists(Input.of(own), study.guidance) for own in study.lists if files]
+    return _reading_rules(rules, files, study.guidance, data, test, lists)
 
 
 @task("Reading the rules")
 def _reading_rules(
-    work: Work, rules: Rules, files: Mapping[str, Input], guidance: Guidance, data: Dataset
+    work: Work,
+    rules: Rules,
+    files: Mapping[str, Input],
+    guidance: Guidance,
+    data: Dataset,
+    test: Dataset | None,
+    lists: list[Task[GivenLists]],
 ) -> Rules:
-    named = {}
+    named, catalogue, others = {}, data.catalogue, [test.catalogue] if test else []
+    for given in work.run_all(lists):
+        for rows in given.by_cut.values():
+            catalogue = extended(catalogue, songs_beyond(rows.songs.values, catalogue, others))
     for role, source in files.items():
-        flags = songs_named_in(source.file, role, guidance, data.catalogue)
+        flags = songs_named_in(source.file, role, guidance, catalogue)
         if not flags.any():
             raise SonglabError(
                 f"{sources.name_of(source.file)} names no song of this data, whose IDs are such as "
                 f"'{data.songs[0]}'. To name artists, give the file the header artist."
             )
-        named[role] = data.songs[flags].tolist()
+        named[role] = catalogue.songs[flags].tolist()
     return replace(rules, **named)

@@ -79,6 +79,7 @@ def report_content(
     """Scores the methods and gathers the rest. `study` is the one that names their data."""
     for user in brief.examples:
         require_known(scoring.split, user)
+    series.require_lists(lineup, scoring.split, brief.windows)
     everybody = with_yardsticks(lineup, scoring.split.train)
     results = series.results_of(work.stage(0, SCORING_SHARE), scoring, everybody)
     field = Evaluation(scoring, everybody, results, work.store, study)

@@ -82,7 +82,7 @@ class Run:
         return validation.inner_split(self.split.train, self.study.seed)
 
     def reading_rules(self) -> Task[Rules]:
-        return loading.reading_rules(self.study, self.data)
+        return loading.reading_rules(self.study, self.data, self.loaded.test)
 
     def reading_lists(self, file: FileName) -> Task[GivenLists]:
         return loading.reading_lists(Input.of(file), self.study.guidance)
@@ -159,10 +159,11 @@ class Run:
 
     def evaluate(self) -> Evaluation:
         """Fits every contender on the training data, and scores it on the held-out songs."""
+        series.require_lists(self.contenders, self.split, self.study.windows)
         return Evaluation.run(self.store, self.scoring, self.contenders, self.study)
 
     def backtest(self) -> pd.DataFrame:
-        """Runs `recsys.backtest` at the Study's windows, without lists made elsewhere."""
+        """Runs `recsys.backtest` at the Study's windows, without lists that name no cut."""
         scoring = self.scoring
         windows = self.store.run(series.backtest(scoring, self.contenders, self.study.windows))
         return named_after(scoring.metric, series.window_table(windows, scoring.k))

@@ -1,13 +1,16 @@
 """What the top 20s are made of: their variety, their reach, and what methods have in common."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from functools import cache, partial
 from itertools import combinations
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from scipy.sparse import csr_matrix
 
-from recsys.data.arrays import contains, membership, row_sums
+from recsys.data.arrays import arrow, contains, membership, positions, row_sums
+from recsys.data.unplayed import widened, widened_histories
 from recsys.dataset import Dataset
 from recsys.evaluation.result import Result, Results
 from recsys.evaluation.scoring import Scoring
@@ -19,15 +22,27 @@ CROWDED = 2
 
 def variety(scoring: Scoring, results: Results) -> pd.DataFrame:
     """Returns a row per method, on its lists' artists and on how evenly they show the songs."""
-    train, fans = scoring.split.train, _played_artists(scoring)
-    rows = [{"method": name, **_variety(train, own.tops, fans)} for name, own in results.items()]
+    rows = [
+        {"method": name, **_variety(data, result.tops, fans)}
+        for name, result, data, fans in _with_songs(scoring, results)
+    ]
     return pd.DataFrame(rows)
 
 
-def _played_artists(scoring: Scoring) -> csr_matrix:
+def _with_songs(
+    scoring: Scoring, results: Results
+) -> Iterator[tuple[str, Result, Dataset, csr_matrix]]:
+    """Yields each result with the data whose songs it lists, and `_played_artists` in that data."""
+    played_artists = cache(partial(_played_artists, scoring))
+    for name, result in results.items():
+        data = widened(scoring.split.train, result.unplayed)
+        yield name, result, data, played_artists(data)
+
+
+def _played_artists(scoring: Scoring, data: Dataset) -> csr_matrix:
     """Returns questions by artists, with an entry where the shown history has the artist."""
-    plays = scoring.split.questions.histories(scoring.asked).plays.sign()
-    return (plays @ membership(scoring.split.train.catalogue.artist_codes)).sorted_indices()
+    plays = widened_histories(scoring.split.questions.histories(scoring.asked), data).plays.sign()
+    return (plays @ membership(data.catalogue.artist_codes)).sorted_indices()
 
 
 def _variety(data: Dataset, tops: np.ndarray, fans: csr_matrix) -> dict[str, float]:
@@ -55,17 +70,18 @@ def evenness(exposure: np.ndarray) -> float:
 
 def reach(train: Dataset, result: Result) -> dict[str, float]:
     """Returns the share of songs in anyone's top 20, and their mean -log2(share of users)."""
-    shown = np.bincount(result.tops.ravel() + 1, minlength=len(train.songs) + 1)[1:]
-    bits = np.log2(len(train.users) / train.listeners)
+    data = widened(train, result.unplayed)
+    shown = np.bincount(result.tops.ravel() + 1, minlength=len(data.songs) + 1)[1:]
+    bits = np.log2(len(data.users) / np.maximum(data.listeners, 1))
     novelty = (shown * bits).sum() / max(shown.sum(), 1)
-    return {"coverage": float(np.mean(shown > 0)), "novelty": float(novelty)}
+    return {"coverage": float(np.mean(shown[: len(train.songs)] > 0)), "novelty": float(novelty)}
 
 
 def contents(scoring: Scoring, results: Results) -> pd.DataFrame:
     """Returns the shares of each method's places that are hits, fill, or by a played artist."""
-    artists, fans = scoring.split.train.catalogue.artist_codes, _played_artists(scoring)
     rows = []
-    for name, result in results.items():
+    for name, result, data, fans in _with_songs(scoring, results):
+        artists = data.catalogue.artist_codes
         lists, places = np.nonzero(result.tops >= 0)
         hits = np.sum((result.ranks > 0) & (result.ranks <= result.tops.shape[1]))
         fill = np.sum(places >= result.scored[lists])
@@ -78,6 +94,17 @@ def shared_songs(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """Counts, row by row, the songs that two arrays of lists have in common."""
     both = np.sort(np.hstack([first, second]), axis=1)
     return np.count_nonzero((both[:, 1:] == both[:, :-1]) & (both[:, 1:] >= 0), axis=1)
+
+
+def comparable_tops(train: Dataset, results: Results) -> dict[str, np.ndarray]:
+    """Returns each method's top 20s, with a number per song that is the same for all methods."""
+    unplayed = {name: arrow(r.unplayed.songs) for name, r in results.items() if r.unplayed}
+    tops = {name: result.tops for name, result in results.items()}
+    for name, ids in unplayed.items():
+        places = len(train.songs) + positions(ids, pa.chunked_array(unplayed.values()))
+        numbers = np.concatenate([np.arange(len(train.songs)), places])
+        tops[name] = np.where(tops[name] >= 0, numbers[tops[name]], -1)
+    return tops
 
 
 def overlap(lists: Mapping[str, np.ndarray]) -> pd.DataFrame:

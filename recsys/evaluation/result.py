@@ -9,6 +9,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
+from recsys.data.catalogue import Catalogue
+
 RISK = 0.05
 """An interval misses the true value this often."""
 
@@ -66,6 +68,8 @@ class Result:
     """How far down the lists the wanted songs were looked for."""
     caveat: str = ""
     model_bytes: int = 0
+    unplayed: Catalogue | None = None
+    """Listed songs with no training play. `tops` then indexes `widened(train, unplayed)`."""
 
     @cached_property
     def users(self) -> np.ndarray:

@@ -18,6 +18,7 @@ from recsys.formats.roles import (
     OF_PLAYS,
     OF_SETS,
     ROLES,
+    SCORES,
     called,
     candidates,
 )
@@ -47,6 +48,7 @@ _OTHER = re.compile(
 _MBID = re.compile(r"([0-9a-f]{8}-[0-9a-f-]{27})?", re.IGNORECASE)
 _SCROBBLED = re.compile(r"\d\d [A-Z][a-z]{2} \d{4},? \d\d:\d\d")
 _CLOCK = re.compile(r"\d\d?:\d\d(:\d\d(\.\d+)?)?( ?[ap]m)?", re.IGNORECASE)
+_FRACTION = re.compile(r"[-+]?(\d*[.,]\d*[1-9]\d*|[\d.]+e-\d+)", re.IGNORECASE)
 _MINUTES_AND_SECONDS = re.compile(r"\d+:\d\d(:\d\d)?")
 
 
@@ -280,15 +282,37 @@ def _names_by_position(table: Table, layout: Layout) -> Options:
 
 
 def lists_layout(table: Table, answers: Answers) -> Layout:
-    layout = find_table(table, answers, KNOWN)
-    options = {role: candidates(role, layout.names)[:1] for role in OF_LISTS}
-    options["song"] = options["song"] or called(layout.names, *ID_OR_TITLE)[:1]
-    if not layout.has_header and len(layout.names) == len(OF_LISTS):
-        options = {role: [column] for column, role in enumerate(OF_LISTS)}
+    """A rank orders the lists if there is one, unless the user has named only a score."""
+    layout = find_table(table, answers, {*KNOWN, *SCORES})
+    options = _lists_by_header(layout.names) if layout.has_header else _lists_by_position(layout)
+    named = {role for role, column in answers.columns.items() if column.lower() != NONE}
+    if "score" in named:
+        options["rank"] = []
+    elif "rank" in named or (options.get("rank") and "rank" not in answers.columns):
+        options["score"] = []
     layout = _settled(table, layout, options, answers, OF_LISTS)
-    if len(layout.roles) < len(OF_LISTS):
-        raise _unclear(table, "it needs the columns user, rank and song", layout, answers)
-    return layout
+    roles = dict(layout.roles)
+    if not ({"user", "song"} <= roles.keys() and roles.keys() & {"rank", "score"}):
+        problem = "it needs the columns user, rank and song, or a score in place of the rank"
+        raise _unclear(table, problem, layout, answers)
+    if "rank" in roles:
+        roles.pop("score", None)
+    return replace(layout, roles=roles)
+
+
+def _lists_by_header(names: Sequence[str]) -> Options:
+    options = {role: candidates(role, names)[:1] for role in OF_LISTS}
+    options["song"] = options["song"] or called(names, *ID_OR_TITLE)[:1]
+    return options | {"score": called(names, *SCORES), "cut": called(names, "cut")}
+
+
+def _lists_by_position(layout: Layout) -> Options:
+    """Three columns are user, rank and song, unless the last could well be a score."""
+    if len(layout.names) != 3:
+        return {}
+    if layout.mostly(2, _FRACTION) or (layout.mostly(2, NUMBER) and not layout.mostly(1, NUMBER)):
+        return {"user": [0], "song": [1]}
+    return {"user": [0], "rank": [1], "song": [2]}
 
 
 def set_layout(table: Table, answers: Answers) -> Layout:

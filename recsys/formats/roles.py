@@ -75,14 +75,18 @@ ROLES = {
     "mbid": _role("spare ID"),
     "track": _role("track ID"),
     "rank": _role("rank", "rank position"),
+    "score": _role("score"),
+    "cut": _role("cut"),
 }
 DETAILS = ("artist", "title", "album", "year", "genre")
 """What is known of a song."""
 LENGTHS = ("seconds", "milliseconds", "minutes", "percent")
-OF_PLAYS = [role for role in ROLES if role not in ("track", "rank")]
+OF_PLAYS = [role for role in ROLES if role not in ("track", "rank", "score", "cut")]
 OF_NAMES = ["song", *DETAILS, "track"]
-OF_LISTS = ["user", "rank", "song"]
+OF_LISTS = ["user", "rank", "song", "score", "cut"]
 OF_SETS = ["song", "artist", "title"]
+SCORES = ("score", "scores", "prediction", "pred", "relevance", "probability")
+"""Only in a file of lists do these headings mean anything."""
 ID_OR_TITLE = ("song", "songs", "track", "item")
 
 KNOWN = {name for role in ROLES.values() for tier in role.tiers for name in tier.split()}

@@ -241,7 +241,7 @@ def _listeners(content: ReportContent) -> dict[str, Any]:
         played = listener.played(example.listener, PLAYED_SHOWN)
         more = example.listener.history.plays.nnz - len(played)
         columns = [
-            listener.column(c, evaluation.split.train, served, evaluation.results[c.name].caveat)
+            listener.column(c, served, evaluation.results[c.name].caveat)
             for c, served in zip(evaluation.contenders, example.served, strict=True)
         ]
         examples.append((name, _why(example, content.verdict), played, more, columns))

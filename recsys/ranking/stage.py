@@ -81,7 +81,7 @@ class ListStage:
         head: int,
     ) -> tuple[np.ndarray, Lists]:
         """Returns the given songs' ranks under the rules, and each list's first `head` songs."""
-        if not self.rules:  # The lists need not even be sorted.
+        if not self.rules and self._all_were_played:  # The lists need not even be sorted.
             return self.ranker.ranks(scores, histories.masked, starts, songs, depth, head)
         lists = self.top(scores, histories, depth)
         wanted = (starts.astype(np.int64), songs.astype(np.int32))
@@ -95,8 +95,17 @@ class ListStage:
         self, scores: Scores, masked: csr_matrix, among: csr_matrix | None, n: int
     ) -> Lists:
         if among is None:
-            return self.ranker.top(scores, masked, n)
-        return self.ranker.top_among(scores, among > masked.astype(bool), n)
+            lists = self.ranker.top(scores, masked, n)
+        else:
+            lists = self.ranker.top_among(scores, among > masked.astype(bool), n)
+        if not self._all_were_played:  # A song that nobody played is no fill. It would come last.
+            lists.songs[lists.is_fill & (self.listeners[lists.songs] == 0)] = -1
+        return lists
+
+    @cached_property
+    def _all_were_played(self) -> bool:
+        """This is false for the data of lists made elsewhere, if they name other songs."""
+        return bool(self.listeners.all())
 
     def _thin(self, deep: Lists, lists: Lists, rows: np.ndarray) -> np.ndarray:
         """Reorders and caps `deep` into `rows` of `lists`, and returns the depth each needed."""
@@ -120,7 +129,7 @@ class ListStage:
 
     @cached_property
     def _mainstream_bonus(self) -> np.ndarray:
-        return (self.rules.mainstream * np.log(self.listeners)).astype(np.float32)
+        return (self.rules.mainstream * np.log(np.maximum(self.listeners, 1))).astype(np.float32)
 
     @cached_property
     def _versions(self) -> np.ndarray:

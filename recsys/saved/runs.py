@@ -17,6 +17,7 @@ import pyarrow.compute as pc
 from pyarrow import parquet
 
 from recsys.data.arrays import arrow
+from recsys.data.unplayed import widened
 from recsys.engine.evaluation import Evaluation
 from recsys.errors import SonglabError, expect
 from recsys.evaluation.measure import TOP
@@ -216,8 +217,9 @@ def _facts(evaluation: Evaluation, study: Study) -> dict[str, Any]:
 
 def _listeners(evaluation: Evaluation) -> pa.Table:
     table = evaluation.per_user().astype({"user": str})
-    songs, tops, hits = arrow(evaluation.split.train.songs), [], []
+    tops, hits = [], []
     for result in evaluation.results.values():
+        songs = arrow(widened(evaluation.split.train, result.unplayed).songs)
         ends = [0, *(result.tops >= 0).sum(axis=1).cumsum()]
         tops.append(pa.LargeListArray.from_arrays(ends, songs.take(result.tops[result.tops >= 0])))
         hits.append(pa.array(result.hit_rate(10)))

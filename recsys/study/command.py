@@ -28,7 +28,7 @@ GROUPS = {
     "tune": _SCORING,
     "advise": tuple(Group),
     "report": tuple(Group),
-    "split": (*_READING, Group.SPLIT, Group.TARGET),
+    "split": (*_READING, Group.SPLIT, Group.TARGET, Group.BACKTEST),
 }
 """The groups of options that each command takes."""
 HEADINGS = {

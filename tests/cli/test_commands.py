@@ -131,7 +131,7 @@ def test_lists_made_elsewhere_are_scored_alike(songlab, files, tmp_path):
     assert (mine["method"], mine["map"]) == ("mine", ours["map"])
 
 
-def test_given_lists_lose_played_unknown_and_repeated_songs_and_say_so(songlab, tiny_file, write):
+def test_given_lists_lose_played_and_repeated_songs_and_say_so(songlab, tiny_file, write):
     lists = write("mine.csv", "Rank;User;Song\n5;u3;d\n0;u3;a\n1;u3;nowhere\n2;u3;e\n7;u3;e\n")
     outcome = songlab(
         "recommend",
@@ -146,11 +146,12 @@ def test_given_lists_lose_played_unknown_and_repeated_songs_and_say_so(songlab, 
         "json",
     )
     assert [(r["song"], r["source"]) for r in outcome.json[3:]] == [
+        ("nowhere", "model"),
         ("e", "model"),
         ("d", "model"),
         ("c", "fill"),
     ]
-    assert "2 rows were repeats" in outcome.err
+    assert "1 row repeating a song" in outcome.err
     assert (
         "line 3 repeats"
         in songlab(

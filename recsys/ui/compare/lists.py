@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 import pandas as pd
 import streamlit as st
 
+from recsys.data.arrays import positions
 from recsys.errors import SonglabError
 from recsys.evaluation.contenders import Contender
 from recsys.evaluation.listener import Listener, genre_mix
@@ -54,7 +56,7 @@ def followed(
         return Column.empty(contender, error.problem)
     except Exception as error:  # A plug-in's fault must not take the other lists with it.
         return Column.empty(contender, f"Failed: {type(error).__name__}: {error}")
-    fresh = column(contender, model.data, served, model.caveat)
+    fresh = column(contender, served, model.caveat)
     cause = key_of((page.tab.study, scoring, contender.method, listener.plays))
     before = None
     if last:
@@ -145,7 +147,9 @@ def _why(page: Page, listener: Listener, contender: Contender, own: Column, chos
         if len(reasons):
             show("bars", shown_reasons(reasons, song.score), contender.colour)
             save_table("reasons", reasons)
-    if st.button("Add it to the history", icon=":material/add:"):
+    if model.data.listeners[song.index] and st.button(
+        "Add it to the history", icon=":material/add:"
+    ):
         history.edit(page, listener, {"action": "add", "song": chosen})
         st.rerun()
 
@@ -172,9 +176,9 @@ def held_out(page: Page, listener: Listener, lists: list[Column]) -> None:
 
 
 def agreement(lists: list[Column]) -> None:
-    tops = {
-        c.label: np.array([[s.index for s in c.songs]], dtype=int) for c in lists if not c.status
-    }
+    ids = {c.label: [str(song.id) for song in c.songs] for c in lists if not c.status}
+    everything = list(chain(*ids.values()))
+    tops = {label: positions(own, everything)[None] for label, own in ids.items()}
     if len(tops) > 1:
         pairs = overlap(tops).sort_values("shared", ascending=False, kind="stable")
         shown = {
@@ -189,8 +193,9 @@ def agreement(lists: list[Column]) -> None:
 
 
 def genres(listener: Listener, lists: list[Column]) -> None:
-    columns = {c.label: [song.index for song in c.songs] for c in lists if not c.status}
-    mix = genre_mix(listener.split.train.catalogue, {"Their songs": list(listener.plays)} | columns)
+    columns = {c.label: [song.genre for song in c.songs] for c in lists if not c.status}
+    theirs = listener.split.train.catalogue.genres[list(listener.plays)].tolist()
+    mix = genre_mix({"Their songs": theirs} | columns)
     if columns and len(mix):
         show("heading", "Genres", "As shares of the songs whose genre is known.")
         shown = mix.set_index("genre").map(lambda share: f"{share:.0%}" if share else "")
