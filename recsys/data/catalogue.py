@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from pandas.api.extensions import ExtensionArray
 
 from recsys.data.arrays import arrow, group_codes, index
+from recsys.data.names import lead_artists
 
 DOUBTFUL = " (name doubtful)"
 """Ends a title that the Million Song Dataset lists as a possible mismatch."""
@@ -66,8 +67,21 @@ class Catalogue:
 
     @cached_property
     def artist_codes(self) -> np.ndarray:
-        """Per song, a number for its artist. A song without one has a number to itself."""
+        """Numbers each song's artist as credited, which is what methods learn from."""
         return group_codes(pc.utf8_lower(arrow(self.artists)))
+
+    @cached_property
+    def lead_artists(self) -> pa.Array:
+        """Holds each song's artist without guests, folded."""
+        return lead_artists(self.artists)
+
+    @cached_property
+    def lead_artist_codes(self) -> np.ndarray:
+        """Numbers each song's lead artist, which is what all rules and measures count.
+
+        Here and in `artist_codes`, a song without an artist has a number to itself.
+        """
+        return group_codes(self.lead_artists)
 
     @cached_property
     def has_artists(self) -> bool:

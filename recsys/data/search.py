@@ -9,36 +9,24 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from recsys.data.arrays import Texts, arrow, find, group_codes, joined, positions
-from recsys.data.catalogue import DOUBTFUL, Catalogue
+from recsys.data.catalogue import DOUBTFUL
 from recsys.data.interactions import Interactions
+from recsys.data.names import folded
 from recsys.errors import expect, whole_number
 
 VERSION = r"\s*[(\[].*$|\s+-\s.*$"
 """The tail of a title that names a version: "(Live)", "[Explicit]", " - 2009 Remaster"."""
-GUESTS = r"(\s+(feat\.?|featuring|ft\.?|with|vs\.?|and|&)\s|\s*[;_,/(]).*$"
-"""What follows the lead artist's name."""
-
-# Letters that Unicode does not decompose into a base letter and an accent.
-_LETTERS = {"ø": "o", "ł": "l", "đ": "d", "ß": "ss", "æ": "ae", "œ": "oe", "\u0131": "i"}
+AFTER_FIRST_NAME = r"(\s+(feat\.?|featuring|ft\.?|with|vs\.?|and|&)\s|\s*[;_,/(]).*$"
+"""Matches all of a credit from the first word or mark that may join two names."""
 
 
-def folded(texts: Texts) -> pa.Array:
-    """Lower case, without accents or punctuation. A name that is all punctuation stays as it is."""
-    original = pc.utf8_lower(arrow(texts))
-    foreign = pc.invert(pc.string_is_ascii(original))
-    plain = pc.utf8_normalize(original.filter(foreign), "NFKD")
-    for letter, spelling in _LETTERS.items():
-        plain = pc.replace_substring(plain, letter, spelling)
-    plain = pc.replace_with_mask(original, foreign, plain)
-    plain = pc.replace_substring_regex(plain, r"[^\pL\pN ]+", "")
-    plain = pc.replace_substring(pc.utf8_trim_whitespace(plain), "  ", " ")
-    return pc.if_else(pc.equal(plain, ""), original, plain)
+def first_names(artists: Texts) -> pa.Array:
+    """Returns the first name in each credit, folded, for loose matches and as a signal.
 
-
-def lead_artists(artists: Texts) -> pa.Array:
-    """Folded, and without their guests."""
+    It takes "Sly & Robbie" for "Sly", so rules and measures use `lead_artists` instead.
+    """
     coded = arrow(artists).dictionary_encode()
-    leads = pc.replace_substring_regex(pc.utf8_lower(coded.dictionary), GUESTS, "")
+    leads = pc.replace_substring_regex(pc.utf8_lower(coded.dictionary), AFTER_FIRST_NAME, "")
     return folded(leads).take(coded.indices)
 
 
@@ -47,15 +35,9 @@ def without_version(titles: Texts) -> pa.Array:
     return pc.if_else(pc.equal(bare, ""), arrow(titles), bare)
 
 
-_versions: WeakKeyDictionary[Catalogue, np.ndarray] = WeakKeyDictionary()
-
-
-def version_codes(catalogue: Catalogue) -> np.ndarray:
-    """Per song, a number that its other versions share: same lead artist, same bare title."""
-    if catalogue not in _versions:
-        titles = _bare(pc.replace_substring(arrow(catalogue.titles), DOUBTFUL, ""))
-        _versions[catalogue] = codes_within(lead_artists(catalogue.artists), titles)
-    return _versions[catalogue]
+def version_codes(artists: pa.Array, titles: Texts) -> np.ndarray:
+    """Returns a number per song, which all songs with its artist and its bare title share."""
+    return codes_within(artists, _bare(pc.replace_substring(arrow(titles), DOUBTFUL, "")))
 
 
 def codes_within(artists: pa.Array, texts: pa.Array) -> np.ndarray:
@@ -125,10 +107,10 @@ def match_names(data: Interactions, artists: Texts, titles: Texts) -> np.ndarray
     found = positions(joined(folded(artists), "\t", folded(wanted_titles)), _folded_catalogue(data))
     if are_artists or (found >= 0).all():
         return np.append(data.by_popularity, -1)[found]
-    leads = lead_artists(data.artists).take(data.by_popularity)
-    places = np.flatnonzero(positions(leads, lead_artists(artists)) >= 0)
+    leads = first_names(data.artists).take(data.by_popularity)
+    places = np.flatnonzero(positions(leads, first_names(artists)) >= 0)
     songs = data.by_popularity[places]
-    for of_artist, of_title in ((folded, _bare), (lead_artists, folded), (lead_artists, _bare)):
+    for of_artist, of_title in ((folded, _bare), (first_names, folded), (first_names, _bare)):
         among = joined(of_artist(data.artists[songs]), "\t", of_title(data.titles[songs]))
         loose = positions(joined(of_artist(artists), "\t", of_title(wanted_titles)), among)
         found = np.where(found < 0, np.append(places, -1)[loose], found)

@@ -27,7 +27,7 @@ def variety(scoring: Scoring, results: Results) -> pd.DataFrame:
 def _played_artists(scoring: Scoring) -> csr_matrix:
     """Returns questions by artists, with an entry where the shown history has the artist."""
     plays = scoring.split.questions.histories(scoring.asked).plays.sign()
-    return (plays @ membership(scoring.split.train.catalogue.artist_codes)).sorted_indices()
+    return (plays @ membership(scoring.split.train.catalogue.lead_artist_codes)).sorted_indices()
 
 
 def _variety(data: Dataset, tops: np.ndarray, fans: csr_matrix) -> dict[str, float]:
@@ -35,7 +35,7 @@ def _variety(data: Dataset, tops: np.ndarray, fans: csr_matrix) -> dict[str, flo
     songs = tops[users, places]
     figures = dict.fromkeys(OF_ARTISTS, np.nan)
     if data.catalogue.has_artists and len(songs):
-        artists = data.catalogue.artist_codes[songs]
+        artists = data.catalogue.lead_artist_codes[songs]
         counts = csr_matrix((np.ones(len(songs)), (users, artists)), shape=fans.shape)
         lengths, largest = row_sums(counts), counts.max(axis=1).toarray()[:, 0]
         figures = {
@@ -63,7 +63,7 @@ def reach(train: Dataset, result: Result) -> dict[str, float]:
 
 def contents(scoring: Scoring, results: Results) -> pd.DataFrame:
     """Returns the shares of each method's places that are hits, fill, or by a played artist."""
-    artists, fans = scoring.split.train.catalogue.artist_codes, _played_artists(scoring)
+    artists, fans = scoring.split.train.catalogue.lead_artist_codes, _played_artists(scoring)
     rows = []
     for name, result in results.items():
         lists, places = np.nonzero(result.tops >= 0)

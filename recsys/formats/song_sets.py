@@ -6,7 +6,7 @@ import pyarrow.compute as pc
 
 from recsys.data.arrays import arrow, joined, positions
 from recsys.data.catalogue import DOUBTFUL, Catalogue
-from recsys.data.search import folded, lead_artists
+from recsys.data.names import folded
 from recsys.formats.answers import Guidance
 from recsys.formats.cells import batches_of
 from recsys.formats.lists import without_apostrophe
@@ -40,7 +40,7 @@ def _named(
     wanted = joined(artists, "\t", titles).filter(pc.not_equal(artists, ""))
     own_titles = folded(pc.replace_substring(arrow(catalogue.titles), DOUBTFUL, ""))
     flags = np.zeros(len(catalogue.songs), dtype=bool)
-    for own in (folded(catalogue.artists), lead_artists(catalogue.artists)):
+    for own in (folded(catalogue.artists), catalogue.lead_artists):
         for own_title in (own_titles, ""):  # A row without a title stands for all of them.
             flags |= positions(joined(own, "\t", own_title), wanted) >= 0
     return flags

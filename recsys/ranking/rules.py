@@ -11,7 +11,7 @@ from xxhash import xxh3_128_hexdigest
 
 from recsys.data.arrays import id_text, positions
 from recsys.data.catalogue import Catalogue
-from recsys.data.search import folded
+from recsys.data.names import folded
 from recsys.errors import SonglabError, wrong_kind
 from recsys.params import Configurable, choice, slider
 from recsys.words import count

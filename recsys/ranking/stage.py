@@ -102,7 +102,7 @@ class ListStage:
         """Reorders and caps `deep` into `rows` of `lists`, and returns the depth each needed."""
         if self.rules.mainstream:
             self._reorder(deep)
-        caps = (self.catalogue.artist_codes, self.rules.per_artist or len(self.listeners))
+        caps = (self.catalogue.lead_artist_codes, self.rules.per_artist or len(self.listeners))
         out = (rows, lists.songs, lists.scores, lists.scored)
         return rule_kernels.thin(deep.songs, deep.scores, deep.scored, *caps, self._versions, *out)
 
@@ -125,12 +125,12 @@ class ListStage:
     @cached_property
     def _versions(self) -> np.ndarray:
         if self.rules.versions == "one":
-            return version_codes(self.catalogue)
+            return _version_codes(self.catalogue)
         return np.arange(len(self.listeners), dtype=np.int32)
 
     @cached_property
     def _artist_groups(self) -> tuple[csr_matrix, csr_matrix]:
-        return _groups_and_members(self.catalogue.artist_codes)
+        return _groups_and_members(self.catalogue.lead_artist_codes)
 
     @cached_property
     def _version_groups(self) -> tuple[csr_matrix, csr_matrix]:
@@ -147,6 +147,15 @@ class ListStage:
             versions = _in_same_groups(histories.plays, *self._version_groups)
             masked = masked.astype(bool) + (versions > histories.plays.astype(bool))
         return masked
+
+
+_versions: WeakKeyDictionary[Catalogue, np.ndarray] = WeakKeyDictionary()
+
+
+def _version_codes(catalogue: Catalogue) -> np.ndarray:
+    if catalogue not in _versions:
+        _versions[catalogue] = version_codes(catalogue.lead_artists, catalogue.titles)
+    return _versions[catalogue]
 
 
 def _groups_and_members(codes: np.ndarray) -> tuple[csr_matrix, csr_matrix]:

@@ -10,7 +10,8 @@ from scipy.sparse import csr_matrix
 
 from recsys.data.arrays import arrow, group_codes, membership, scale_rows
 from recsys.data.catalogue import DOUBTFUL
-from recsys.data.search import codes_within, folded, lead_artists, version_codes
+from recsys.data.names import folded
+from recsys.data.search import codes_within, first_names, version_codes
 from recsys.dataset import Dataset
 from recsys.methods.als import ALS
 from recsys.methods.favourites import Favourites
@@ -109,7 +110,7 @@ def _learn_artists(data: Dataset, played: csr_matrix, by_artist: csr_matrix) -> 
 
 def _learn_names(data: Dataset) -> State:
     titles = pc.replace_substring(arrow(data.titles), DOUBTFUL, "")
-    lead = lead_artists(data.artists)
+    lead = first_names(data.artists)
     edition = pc.extract_regex(titles, r"[(\[](?P<edition>[^(\[]*)$")
     edition = folded(pc.struct_field(edition, "edition").fill_null(""))
 
@@ -120,7 +121,7 @@ def _learn_names(data: Dataset) -> State:
     return {
         "lead": membership(leads),
         "lead_songs": audience_shares(data, leads, shrinkage=10),
-        "version": membership(version_codes(data.catalogue)),
+        "version": membership(version_codes(lead, data.titles)),
         "edition": within_lead(edition),
         "album": within_lead(folded(data.catalogue.albums)),
         "year": within_lead(arrow(data.catalogue.years)),
