@@ -92,3 +92,11 @@ def test_logs_cut_by_time_reach_their_floors(real, name, target):
     evaluation = recsys.evaluate(split, [METHODS[method]() for method in floors])
     for method, floor in floors.items():
         assert evaluation.ap(method)[evaluation.scoring.history_lengths > 0].mean() >= floor, method
+
+
+def test_newcomers_get_what_is_trending_from_every_personal_method(real):
+    split = recsys.load(real / "data/30music/plays.parquet").split()
+    evaluation = recsys.evaluate(split, [recsys.Popularity(), recsys.UserUser(), recsys.HPF()])
+    is_new = evaluation.scoring.history_lengths == 0
+    charts, *personal = (evaluation.ap(name)[is_new].mean() for name in evaluation.results)
+    assert charts < 0.007 and min(personal) > 0.009

@@ -106,6 +106,7 @@ def check(run: Run, args: Namespace) -> None:
     found = {c: run.store.run(task) for c, task in tasks.items()}
     chances = {c.label: own.summary["win_chance"] for c, own in found.items()}
     say(findings.separation(chances, args.matched))
+    say(findings.checked(next(iter(found.values()))))
     if output.format == "table":
         output.table([tables.score_checks({c.name: own for c, own in found.items()})])
     else:

@@ -24,7 +24,6 @@ from recsys.formats.answers import QUESTIONS
 from recsys.formats.log import ONLY_USER
 from recsys.methods.method import expect_method
 from recsys.methods.model import Model
-from recsys.ranking.stage import idle_rules
 from recsys.runtime.atomic import replacing
 from recsys.runtime.progress import silent
 from recsys.runtime.tasks import Store
@@ -108,7 +107,7 @@ def _loaded(args: Namespace) -> Model:
         only=rules.only if study.only else own.only,
         without=rules.without if study.without else own.without,
     )
-    for note in idle_rules(model.data.catalogue, rules):
+    for note in rules.notes():
         say(note)
     return model.with_rules(rules)
 

@@ -2,7 +2,6 @@
 
 from recsys.cli.console import say
 from recsys.engine.run import Run
-from recsys.ranking.stage import idle_rules
 
 
 def say_notes(run: Run, of_split: bool = True) -> None:
@@ -11,5 +10,5 @@ def say_notes(run: Run, of_split: bool = True) -> None:
         say(note)
     for note in run.split.notes if of_split else ():
         say(note)
-    for note in idle_rules(run.data.catalogue, run.rules):
+    for note in run.rules.notes():
         say(note)

@@ -31,6 +31,6 @@ def runs(args: Namespace) -> None:
     elif output.format == "json":
         tables = {name: getattr(changes, name) for name in ("differences", "figures", "lists")}
         rows = {name: export.records(table) for name, table in tables.items()}
-        output.text(json.dumps(rows, indent=1) + "\n")
+        output.text(json.dumps(rows | {"not_comparable": changes.not_comparable}, indent=1) + "\n")
     else:
         output.table([changes.figures])

@@ -117,7 +117,7 @@ class Interactions:
 
     @cached_property
     def by_popularity(self) -> np.ndarray:
-        """Songs by falling listener count, then by id: the order of ties and of fill."""
+        """Songs by falling listener count, then by id: the all-time charts, which break ties."""
         return np.argsort(-self.listeners, kind="stable").astype(np.int32)
 
     @cached_property

@@ -162,4 +162,4 @@ def _reading_rules(
                 f"'{data.songs[0]}'. To name artists, give the file the header artist."
             )
         named[role] = data.songs[flags].tolist()
-    return replace(rules, **named)
+    return replace(rules, **named).served_by(data.catalogue)

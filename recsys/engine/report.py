@@ -15,7 +15,7 @@ from recsys.evaluation.contenders import with_yardsticks
 from recsys.evaluation.listener import Listener, Served, require_known
 from recsys.evaluation.scoring import Scoring
 from recsys.evaluation.verdict import Verdict
-from recsys.ranking.rules import NO_RULES, Rules
+from recsys.ranking.rules import Rules
 from recsys.runtime.tasks import Work
 from recsys.study.command import to_command
 from recsys.study.study import Study
@@ -50,7 +50,7 @@ class RuleCost:
         scoring, alone = evaluation.scoring.quick(), [evaluation.contender(name)]
         ruled, free = (
             Evaluation.run(evaluation.store, replace(scoring, rules=own), alone)
-            for own in (rules, NO_RULES)
+            for own in (rules, rules.lifted())
         )
         return cls(ruled, free, len(evaluation.users))
 
@@ -97,7 +97,7 @@ def report_content(
         with suppress(SonglabError):  # A method from a notebook has no spelling.
             command = f"{_command(replace(brief, resting=()))} -o report.html"
     examples = _examples(evaluation, verdict, brief) if "listeners" in brief.sections else []
-    cost = RuleCost.of(field, verdict.subject, scoring.rules or NO_RULES.for_shipping())
+    cost = RuleCost.of(field, verdict.subject, scoring.rules or scoring.rules.for_shipping())
     return ReportContent(field, verdict, evaluation, brief, checks, examples, cost, command)
 
 

@@ -64,6 +64,8 @@ def by_rule(scoring: Scoring, lineup: Lineup, rule: str) -> Series:
     """Measures accuracy and variety at each step of one rule."""
     declared = {name: own for name, own in scoring.rules.declared().items() if own.steps}
     expect_among(rule, declared, "rule")
+    if not declared[rule].is_served_by(scoring.split.train.catalogue):
+        raise SonglabError(f"{rule} has no effect, as this data lacks {declared[rule].needs}.")
     values = dict.fromkeys([*declared[rule].steps, getattr(scoring.rules, rule)])
     steps = [scoring.rules.with_values({rule: value}) for value in values]
     return [_under_rules(replace(scoring, rules=rules), lineup, rule) for rules in steps]

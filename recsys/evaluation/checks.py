@@ -38,6 +38,8 @@ class Checks:
     """Kendall's tau-b of score and play count, per user with more than two such songs."""
     left_out: int
     """How many held-out songs have no training play, or no unplayed song to compare with."""
+    newcomers: int
+    """How many listeners are left out, with all their songs, because they have no history."""
 
     def __repr__(self) -> str:
         chance = self.summary["win_chance"]
@@ -116,7 +118,7 @@ def check_scores(
     """Pairs each held-out song with a random unplayed one; with `matched`, one as popular.
 
     model: Fitted on `split.train`.
-    users: Indices into `split.test.users`. By default, all.
+    users: Indices into `split.test.users`. By default, all. Those with no history are left out.
 
     >>> recsys.check_scores(recsys.ItemItem().fit(split.train), split).summary["win_chance"] > 0.5
     True
@@ -130,7 +132,12 @@ def check_scores(
     if users.ndim != 1 or users.dtype.kind not in "iu":
         raise wrong_kind(users, "users", "an array of indices into split.test.users")
     questions = split.questions
-    asked = np.flatnonzero(np.isin(questions.listeners, users))
+    # Most methods give a newcomer no scores, which would count as ties.
+    chosen = np.intersect1d(users, questions.listeners)
+    known = chosen[questions.history_lengths(chosen) > 0]
+    if len(chosen) and not len(known):
+        raise SonglabError("No held-out song can be checked: none of the listeners has a history.")
+    asked = np.flatnonzero(np.isin(questions.listeners, known))
     starts, songs, plays = questions.wanted_by(asked)
     owner = np.repeat(questions.listeners[asked], np.diff(starts))
     rivals = _draw_rivals(split, owner, songs, matched, np.random.default_rng(seed))
@@ -159,6 +166,7 @@ def check_scores(
         random,
         taus[~np.isnan(taus)],
         len(songs) - len(kept),
+        len(chosen) - len(known),
     )
 
 

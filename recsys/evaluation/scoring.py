@@ -28,6 +28,7 @@ class Scoring:
     sample: int | None = None
     """How many random listeners are scored, or None for all."""
     rules: Rules = NO_RULES
+    """The rules in force, so without any that the training data cannot serve."""
     metric: str = "map"
     """The metric, at depth k, by which methods are ranked, compared and tuned."""
 
@@ -35,6 +36,7 @@ class Scoring:
         expect(self.rules, Rules, "rules", "a recsys.Rules")
         expect(self.split, Split, "split", "a Split, from data.split()")
         expect_among(self.metric, METRICS, "metric")
+        object.__setattr__(self, "rules", self.rules.served_by(self.split.train.catalogue))
         object.__setattr__(self, "seed", whole_number(self.seed, "seed", least=0))
         object.__setattr__(self, "k", whole_number(self.k, "k"))
         if self.sample is not None:

@@ -64,6 +64,8 @@ class BaseMethod[ModelT: _ScoresPairs](Configurable):
     """A method that needs "times", "repeats" or "artists" is offered only where there are some."""
     complexity: ClassVar[int] = 7
     """This rates the effort to run, tune and explain it, from 0. Advice prefers a low one."""
+    serves_newcomers: ClassVar[bool] = True
+    """If False, a listener with no history gets trending fill in place of the method's scores."""
     block_users: ClassVar[int] = 0
     """`score` gets this many users per call. With 0, few enough for a dense array of scores."""
     fits_at_once: ClassVar[int] = 3

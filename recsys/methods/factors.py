@@ -33,6 +33,7 @@ class FactorMethod(Method):
     remainder_label: ClassVar[str]
     """This labels the part of a score that no played song accounts for."""
     likeness = "the cosine of two songs' factors"
+    serves_newcomers = False
     block_users = 1024
 
     def weights(self, source: Dataset | Histories) -> csr_matrix:

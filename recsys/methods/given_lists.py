@@ -28,7 +28,7 @@ class GivenLists(Method):
 
     idea = (
         "These lists came from a file. As for every method, played songs are taken out "
-        "and short lists are filled with popular songs."
+        "and short lists are topped up with fill."
     )
     reason = "One over its place in the file's list"
     block_users = 1024
@@ -103,9 +103,7 @@ def _caveat(dropped: int, played: int, missing: int) -> str:
     if dropped:
         sentences.append(f"{dropped:,} rows were repeats, or had a song with no training play.")
     if missing:
-        sentences.append(
-            f"{missing:,} users of the training data have no list and get popular fill."
-        )
+        sentences.append(f"{missing:,} users of the training data have no list and get fill.")
     return " ".join(sentences)
 
 

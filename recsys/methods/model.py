@@ -18,8 +18,9 @@ from recsys.methods.contract import BaseMethod, State
 from recsys.methods.similar import nearest_songs, neighbour_table
 from recsys.methods.taste import TasteGroups, name_groups
 from recsys.ranking import DenseProduct, Lists, Scores, pair_scores
+from recsys.ranking.fill import is_trending
 from recsys.ranking.rules import NO_RULES, Rules
-from recsys.ranking.scores import rows_of
+from recsys.ranking.scores import only_for, rows_of
 from recsys.ranking.stage import stage_for
 from recsys.ranking.tiles import TileIndex
 from recsys.runtime.cluster import Cluster, expect_cluster
@@ -53,9 +54,13 @@ class Model:
     fit_seconds: float = 0.0
     index: TileIndex = field(default_factory=TileIndex)
     rules: Rules = NO_RULES
+    """These are the rules in force, so without any that the data cannot serve."""
     seed: int = 0
     about: dict[str, Any] = field(default_factory=dict)
     """For a model from a file, this holds its date, the data's fingerprint and the Study."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "rules", self.rules.served_by(self.data.catalogue))
 
     def __repr__(self) -> str:
         users, songs = self.data.plays.shape
@@ -274,17 +279,24 @@ class Model:
             raise SonglabError(f"{self.method.name} must return {shape} scores: {axes}.")
         return replace(scores, index=self.index) if isinstance(scores, DenseProduct) else scores
 
+    def _scores_to_rank(self, histories: Histories) -> Scores:
+        """Leaves listeners with no history to trending fill, unless the method serves them."""
+        scores = self.scores(histories)
+        if self.method.serves_newcomers or not is_trending(self.data, self.rules.fill):
+            return scores
+        return only_for(scores, np.diff(histories.plays.indptr) > 0)
+
     def top(self, histories: Histories, n: int) -> Lists:
         with self._naming_the_method():
             return stage_for(self.data, self.rules).top(
-                self.scores(histories), histories, whole_number(n, "n")
+                self._scores_to_rank(histories), histories, whole_number(n, "n")
             )
 
     def ranks(
         self, histories: Histories, starts: np.ndarray, songs: np.ndarray, depth: int, head: int
     ) -> tuple[np.ndarray, Lists]:
         with self._naming_the_method():
-            scores = self.scores(histories)
+            scores = self._scores_to_rank(histories)
             return stage_for(self.data, self.rules).ranks(
                 scores, histories, starts, songs, depth, head
             )

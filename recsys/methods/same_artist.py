@@ -13,7 +13,7 @@ from recsys.ranking import SparseProduct
 from recsys.runtime.progress import Progress
 from recsys.words import count
 
-NO_ARTISTS = "There are no artists with several songs here, so its lists are all popular fill."
+NO_ARTISTS = "There are no artists with several songs here, so its lists are all fill."
 
 
 class SameArtist(Method):

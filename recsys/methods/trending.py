@@ -9,6 +9,7 @@ from recsys.methods.method import Method, State, Terms
 from recsys.methods.model import Model
 from recsys.methods.weighting import half_life, weigh_faded
 from recsys.ranking import DenseProduct
+from recsys.ranking.fill import HALF_LIFE, recent_listeners
 from recsys.runtime.progress import Progress
 
 NO_TIMES = "This data has no times, so nothing fades, and these are the usual charts."
@@ -35,13 +36,11 @@ class Trending(Method):
     needs = "times"
     block_users = 2048
 
-    half_life: float = half_life(14.0)
+    half_life: float = half_life(HALF_LIFE)
 
     def learn(self, data: Dataset, seed: int, progress: Progress) -> State:
-        weights = weigh_faded(data, "binary", self.half_life)
-        listeners = np.bincount(weights.indices, weights.data, len(data.songs))
         return {
-            "listeners": listeners.astype(np.float32)[:, None],
+            "listeners": recent_listeners(data, self.half_life)[:, None],
             "caveat": "" if data.events else NO_TIMES,
         }
 

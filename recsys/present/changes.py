@@ -2,26 +2,31 @@
 
 import pandas as pd
 
+from recsys.evaluation.metrics import METRICS
 from recsys.present.tables import COLUMNS, VARIETY
 from recsys.saved.changes import Changes
 from recsys.words import count
 
 
 def summary(changes: Changes) -> str:
-    """About the method that is best in the later run, of those in both."""
-    maps = changes.figures[changes.figures["figure"] == "map"].set_index("method")
-    if maps.empty:
+    """Says what became of the method that is best in the later run, of those in both."""
+    rows = changes.figures[changes.figures["figure"] == changes.metric].set_index("method")
+    if rows.empty:
         return "The two runs have no method in common."
-    name = maps["after"].idxmax()
-    own, lists = maps.loc[name], changes.lists.set_index("method").loc[name]
+    name = rows["after"].idxmax()
+    own, lists = rows.loc[name], changes.lists.set_index("method").loc[name]
+    subject = f"{METRICS[changes.metric]} of {changes.after.figures['label'][name]}"
+    before, after = (f"“{run.name}”" for run in (changes.before, changes.after))
+    if changes.not_comparable:
+        return (
+            f"The {subject} is {own['before']:.4f} in {before} and {own['after']:.4f} in {after}. "
+            f"The figures are not comparable, as {'; and '.join(changes.not_comparable)}."
+        )
     verdict = "no clear change"
     if own["low"] > 0 or own["high"] < 0:
         verdict = "clearly higher" if own["change"] > 0 else "clearly lower"
-    if "k" in changes.differences["what"].tolist():
-        verdict = "not comparable, as the lists were scored to different depths"
     sentence = (
-        f"From “{changes.before.name}” to “{changes.after.name}”, the MAP of "
-        f"{changes.after.figures['label'][name]} went from {own['before']:.4f} to "
+        f"From {before} to {after}, the {subject} went from {own['before']:.4f} to "
         f"{own['after']:.4f}: {verdict}."
     )
     if not lists["users"]:
@@ -34,7 +39,7 @@ def summary(changes: Changes) -> str:
 
 def figures(changes: Changes, only: tuple[str, ...] = ()) -> pd.DataFrame:
     rows, labels = [], changes.after.figures["label"]
-    for row in changes.figures.dropna(subset="change").itertuples():
+    for row in changes.figures.dropna(subset=["before", "after"]).itertuples():
         if not only or row.figure in only:
             title, form = (COLUMNS | VARIETY)[row.figure]
             rows.append(
@@ -50,6 +55,8 @@ def figures(changes: Changes, only: tuple[str, ...] = ()) -> pd.DataFrame:
                 }
             )
     table = pd.DataFrame(rows)
+    if rows and changes.not_comparable:
+        return table.drop(columns=["Change", "Same listeners"])
     adds_nothing = all(row["Same listeners"] in ("", row["Change"]) for row in rows)
     return table.drop(columns="Same listeners") if rows and adds_nothing else table
 

@@ -9,6 +9,7 @@ from recsys.data.arrays import positions
 from recsys.dataset import Split
 from recsys.dates import day_and_time
 from recsys.engine.evaluation import Evaluation
+from recsys.evaluation.checks import Checks
 from recsys.evaluation.contenders import Contender
 from recsys.evaluation.metrics import METRICS
 from recsys.evaluation.result import estimate
@@ -16,12 +17,16 @@ from recsys.evaluation.scoring import Scoring
 from recsys.evaluation.verdict import Verdict
 from recsys.methods.method import PRESETS, Method
 from recsys.present import gaps
-from recsys.study import version_one
+from recsys.study import old_defaults
 from recsys.words import count
 
 EXPLORATORY = (
     "Some settings were changed by hand. If they were picked by looking at these test figures, the "
     "figures are exploratory and flatter them. Settings from tuning on validation do not."
+)
+TIES = (
+    "Two songs with no score tie, so a method that scores few songs stays nearer to 50%, "
+    "however good its lists are."
 )
 
 GLOSSARY = {
@@ -38,7 +43,8 @@ GLOSSARY = {
     ),
     "Simple methods": "Popularity, Trending, Favourites and Same artist. Each takes part wherever "
     "the data can serve it.",
-    "Fill": "Popular songs that top up a list when the method has nothing more to suggest.",
+    "Fill": "Songs that top up a list when the method has nothing more to suggest. They are the "
+    "most popular ones: of late if the data has times, unless the all-time charts were chosen.",
     "Doubtful": "The Million Song Dataset warns that this name may belong to another song.",
     "Hit in top 10": "The share of listeners with at least one held-out song in their top 10.",
     "Hit rate": "The share of listeners with at least one held-out song in their top k.",
@@ -156,11 +162,28 @@ def separation(win_chances: Mapping[str, float], matched: bool) -> str:
     return f"{best}{worst}. Guessing would give 50%."
 
 
+def checked(checks: Checks) -> str:
+    """Says what the score checks cover, which is the same for every method."""
+    songs = count(len(checks.scores), "held-out song")
+    sentences = [f"The checks cover {songs} of {count(checks.listeners, 'listener')}."]
+    if checks.newcomers:
+        sentences.append(
+            "Left out for every method, as there is no history to score from: "
+            f"{count(checks.newcomers, 'listener')}."
+        )
+    if checks.left_out:
+        sentences.append(
+            "Left out, as nobody played them in training or no unplayed song is there to compare "
+            f"them with: {count(checks.left_out, 'held-out song')}."
+        )
+    return " ".join([*sentences, TIES])
+
+
 def is_exploratory(methods: Iterable[Method], tuned: Sequence[Method]) -> bool:
     """Whether any method's settings come neither from a preset, old or new, nor from tuning."""
 
     def given(method: Method) -> tuple[Method, ...]:
-        old = method.preset("recommended").with_values(version_one.PARAMETERS.get(method.name, {}))
+        old = method.preset("recommended").with_values(old_defaults.PARAMETERS.get(method.name, {}))
         return (*tuned, old, *map(method.preset, PRESETS))
 
     return any(method not in given(method) for method in methods)

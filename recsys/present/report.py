@@ -30,7 +30,6 @@ from recsys.present import (
     time_charts,
 )
 from recsys.present.charts import picture
-from recsys.ranking.stage import idle_rules
 from recsys.runtime.atomic import replacing
 from recsys.runtime.tasks import Work, task
 from recsys.splits.at_random import FLATTERS
@@ -178,17 +177,16 @@ def _grounds(content: ReportContent) -> list[tuple[str, str]]:
 
 def _rules(content: ReportContent) -> str:
     found, are_set = content.rule_cost, bool(content.field.rules)
-    idle = idle_rules(found.free.split.train.catalogue, found.ruled.rules)
+    idle = content.field.rules.notes()
+    none = " ".join(["No rule is in force.", *idle]) if idle else "No rules were set."
+    if not (are_set or found.ruled.rules.per_artist):
+        return none
     cost = rules.cost(found.ruled, found.free, content.verdict.subject, would=not are_set)
     sample = rules.on_sample(len(found.ruled.users), found.listeners)
     if are_set:
         return " ".join([cost, sample, "All figures here are with the rules.", *idle])
-    if idle:
-        return "No rules were set."
-    crowded = f"{found.free.variety()['crowded_share'][0]:.0%} of its top 20s"
-    return (
-        f"No rules were set, and {crowded} have more than two songs by one artist. {cost} {sample}"
-    )
+    crowded = f"Of its top 20s, {found.free.variety()['crowded_share'][0]:.0%}"
+    return f"{none} {crowded} have more than two songs by one artist. {cost} {sample}"
 
 
 def _accuracy(content: ReportContent) -> dict[str, Any]:
@@ -226,6 +224,7 @@ def _scores(content: ReportContent) -> dict[str, Any]:
         )
         chances[contender.label] = checks.summary["win_chance"]
     about = " Random songs are mostly obscure, so even popularity can pass this check."
+    about = f"{about} {findings.checked(content.checks[0])}"
     table = tables.score_checks(dict(zip(chances, content.checks, strict=True)))
     return {
         "about": findings.separation(chances, matched=False) + about,

@@ -13,7 +13,9 @@ def phrases(rules: Rules) -> list[str]:
 
 
 def in_force(rules: Rules) -> str:
-    return f"Rules: {'; '.join(phrases(rules))}." if rules else ""
+    """Lists the rules of a run, a model or an evaluation, and names those without effect."""
+    listed = [f"Rules: {'; '.join(phrases(rules))}."] if rules else []
+    return " ".join([*listed, *rules.notes()])
 
 
 def cost(ruled: Evaluation, free: Evaluation, name: str, would: bool = False) -> str:

@@ -1,8 +1,8 @@
 """Holds the ranker's compiled inner loops.
 
 A ranked song is one int64 *key*: the bits of its float32 score, made sortable, above its
-tie-break *priority*. One integer comparison thus orders by score and then by the tie rule. Fill
-has the key of a zero score, which puts it after every positive score, in order of popularity.
+tie-break *priority*. One integer comparison thus orders by score and then by the tie rule. In
+place of a score, fill has a number that falls from -1, which puts it after every positive score.
 
 Each `best_of_*` kernel writes a user's best keys, unsorted, into that user's row of `out`. It
 gathers keys above a rising floor in a small buffer, and cuts the buffer back when it is full.
@@ -111,10 +111,10 @@ def best_of_pairs(pairs: Csr, priority: Array, out: Array) -> None:
 
 
 @kernel
-def fill(keys: Array, played: Csr, priority: Array, allowed: int) -> Array:
-    """Tops up short rows with popular songs. Returns how many keys each row had before."""
+def fill(keys: Array, played: Csr, priority: Array, order: Array) -> Array:
+    """Tops up short rows from `order`, which holds priorities. Returns each row's former length."""
     scored = np.full(len(keys), keys.shape[1], np.int32)
-    taken_by = np.full(allowed + 1, -1, np.int32)  # The last place is for a priority of -1.
+    taken_by = np.full(len(order) + 1, -1, np.int32)  # The last place is for a priority of -1.
     for user in range(len(keys)):
         row = keys[user]
         if row[-1] != EMPTY:
@@ -126,25 +126,28 @@ def fill(keys: Array, played: Csr, priority: Array, allowed: int) -> Array:
         scored[user] = end
         for at in range(played[0][user], played[0][user + 1]):
             taken_by[priority[played[1][at]]] = user
-        candidate = allowed - 1
-        while end < len(row) and candidate >= 0:
-            if taken_by[candidate] != user:
-                row[end] = candidate
+        place = 0
+        while end < len(row) and place < len(order):
+            if taken_by[order[place]] != user:
+                row[end] = ((-1 - place) << 32) | order[place]
                 end += 1
-            candidate -= 1
+            place += 1
     return scored
 
 
 @kernel
-def decode(keys: Array, by_priority: Array) -> tuple[Array, Array]:
-    """Turns rows of rising keys into songs and scores, best first. An empty place has song -1."""
+def decode(keys: Array, scored: Array, by_priority: Array) -> tuple[Array, Array]:
+    """Turns rows of rising keys into songs and scores, best first.
+
+    An empty place has song -1. Like fill, it has a score of 0.
+    """
     songs, scores = np.empty(keys.shape, np.int32), np.empty(keys.shape, np.float32)
     bits = scores.view(np.int32)
     for user in range(len(keys)):
         for place in range(keys.shape[1]):
             key = keys[user, keys.shape[1] - 1 - place]
             songs[user, place] = -1 if key == EMPTY else by_priority[key & PRIORITY]
-            bits[user, place] = 0 if key == EMPTY else sortable(key >> 32)
+            bits[user, place] = sortable(key >> 32) if place < scored[user] else 0
     return songs, scores
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 
 import numpy as np
 from scipy.sparse import csr_matrix, identity, issparse
@@ -29,7 +29,7 @@ class Lists:
     """These are song indices, with -1 where no song was left to list."""
     scores: np.ndarray
     scored: np.ndarray
-    """This counts each user's songs that the method chose. Popular songs fill the rest."""
+    """This counts each user's songs that the method chose. The rest is fill."""
 
     @property
     def present(self) -> np.ndarray:
@@ -54,14 +54,21 @@ class Lists:
 
 
 class Ranker:
-    """Ranks songs by score. Ties, and the fill of short lists, follow `preference`."""
+    """Ranks songs by score. Ties follow `preference`, as does the fill by default."""
 
-    def __init__(self, preference: np.ndarray, songs: int | None = None) -> None:
-        """`songs` is the catalogue's size. A song that is not in `preference` is never ranked."""
+    def __init__(
+        self, preference: np.ndarray, songs: int | None = None, fill: np.ndarray | None = None
+    ) -> None:
+        """`songs` is the catalogue's size. A song that is not in `preference` is never ranked.
+
+        `fill` has the same songs as `preference`, in the order in which they top up short lists.
+        """
         self.size = len(preference)
         self._by_priority = np.ascontiguousarray(preference[::-1], dtype=np.int32)
         self._priority = np.full(songs or self.size, -1, dtype=np.int32)
         self._priority[self._by_priority] = np.arange(len(preference))
+        self._fill_songs = preference if fill is None else fill
+        self._fill_priorities = self._priority[self._fill_songs]
 
     @staticmethod
     @lru_cache(maxsize=4)
@@ -81,7 +88,10 @@ class Ranker:
         starts, songs, _ = _pattern(candidates)
         scores, values = _canonical(scores), pair_scores(scores, starts, songs) + np.float32(0)
         if isinstance(scores, SparseProduct):
-            values = np.maximum(values, 0)
+            values = np.where(values > 0, values, self._fill_scores[songs])
+        elif isinstance(scores, DenseProduct):
+            has_scores = np.repeat(scores.users.any(axis=1), np.diff(candidates.indptr))
+            values = np.where(has_scores, values, self._fill_scores[songs])
         keys = np.empty((candidates.shape[0], min(n, self.size)), dtype=np.int64)
         kernels.best_of_pairs((starts, songs, values), self._priority, keys)
         is_scored = keys > (
@@ -91,8 +101,15 @@ class Ranker:
             is_scored &= scores.users.any(axis=1, keepdims=True)
         return self._lists(keys, is_scored.sum(axis=1, dtype=np.int32))
 
+    @cached_property
+    def _fill_scores(self) -> np.ndarray:
+        """Gives each song a score below zero, by which the fill falls into its order."""
+        scores = np.zeros(len(self._priority), dtype=np.float32)
+        scores[self._fill_songs] = -1 - np.arange(self.size)
+        return scores
+
     def _fill(self, keys: np.ndarray, played: csr_matrix) -> np.ndarray:
-        return kernels.fill(keys, _pattern(played), self._priority, self.size)
+        return kernels.fill(keys, _pattern(played), self._priority, self._fill_priorities)
 
     def ranks(
         self,
@@ -117,7 +134,7 @@ class Ranker:
 
     def _lists(self, keys: np.ndarray, scored: np.ndarray) -> Lists:
         keys.sort(axis=1)
-        songs, scores = kernels.decode(keys, self._by_priority)
+        songs, scores = kernels.decode(keys, scored.astype(np.int32), self._by_priority)
         return Lists(songs, scores, scored)
 
     def _best(self, scores: Scores, played: csr_matrix, n: int) -> np.ndarray:

@@ -1,7 +1,7 @@
 """Declares the rules that any method's lists can be held to. `stage.py` applies them."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from functools import cache, cached_property
 from typing import Any, Self
 
@@ -14,6 +14,7 @@ from recsys.data.catalogue import Catalogue
 from recsys.data.names import folded
 from recsys.errors import SonglabError, wrong_kind
 from recsys.params import Configurable, choice, slider
+from recsys.ranking.fill import POPULAR, TRENDING
 from recsys.words import count
 
 NAME = "rules"
@@ -29,9 +30,7 @@ class Rule:
 
     words: Callable[[Any], str]
     needs: str = ""
-    """The rule has no effect unless the catalogue knows this detail, such as "years"."""
-    about: str = ""
-    """The note on an idle rule calls its subject this, where `needs` is not the word."""
+    """The rule has no effect unless the catalogue tells this: "versions", or a detail."""
     permits: Callable[[Catalogue, Any], np.ndarray] | None = None
     """This flags the songs that may be listed. A rule without it acts inside `ListStage`."""
     steps: tuple[float, ...] = ()
@@ -42,6 +41,8 @@ class Rule:
     def is_served_by(self, catalogue: Catalogue) -> bool:
         if self.needs == "artists":
             return catalogue.has_artists
+        if self.needs == "versions":
+            return catalogue.knows("artists") and catalogue.knows("titles")
         return not self.needs or catalogue.knows(self.needs)
 
 
@@ -69,6 +70,8 @@ class Rules(Configurable):
 
     genres, without_genres: These take names of genres, in any letter case.
     only, without: These take song ids. An `only` of None permits all songs.
+    fill: This is no rule, but says which songs top up the lists on a log: "trending" or "popular".
+    idle: Models and evaluations switch off any rule that their data cannot serve, and name it here.
 
     >>> model = recsys.ItemItem().fit(data).with_rules(recsys.Rules(per_artist=1))
     >>> model.recommend("demo-007")["artist"].is_unique
@@ -98,8 +101,7 @@ class Rules(Configurable):
             help="Live, remastered, or the same title by the same artist under another ID.",
         ),
         words=lambda _: "one version of a song",
-        needs="titles",
-        about="versions",
+        needs="versions",
     )
     mainstream: float = rule(
         slider(
@@ -151,6 +153,14 @@ class Rules(Configurable):
         words=lambda ids: f"leaving out {count(len(ids), 'listed song')}",
         permits=lambda catalogue, ids: positions(catalogue.songs, ids) < 0,
     )
+    fill: str = choice(
+        TRENDING,
+        {TRENDING: "Trending songs", POPULAR: "The all-time charts"},
+        label="Fill short lists with",
+        help="Listeners with no history get these songs too. Without times, the two are the same.",
+        needs_times=True,
+    )
+    idle: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -169,7 +179,7 @@ class Rules(Configurable):
     @classmethod
     @cache
     def declared(cls) -> dict[str, Rule]:
-        return {own.name: own.metadata["rule"] for own in fields(cls)}
+        return {own.name: own.metadata["rule"] for own in fields(cls) if "rule" in own.metadata}
 
     def _is_on(self, name: str) -> bool:
         return bool(getattr(self, name) != getattr(type(self), name))
@@ -183,6 +193,34 @@ class Rules(Configurable):
         declared = self.declared().items()
         return [name for name, own in declared if self._is_on(name) or own.is_served_by(catalogue)]
 
+    def _without(self, names: Iterable[str]) -> Self:
+        return replace(self, **{name: getattr(type(self), name) for name in names})
+
+    def lifted(self) -> Self:
+        """Returns no rules at all, with the same fill.
+
+        >>> recsys.Rules(per_artist=2, fill="popular").lifted()
+        Rules(fill='popular')
+        """
+        return self._without([*self.declared(), "idle"])
+
+    def served_by(self, catalogue: Catalogue) -> Self:
+        """Returns the rules that are in force for these songs. The others are off, and `idle`."""
+        idle = tuple(
+            name
+            for name, own in self.declared().items()
+            if (self._is_on(name) or name in self.idle) and not own.is_served_by(catalogue)
+        )
+        return replace(self._without(idle), idle=idle) if idle or self.idle else self
+
+    def notes(self) -> list[str]:
+        """Returns sentences that name the idle rules."""
+        subjects = dict.fromkeys(self.declared()[name].needs for name in self.idle)
+        return [
+            f"The rule about {subject} has no effect, as this data does not tell them."
+            for subject in subjects
+        ]
+
     def _lists(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self.declared() if name not in self.params()}
 
@@ -191,10 +229,15 @@ class Rules(Configurable):
         return self.values() | self._lists()
 
     @cached_property
-    def cache_key(self) -> str:
-        """This hash identifies the rules in caches and saved runs."""
+    def fingerprint(self) -> str:
+        """This hash identifies the rules in saved runs. The fill is no part of it."""
+        values = {name: value for name, value in self.values().items() if name in self.declared()}
         lists = tuple(self._lists().values())
-        return xxh3_128_hexdigest(repr((self.values(), lists)).encode(errors="replace"))
+        return xxh3_128_hexdigest(repr((values, lists)).encode(errors="replace"))
+
+    @property
+    def cache_key(self) -> str:
+        return " ".join([self.fingerprint, self.fill, *self.idle])
 
     def for_shipping(self) -> Self:
         """Returns these rules with at most two songs per artist, and one version of a song.
@@ -214,3 +257,5 @@ def _texts(given: Any, name: str) -> tuple[str, ...]:
 
 
 NO_RULES = Rules()
+WHILE_LEARNING = Rules(fill=POPULAR)
+"""Methods rank by these while they learn, so that no fit depends on the fill."""

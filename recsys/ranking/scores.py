@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_matrix, issparse, sparray, spmatrix
 
+from recsys.data.arrays import scale_rows
 from recsys.errors import SonglabError, expect
 from recsys.ranking.tiles import TileIndex
 
@@ -94,6 +95,20 @@ def rows_of(scores: Scores, users: np.ndarray) -> Scores:
     if isinstance(scores, DenseProduct):
         return replace(scores, users=scores.users[users])
     return csr_matrix(scores)[users] if issparse(scores) else np.asarray(scores)[users]
+
+
+def only_for(scores: Scores, is_kept: np.ndarray) -> Scores:
+    """Returns the scores with none for some of the users, whose lists are then all fill.
+
+    A plain array ranks every song for everybody, so it stays as it is.
+    """
+    if isinstance(scores, np.ndarray) or is_kept.all():
+        return scores
+    if isinstance(scores, DenseProduct):
+        return replace(scores, users=scores.users * is_kept[:, None])
+    if isinstance(scores, SparseProduct):
+        return replace(scores, left=only_for(scores.left, is_kept))
+    return scale_rows(csr_matrix(scores), is_kept)
 
 
 def _check_fit(left: tuple[int, ...], right: tuple[int, ...]) -> None:

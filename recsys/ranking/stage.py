@@ -17,8 +17,9 @@ from recsys.data.search import version_codes
 from recsys.dataset import Dataset
 from recsys.errors import SonglabError
 from recsys.ranking import rule_kernels
+from recsys.ranking.fill import fill_order
 from recsys.ranking.ranker import Lists, Ranker
-from recsys.ranking.rules import NO_RULES, Rules
+from recsys.ranking.rules import WHILE_LEARNING, Rules
 from recsys.ranking.scores import Scores, rows_of
 from recsys.runtime.threads import blocks
 
@@ -37,18 +38,20 @@ KEPT_STAGES = 8
 class ListStage:
     def __init__(self, data: Dataset, rules: Rules) -> None:
         """A stage keeps no reference to the data, as it is cached for as long as the data lives."""
+        rules = rules.served_by(data.catalogue)
         self.rules, self.catalogue, self.listeners = rules, data.catalogue, data.listeners
         allowed = np.ones(len(data.songs), dtype=bool)
         for rule, value in rules.active():
-            if rule.permits and rule.is_served_by(data.catalogue):
+            if rule.permits:
                 allowed &= rule.permits(data.catalogue, value)
         if not allowed.any():
             raise SonglabError("The rules permit no song of this data. Loosen one of them.")
-        self.ranker = Ranker(data.by_popularity[allowed[data.by_popularity]], len(allowed))
+        ties, fill = data.by_popularity, fill_order(data, rules.fill)
+        self.ranker = Ranker(ties[allowed[ties]], len(allowed), fill[allowed[fill]])
 
     def top(self, scores: Scores, histories: Histories, n: int) -> Lists:
         rules, masked = self.rules, self._masked(histories)
-        among = self._by_played_artists(histories) if self._wants_artists("known") else None
+        among = self._by_played_artists(histories) if rules.artists == "known" else None
         if not (rules.per_artist or rules.versions == "one" or rules.mainstream):
             return self._ranked(scores, masked, among, n)
         n = min(n, self.ranker.size)
@@ -87,9 +90,6 @@ class ListStage:
         wanted = (starts.astype(np.int64), songs.astype(np.int32))
         ranks = rule_kernels.ranks_in(lists.songs, *wanted, len(self.listeners))
         return ranks, lists.head(head)
-
-    def _wants_artists(self, which: str) -> bool:
-        return self.rules.artists == which and self.catalogue.has_artists
 
     def _ranked(
         self, scores: Scores, masked: csr_matrix, among: csr_matrix | None, n: int
@@ -141,7 +141,7 @@ class ListStage:
 
     def _masked(self, histories: Histories) -> csr_matrix:
         masked = histories.masked
-        if self._wants_artists("new"):
+        if self.rules.artists == "new":
             masked = masked.astype(bool) + self._by_played_artists(histories)
         if self.rules.versions == "one":
             versions = _in_same_groups(histories.plays, *self._version_groups)
@@ -167,19 +167,10 @@ def _in_same_groups(plays: csr_matrix, groups: csr_matrix, members: csr_matrix) 
     return plays.astype(bool) @ groups @ members
 
 
-def idle_rules(catalogue: Catalogue, rules: Rules) -> list[str]:
-    """Returns notes on the rules that are on, but need details which this catalogue lacks."""
-    idle = [rule for rule, _ in rules.active() if not rule.is_served_by(catalogue)]
-    return [
-        f"The rule about {about} has no effect, as this data does not tell them."
-        for about in dict.fromkeys(rule.about or rule.needs for rule in idle)
-    ]
-
-
 _stages: WeakKeyDictionary[Dataset, dict[str, ListStage]] = WeakKeyDictionary()
 
 
-def stage_for(data: Dataset, rules: Rules = NO_RULES) -> ListStage:
+def stage_for(data: Dataset, rules: Rules) -> ListStage:
     known = _stages.get(data, {})
     if (stage := known.get(rules.cache_key)) is None:
         stage = ListStage(data, rules)
@@ -188,4 +179,5 @@ def stage_for(data: Dataset, rules: Rules = NO_RULES) -> ListStage:
 
 
 def ranker_for(data: Dataset) -> Ranker:
-    return stage_for(data).ranker
+    """Returns the ranker that methods use for their own parts."""
+    return stage_for(data, WHILE_LEARNING).ranker

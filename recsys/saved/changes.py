@@ -1,7 +1,6 @@
 """Two saved runs side by side."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,9 +12,9 @@ from recsys.evaluation.lists import shared_songs
 from recsys.evaluation.measure import TOP
 from recsys.evaluation.result import estimate, paired
 from recsys.ranking import rules
-from recsys.saved.runs import DATA, METRICS, OF_LISTS, SavedRun, load_run
-from recsys.study.options import Group
-from recsys.study.study import Study
+from recsys.saved import comparable
+from recsys.saved.runs import DATA, METRICS, OF_LISTS, SavedRun, as_text, load_run
+from recsys.study.sources import SONG_SETS
 
 PER_LISTENER = {"map": "ap"} | {name: name for name in METRICS}
 """The figures that are means over listeners, each with its column in a run's table."""
@@ -34,6 +33,13 @@ class Changes:
     that start with `paired` hold the change among the listeners who are in both runs."""
     lists: pd.DataFrame
     """Per method: the listeners in both runs, and the share of their top 20 that has stayed."""
+    not_comparable: list[str]
+    """The reasons why the figures do not measure the same thing. With any, no change is given."""
+
+    @property
+    def metric(self) -> str:
+        """The metric that both runs were judged by, or else the MAP."""
+        return self.after.metric if self.after.metric == self.before.metric else "map"
 
     def __repr__(self) -> str:
         return f"<Changes from '{self.before.name}' to '{self.after.name}'>"
@@ -49,16 +55,18 @@ def compare_runs(before: str, after: str) -> Changes:
     [['seed', '1', '2']]
     """
     old, new = load_run(before), load_run(after)
-    figures, lists = [], []
+    figures, lists, obstacles = [], [], comparable.obstacles(old, new)
     for method in new.figures.index.intersection(old.figures.index):
         first, second = (run.listeners.filter(pc.field("method") == method) for run in (old, new))
         places = positions(second["user"], first["user"])
+        if comparable.UNRELATED in obstacles:  # The same ID is then somebody else.
+            places = np.full(len(second), -1)
         both = (first.take(places[places >= 0]), second.filter(places >= 0))
         for figure in (*PER_LISTENER, *OF_LISTS):
             means = [run.figures[figure].astype(float)[method] for run in (old, new)]
             row = {"method": method, "figure": figure, "before": means[0], "after": means[1]}
-            row["change"] = means[1] - means[0]
-            if figure in PER_LISTENER:
+            row["change"] = np.nan if obstacles else means[1] - means[0]
+            if figure in PER_LISTENER and not obstacles:
                 row |= _intervals(PER_LISTENER[figure], (first, second), both)
             figures.append(row)
         lists.append((method, len(both[0]), _kept(*both)))
@@ -69,6 +77,7 @@ def compare_runs(before: str, after: str) -> Changes:
         pd.DataFrame(_differences(old, new), columns=["what", "before", "after"]),
         pd.DataFrame(figures, columns=[*columns, "paired_change", "paired_low", "paired_high"]),
         pd.DataFrame(lists, columns=["method", "users", "kept"]),
+        obstacles,
     )
 
 
@@ -101,20 +110,15 @@ def _kept(first: pa.Table, second: pa.Table) -> float:
 def _differences(old: SavedRun, new: SavedRun) -> list[tuple[str, str, str]]:
     first, second = old.described, new.described
     names = [name for name in first if name in second and first[name] != second[name]]
-    rows = [(name, _text(first[name]), _text(second[name])) for name in names]
+    rows = [(name, as_text(first[name]), as_text(second[name])) for name in names]
     prints = [run.fingerprints["data"][:8] for run in (old, new)]
     # Another version of Songlab may take its fingerprints otherwise.
     if prints[0] != prints[1] and not set(names) & {*DATA.values(), "Songlab's version"}:
         rows.insert(0, ("data's fingerprint", prints[0], prints[1]))
     of_rules = [
-        name for name in names if name.startswith(rules.NAME) or name in Study.names_in(Group.RULES)
+        name for name in names if name.removeprefix(f"{rules.NAME}.") in rules.Rules.declared()
     ]
-    if old.fingerprints["rules"] != new.fingerprints["rules"] and not of_rules:
+    names_songs = any(run.option(role) for run in (old, new) for role in SONG_SETS)
+    if names_songs and old.fingerprints["rules"] != new.fingerprints["rules"] and not of_rules:
         rows.append(("songs that the rules name", "some", "others"))
     return rows
-
-
-def _text(value: Any) -> str:
-    if isinstance(value, list):
-        value = ", ".join(map(str, value))
-    return f"{value:,}" if isinstance(value, int) else "none" if value in ("", None) else str(value)

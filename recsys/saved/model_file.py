@@ -2,6 +2,7 @@
 
 The arrays under `state.` are what the method's `learn` returned, so their names and layouts are
 part of this format. Those under `data.` are the listeners' histories.
+Version 2 adds the fill to the rules.
 """
 
 import json
@@ -28,10 +29,11 @@ from recsys.runtime.atomic import replacing
 from recsys.runtime.records import Record, read_record, under, write_record
 from recsys.saved.model_checks import check_data, check_state
 from recsys.saved.provenance import provenance
+from recsys.study import old_defaults
 from recsys.study.options import registered
 from recsys.study.study import Study, expect_study
 
-FORMAT, VERSION, ABOUT = "songlab-model", 1, "about.json"
+FORMAT, VERSION, ABOUT = "songlab-model", 2, "about.json"
 HOLDS_HISTORIES = (
     "A model file holds every listener's ID and history. Guard it like the data itself."
 )
@@ -118,11 +120,13 @@ def _about(archive: zipfile.ZipFile, name: str) -> dict[str, Any]:
     about: dict[str, Any] = json.loads(archive.read(ABOUT))
     if about["format"] != FORMAT:
         raise ValueError(about["format"])
-    if about["version"] != VERSION:
+    if about["version"] not in range(1, VERSION + 1):
         raise SonglabError(
             f"{name} is a model file of version {about['version']!r:.20}; this Songlab reads "
-            f"version {VERSION}. Upgrade Songlab."
+            f"versions 1 to {VERSION}. Upgrade Songlab."
         )
+    if about["version"] == 1:
+        about["rules"] |= old_defaults.RULES
     return about
 
 

@@ -30,6 +30,7 @@ def provenance(model: Model, study: Study | None = None) -> dict[str, Any]:
         "seed": model.seed,
         "target": model.data.target,
         "rules": model.rules.as_dict(),
+        "idle_rules": list(model.rules.idle),
         "data": {"fingerprint": model.data.fingerprint, **sizes},
         "study": model.about.get("study", study_text),
     }

@@ -17,15 +17,18 @@ import pyarrow.compute as pc
 from pyarrow import parquet
 
 from recsys.data.arrays import arrow
+from recsys.data.names import folded
+from recsys.dataset import Dataset
 from recsys.engine.evaluation import Evaluation
 from recsys.errors import SonglabError, expect
 from recsys.evaluation.measure import TOP
+from recsys.evaluation.metrics import heading
 from recsys.formats import export
 from recsys.formats.unpack import File, read_file
 from recsys.methods.registry import RESERVED
 from recsys.ranking import rules
 from recsys.saved.provenance import made_now
-from recsys.study import file, sources
+from recsys.study import file, old_defaults, sources
 from recsys.study.options import FILE, Group
 from recsys.study.study import Study
 
@@ -58,6 +61,7 @@ COLUMN_TYPES = {
     **dict.fromkeys(("ap", *METRICS), (pa.float64(), pa.float32())),
     "top": (pa.large_list(pa.large_string()),),
 }
+LEAST_CHARTED, MOST_CHARTED = 20, 200
 NAME = re.compile(r"\w([\w .+-]{0,62}\w)?")
 
 
@@ -112,7 +116,33 @@ class SavedRun:
                 facts[name] = os.path.basename(value) if is_path else value
         for table in (rules.NAME, *options["methods"]):
             facts |= {f"{table}.{name}": own for name, own in self.settings.get(table, {}).items()}
+        facts = {"metric": self.metric, **old_defaults.RULES_BY_PATH} | facts
+        if not (self.facts["cut"] or self.facts["data"]["first_time"]):
+            del facts["rules.fill"]
+        for name in self.facts.get("idle_rules", ()):
+            path = name if name in options else rules.NO_RULES.path(name)
+            facts[path] = f"{as_text(facts[path])} (no effect on this data)"
         return facts
+
+    def option(self, name: str) -> Any:
+        """Returns an option of the run's Study. Unlike `study`, it needs no plug-in."""
+        return self.settings[RESERVED].get(name, getattr(Study, name))
+
+    @property
+    def metric(self) -> str:
+        """This is the metric by which the run ranked its methods."""
+        return str(self.option("metric"))
+
+    @cached_property
+    def charts(self) -> dict[str, str]:
+        """This maps the IDs of the data's most popular songs to their titles, where known.
+
+        A run of Songlab 0.2 did not keep them, so the songs in most of its lists stand in.
+        """
+        if "charts" in self.facts:
+            return dict(self.facts["charts"])
+        listed = pc.list_flatten(self.listeners["top"]).to_pandas().value_counts()
+        return dict.fromkeys(listed.index[:LEAST_CHARTED], "")
 
     @property
     def fingerprints(self) -> dict[str, str]:
@@ -133,6 +163,13 @@ class SavedRun:
         if has_gaps or rows != self.figures["users"].to_dict() or longest_list > TOP:
             raise _damaged(self.name)
         return table
+
+
+def as_text(value: Any) -> str:
+    """Returns one of the values of `SavedRun.described` as text."""
+    if isinstance(value, list):
+        value = ", ".join(map(str, value))
+    return f"{value:,}" if isinstance(value, int) else "none" if value in ("", None) else str(value)
 
 
 def _damaged(name: str) -> SonglabError:
@@ -209,9 +246,18 @@ def _facts(evaluation: Evaluation, study: Study) -> dict[str, Any]:
         **made_now(),
         "data": {"title": sources.title_of(study), "fingerprint": split.whole.fingerprint, **data},
         "cut": split.cut_in_words,
-        "rules": evaluation.rules.cache_key,
+        "rules": evaluation.rules.fingerprint,
+        "idle_rules": list(evaluation.rules.idle),
+        "charts": _charts(split.whole),
         "figures": export.records(summary),
     }
+
+
+def _charts(data: Dataset) -> dict[str, str]:
+    """Returns the IDs and titles of the most popular songs. Few enough rarely match by chance."""
+    songs = data.by_popularity[: max(len(data.songs) // 10, LEAST_CHARTED)][:MOST_CHARTED]
+    titles = folded(data.titles[songs]).to_pylist()
+    return dict(zip(map(str, data.songs[songs]), titles, strict=True))
 
 
 def _listeners(evaluation: Evaluation) -> pa.Table:
@@ -271,26 +317,31 @@ def _check(run: SavedRun) -> None:
         or any(schema.field(name).type not in types for name, types in COLUMN_TYPES.items())
         or footer.num_rows != run.figures["users"].sum()
         or not run.figures.index.is_unique
+        or not isinstance(run.facts.get("charts", {}), dict)
     ):
         raise _damaged(run.name)
 
 
 def _row(run: SavedRun) -> tuple[Any, ...]:
-    best = run.figures.loc[run.figures["map"].idxmax()]
+    best = run.figures.loc[run.figures[run.metric].idxmax()]
     made, title = run.facts["made"], run.facts["data"]["title"]
-    return run.name, made, title, best["users"], best["label"], best["map"], ""
+    standing = (best["label"], f"{heading(run.metric)}@{run.option('k')}", best[run.metric])
+    return run.name, made, title, best["users"], *standing, best["map"], ""
 
 
 def saved_runs() -> pd.DataFrame:
     """Returns a row per saved run, the latest first. An unreadable one has only a `problem`.
 
+    `best` leads by the run's own `metric`, and has that `value` and that `map`.
+
     >>> list(recsys.saved_runs())
-    ['name', 'saved', 'data', 'users', 'best', 'map', 'problem']
+    ['name', 'saved', 'data', 'users', 'best', 'metric', 'value', 'map', 'problem']
     """
     rows = []
     for name in names():
         try:
             rows.append(_row(load_run(name)))
         except SonglabError as error:
-            rows.append((name, "", "", 0, "", None, error.problem))
-    return pd.DataFrame(rows, columns=["name", "saved", "data", "users", "best", "map", "problem"])
+            rows.append((name, "", "", 0, "", "", None, None, error.problem))
+    columns = ["name", "saved", "data", "users", "best", "metric", "value", "map", "problem"]
+    return pd.DataFrame(rows, columns=columns)

@@ -1,7 +1,7 @@
 """Writes a Study as a settings file, and reads one back.
 
 Version 1 has a table of parameters per method. Version 2 adds the tables `study`, with every
-option, and `rules`.
+option, and `rules`. Version 3 has further options, and the fill.
 """
 
 import os
@@ -18,12 +18,12 @@ from recsys.formats.unpack import File, read_file
 from recsys.methods.registry import RESERVED, method_named
 from recsys.ranking import rules
 from recsys.runtime.atomic import replacing
-from recsys.study import version_one
+from recsys.study import old_defaults
 from recsys.study.declared import FileName
 from recsys.study.options import registered
 from recsys.study.study import Study, expect_study
 
-VERSION = 2
+VERSION = 3
 
 
 def to_toml(study: Study, leaving_out: Collection[str] = ()) -> str:
@@ -46,10 +46,10 @@ def values_of(file: File) -> dict[str, Any]:
     except (ValueError, RecursionError) as error:
         raise SonglabError(f"{file.name} is not a settings file: {error}.") from error
     version = tables.pop("version", None)
-    if version not in (1, VERSION):
+    if version not in range(1, VERSION + 1):
         found = "has no version" if version is None else f"is of version {version!r}"
-        raise SonglabError(f"{file.name} {found}; this Songlab reads versions 1 and {VERSION}.")
-    values: dict[str, Any] = {}
+        raise SonglabError(f"{file.name} {found}; this Songlab reads versions 1 to {VERSION}.")
+    values: dict[str, Any] = dict(old_defaults.RULES_BY_PATH) if version < 3 else {}
     try:
         for name, table in tables.items():
             if not isinstance(table, dict):
@@ -61,7 +61,7 @@ def values_of(file: File) -> dict[str, Any]:
             else:
                 method = method_named(name)
                 if version == 1:
-                    table = version_one.PARAMETERS.get(method.name, {}) | table
+                    table = old_defaults.PARAMETERS.get(method.name, {}) | table
                 values |= {f"{method.name}.{key}": value for key, value in table.items()}
         # Tried out here, so that a fault is named along with the file that has it.
         Study(plays="any file").with_values(values)

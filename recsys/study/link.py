@@ -1,8 +1,9 @@
 """Turns a Study, and what a tab shows of it, into a link and back.
 
-A link holds all that differs from the defaults or from what the app was started with. Version 2
-says `v=2`. A link that does not is of version 1, which spells columns and pins otherwise,
-split by listener unless it said otherwise, and had other defaults for some methods.
+A link holds all that differs from the defaults or from what the app was started with. Version 3
+says `v=3`. Version 2 says `v=2`, and filled lists from the all-time charts. So did version 1, which
+has no `v`, spells columns and pins otherwise, split by listener unless it said otherwise, and had
+other defaults for some methods.
 """
 
 from collections.abc import Mapping, Sequence
@@ -16,12 +17,12 @@ from recsys.formats.answers import split_answer, target_for
 from recsys.formats.unpack import File
 from recsys.methods.method import Method
 from recsys.params import Configurable, slider
-from recsys.study import version_one, visitor
+from recsys.study import old_defaults, visitor
 from recsys.study.options import ANSWER, FILE, Group, registered
 from recsys.study.sources import DATA_FILES, SONG_SETS, files_in_role, origin_of
 from recsys.study.study import Study, expect_study
 
-VERSION = "2"
+VERSION = "3"
 IDS = ("user", "song", "neighbour")
 """The fields of a View that come from the data."""
 MOST_RUNS, MOST_SEEDS = 20, 20
@@ -153,12 +154,15 @@ def _current(query: Query) -> Query:
     """Rewrites a link of any version as this version would spell it."""
     if (version := _last(query, "v")) == VERSION:
         return query
+    old_rules = {path: [value] for path, value in old_defaults.RULES_BY_PATH.items()}
+    if version == "2":
+        return old_rules | query
     if version:
         raise SonglabError(f"It is of version {version}; this Songlab reads up to {VERSION}.")
     current: Query = {}
     if "data" in query:  # The app wrote it.
-        current["split_by"] = ["user"]
-        for method, values in version_one.PARAMETERS.items():
+        current = old_rules | {"split_by": ["user"]}
+        for method, values in old_defaults.PARAMETERS.items():
             current |= {f"{method}.{name}": [str(value)] for name, value in values.items()}
     for key in query:
         if key.startswith("column."):
@@ -166,7 +170,7 @@ def _current(query: Query) -> Query:
             current.setdefault("columns", []).append(f"{role}={_last(query, key)}")
         elif key.startswith("pin") and key.removeprefix("pin").isdecimal():
             method, *settings = _last(query, key).split(",")
-            unsaid = (f"{n}:{v}" for n, v in version_one.PARAMETERS.get(method, {}).items())
+            unsaid = (f"{n}:{v}" for n, v in old_defaults.PARAMETERS.get(method, {}).items())
             current.setdefault("pins", []).append(",".join([method, *unsaid, *settings]))
         else:
             current[key] = query[key]
@@ -213,7 +217,7 @@ def to_link(study: Study, address: str = "http://localhost:8501/") -> str:
     """Returns a link to a Study, for an app at `address` that has its files on offer.
 
     >>> recsys.to_link(recsys.Study(seed=3))
-    'http://localhost:8501/?v=2&data=demo&seed=3'
+    'http://localhost:8501/?v=3&data=demo&seed=3'
     """
     expect_study(study)
     return f"{address}?{urlencode(to_query(study, View(), Study()), doseq=True)}"
@@ -222,7 +226,7 @@ def to_link(study: Study, address: str = "http://localhost:8501/") -> str:
 def from_link(link: str, start: Study | None = None) -> Study:
     """Returns a link's Study. `start` is what the app was started with, if the link needs it.
 
-    >>> recsys.from_link("http://localhost:8501/evaluate?v=2&data=demo&k=10")
+    >>> recsys.from_link("http://localhost:8501/evaluate?v=3&data=demo&k=10")
     Study(k=10)
     """
     expect(link, str, "link", "text")

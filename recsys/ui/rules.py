@@ -10,7 +10,6 @@ from recsys.engine.loading import reading_rules
 from recsys.formats.unpack import File
 from recsys.present.rules import in_force
 from recsys.ranking.rules import NO_RULES
-from recsys.ranking.stage import idle_rules
 from recsys.study import sources
 from recsys.study.study import Study
 from recsys.ui.page import Page
@@ -29,7 +28,7 @@ def panel(page: Page) -> None:
         with expander:
             buttons(tab, "panel")
             offered = (
-                study.rules.offered(page.data.catalogue) if page.data else study.rules.params()
+                study.rules.offered(page.data.catalogue) if page.data else study.rules.declared()
             )
             names = [name for name in offered if name in study.rules.params()]
             controls(study.rules, partial(change, tab), "rules", names)
@@ -37,8 +36,10 @@ def panel(page: Page) -> None:
                 _genres(tab, page.data.catalogue)
             for role in FILES:
                 _file(page, role)
-    if not page.obstacle and (rules := page.run.rules):
-        show("note", " ".join([in_force(rules), *idle_rules(page.run.data.catalogue, rules)]))
+            if page.data and page.data.has_times:
+                controls(study.rules, partial(change, tab), "rules", ["fill"])
+    if not page.obstacle and (note := in_force(page.run.rules)):
+        show("note", note)
 
 
 def change(tab: Tab, values: dict[str, Any]) -> None:
@@ -47,7 +48,7 @@ def change(tab: Tab, values: dict[str, Any]) -> None:
 
 def buttons(tab: Tab, key: str) -> None:
     study = tab.study
-    shipping, without = study.rules.for_shipping(), study.with_rules_of(Study())
+    shipping, without = study.rules.for_shipping(), _without_rules(study)
     with st.container(horizontal=True, gap="xsmall"):
         button(
             "Set for shipping",
@@ -60,11 +61,15 @@ def buttons(tab: Tab, key: str) -> None:
         )
         button(
             "No rules",
-            lambda: tab.choose(tab.study.with_rules_of(Study())),
+            lambda: tab.choose(_without_rules(tab.study)),
             key=f"{key}-no-rules",
             type="tertiary",
             disabled=without == study,
         )
+
+
+def _without_rules(study: Study) -> Study:
+    return study.with_rules_of(Study(rules=study.rules.lifted()))
 
 
 def _genres(tab: Tab, catalogue: Catalogue) -> None:

@@ -36,11 +36,7 @@ def checks(page: Page) -> dict[str, Checks]:
     if found:
         first = next(iter(found.values()))
         chances = {label: own.summary["win_chance"] for label, own in found.items()}
-        detail = (
-            f"On {len(first.scores):,} held-out songs of {first.listeners:,} listeners. Another "
-            f"{first.left_out:,} are left out: nobody played them in training, so they have no "
-            "score, or no unplayed song is there to compare them with."
-        )
+        detail = findings.checked(first)
         lead(findings.separation(chances, matched), detail if matched else detail + OBSCURE)
     about = (
         "Most songs are obscure, so even popularity beats random ones. Matching takes that away."

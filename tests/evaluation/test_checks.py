@@ -34,12 +34,29 @@ def test_checks_equal_their_definitions(model, split, data):
     assert drawn + summary["held_out_zero"] == pytest.approx(1)
 
 
-def test_rows_are_left_out_by_their_song_and_not_by_their_user():
+def test_unheard_songs_and_newcomers_are_left_out_and_counted():
     split = dataset(PLAYS).split(
         test=dataset([("u3", "c", 1), ("u3", "unheard", 1), ("stranger", "a", 1)])
     )
     checks = recsys.check_scores(recsys.Popularity().fit(split.train), split)
-    assert (split.train.songs[checks.songs].tolist(), checks.left_out) == (["a", "c"], 1)
+    assert (split.train.songs[checks.songs].tolist(), checks.left_out) == (["c"], 1)
+    assert checks.newcomers == 1
+
+
+def test_newcomers_change_no_figure_of_any_method(split):
+    pairs = zip(*split.test.plays.nonzero(), strict=True)
+    rows = [(split.test.users[user], split.test.songs[song], 1) for user, song in pairs]
+    strangers = [(f"zz-{user}", song, 1) for user, song, _ in rows]
+    for method in (recsys.Popularity(), recsys.UserUser()):
+        model = method.fit(split.train)
+        known, mixed = (
+            recsys.check_scores(model, split.train.split(test=dataset(own)))
+            for own in (rows, rows + strangers)
+        )
+        assert mixed.summary["win_chance"] == known.summary["win_chance"]
+        assert (known.newcomers, mixed.newcomers) == (0, len(split.test.users))
+    with pytest.raises(recsys.SonglabError, match="none of the listeners has a history"):
+        recsys.check_scores(model, split.train.split(test=dataset([*strangers, *rows[:1]])), [1])
 
 
 def test_a_model_of_other_data_is_refused(data, split):

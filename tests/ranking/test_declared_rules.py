@@ -7,7 +7,6 @@ import recsys
 from recsys.data.catalogue import Catalogue
 from recsys.present.rules import in_force, phrases
 from recsys.ranking.rules import NO_RULES, Rules, rule
-from recsys.ranking.stage import idle_rules
 
 BARE = Catalogue.of(pd.Index(["1", "2"]))
 
@@ -27,14 +26,14 @@ def test_a_rule_that_is_declared_in_one_place_acts_and_is_worded(data):
     assert free["title"].str.len().min() < 18 <= ruled["title"].str.len().min()
     assert in_force(rules) == "Rules: at most one song per artist; titles of 18 letters or more."
     assert rules.as_dict()["shortest_title"] == 18 and not MoreRules()
-    assert not idle_rules(data.catalogue, rules)
+    assert rules.served_by(data.catalogue) == rules
 
 
 def test_it_is_idle_where_the_data_cannot_serve_it(data):
     untitled = replace(data, catalogue=Catalogue.of(data.songs))
     rules, model = MoreRules(shortest_title=18), recsys.Popularity().fit(untitled)
     assert model.with_rules(rules).recommend(data.users[0]).equals(model.recommend(data.users[0]))
-    assert idle_rules(untitled.catalogue, rules) == [
+    assert model.with_rules(rules).rules.notes() == [
         "The rule about titles has no effect, as this data does not tell them."
     ]
 
@@ -65,7 +64,7 @@ def test_keys_and_words_are_those_that_saved_runs_hold():
         only=[1, 2],
         without=[3],
     )
-    assert (NO_RULES.cache_key, rules.cache_key) == (
+    assert (NO_RULES.fingerprint, rules.fingerprint) == (
         "cea9b913ef3a63472f5bc8a1f653b58a",
         "b4c3495f6e7d8c752fe86a1753d364a6",
     )

@@ -13,7 +13,6 @@ import recsys
 from recsys import Rules
 from recsys.methods.registry import BUILT_IN
 from recsys.ranking import stage
-from recsys.ranking.stage import idle_rules
 from tests.support import average_precision, dataset, quick, renamed
 
 SONGS = 90
@@ -202,7 +201,7 @@ def test_a_rule_that_the_data_cannot_serve_is_idle_and_says_so():
         "2",
         "3",
     ]
-    assert len(idle_rules(data.catalogue, rules)) == 4
+    assert len(rules.served_by(data.catalogue).notes()) == 4
     with pytest.raises(recsys.SonglabError, match="permit no song"):
         recsys.Popularity().fit(data).with_rules(Rules(only=[])).recommend("a")
 

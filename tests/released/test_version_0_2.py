@@ -43,11 +43,14 @@ def test_backtests_repeats_validation_radio_and_score_checks():
     by_time = recsys.load("log.csv.gz").split()
     at_random = recsys.load("plays.txt", "names.txt").split(seed=1)
     follows, items = recsys.Follows(), recsys.ItemItem()
+    old = recsys.Rules(fill="popular")  # The changelog's step for the figures of 0.2 on a log.
     found = {
-        "backtest": recsys.backtest(by_time, [follows, items], windows=3, k=50)["map"],
-        "radio": recsys.evaluate(by_time, [follows, items]).radio()["value"],
+        "backtest": recsys.backtest(by_time, [follows, items], windows=3, k=50, rules=old)["map"],
+        "radio": recsys.evaluate(by_time, [follows, items], rules=old).radio()["value"],
         "repeat": recsys.repeat(at_random, [items], seeds=3, k=50)["map"],
-        "validate": [recsys.validate(own.train, items, k=50).mean for own in (by_time, at_random)],
+        "validate": [
+            recsys.validate(own.train, items, k=50, rules=old).mean for own in (by_time, at_random)
+        ],
         "checks": [recsys.evaluate(at_random, [items]).checks("item-item").summary["win_chance"]],
     }
     for name, pinned in FIGURES.items():
@@ -92,11 +95,12 @@ def test_a_model_file_opens_with_its_lists(name):
     assert model.recommend(user, 3)["song"].tolist() == expected
     assert len(pd.concat(model.recommend_all(5))) and len(model.explain(expected[0], user))
     assert len(model.recommend(history=songs)) and len(model.radio(songs))
+    assert model.rules.fill == "popular"
 
 
 def test_runs_of_version_1_open(monkeypatch):
     monkeypatch.setenv("SONGLAB_RUNS_DIR", "runs-1")
     changes = recsys.compare_runs("free", "rare")
     assert changes.differences.values.tolist() == [["rules.mainstream", "0.0", "-2.0"]]
-    assert changes.after.study.rules == recsys.Rules(mainstream=-2)
+    assert changes.after.study.rules == recsys.Rules(mainstream=-2, fill="popular")
     assert 0 < changes.lists["kept"][1] < 1

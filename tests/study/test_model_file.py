@@ -94,8 +94,10 @@ def test_damage_is_refused_or_changes_nothing(tmp_path, place, byte, is_cut_shor
 
 def test_a_newer_file_is_refused(tmp_path):
     with zipfile.ZipFile(tmp_path / "model", "w") as archive:
-        archive.writestr("about.json", '{"format": "songlab-model", "version": 2}')
-    with pytest.raises(recsys.SonglabError, match="of version 2; this Songlab reads version 1"):
+        archive.writestr("about.json", '{"format": "songlab-model", "version": 3}')
+    with pytest.raises(
+        recsys.SonglabError, match="of version 3; this Songlab reads versions 1 to 2"
+    ):
         recsys.load_model(tmp_path / "model")
 
 

@@ -160,6 +160,7 @@ def test_the_samples_of_version_2_open_whole():
         note="Two lines,\nas typed.",
         sections=["accuracy", "listeners"],
         examples=["007"],
+        rules=recsys.Rules(fill="popular"),
     )
     assert recsys.read_study(SAMPLES / "settings-2.toml") == expected
     assert recsys.from_link((SAMPLES / "link-2.txt").read_text("utf-8").strip()) == expected
@@ -168,13 +169,13 @@ def test_the_samples_of_version_2_open_whole():
 def test_what_a_file_leaves_out_stays_as_it_was():
     start = Study(seed=3).with_preset("textbook")
     study = recsys.read_study(File("s", "\ufeffversion = 1\n[ALS]\nfactors = 7".encode()), start)
-    assert study == start.with_values({"als.factors": 7})
+    assert study == start.with_values({"als.factors": 7, "rules.fill": "popular"})
 
 
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("version = 3", "is of version 3"),
+        ("version = 4", "is of version 4"),
         ("[hpf]", "has no version"),
         ("version = 1\n[hpf", "not a settings file"),
         ("version = 1\n[knn]", "no method 'knn'"),
@@ -212,7 +213,7 @@ def test_nothing_of_an_upload_is_in_its_link():
     upload = File("secret.csv", b"")
     study = Study(plays=upload, columns={"user": "secret"}, examples=["secret"], lists=[upload])
     query = link.to_query(study, link.View(user="secret"), Study())
-    assert query == {"v": ["2"], "data": ["upload"]}
+    assert query == {"v": ["3"], "data": ["upload"]}
 
 
 @pytest.mark.parametrize("role", ["plays", "songs", "test", "mismatches", "lists"])
@@ -235,8 +236,8 @@ def test_sliders_bind_a_visitor_unless_the_app_was_started_beyond_them():
 
 
 def test_a_link_of_a_later_version_is_named_and_not_guessed_at():
-    study, _, problems = link.from_query({"v": ["3"], "seed": ["1"]}, Study())
-    assert study == Study() and "version 3" in problems[0]
+    study, _, problems = link.from_query({"v": ["4"], "seed": ["1"]}, Study())
+    assert study == Study() and "version 4" in problems[0]
 
 
 def test_a_link_of_version_1_keeps_its_random_split_on_data_with_times():

@@ -58,6 +58,7 @@ class Blend(Method):
         "f is the network, s a song's signals, and s̄ those of the listener's average candidate."
     )
     reason = "What speaks for it, and what against it"
+    serves_newcomers = False
     block_users = 256
     fits_at_once = 1
 

@@ -10,6 +10,7 @@ from recsys.methods.blend.network import Examples
 from recsys.methods.model import Model
 from recsys.ranking import Lists
 from recsys.ranking.rule_kernels import ranks_in
+from recsys.ranking.rules import WHILE_LEARNING
 
 INNER_SHARE = 0.15
 """A random inner split hides this share of each history."""
@@ -98,6 +99,6 @@ def reciprocal_rank(model: Model, inner: Split) -> float:
     users = listeners(inner, VALIDATION_USERS, seed=0)
     if not len(users):
         return 0
-    starts, ranks, _, _ = model.answer(inner.questions, users, DEPTH, 1)
+    starts, ranks, _, _ = model.with_rules(WHILE_LEARNING).answer(inner.questions, users, DEPTH, 1)
     hidden = np.diff(starts)
     return float(np.sum((ranks > 0) / np.maximum(ranks, 1) / np.repeat(hidden, hidden)))

@@ -15,6 +15,7 @@ from recsys.evaluation.scoring import Scoring
 from recsys.present import findings, markup
 from recsys.present.listener import Column, column, held_out_songs, lists_table, shown_reasons
 from recsys.present.tables import number
+from recsys.ranking.fill import is_trending
 from recsys.runtime.keys import key_of
 from recsys.ui.compare import history
 from recsys.ui.page import Page
@@ -137,6 +138,8 @@ def _why(page: Page, listener: Listener, contender: Contender, own: Column, chos
     if song.is_fill:
         listeners = count(model.data.listeners[song.index], "listener")
         about = f"The method had no more to suggest, and this song has {listeners}."
+        if is_trending(model.data, model.rules.fill):
+            about += " Fill favours the songs that were played lately."
         show("heading", f"{where}, as fill", about, contender.colour)
     else:
         reasons = model.reasons(listener.history, song.index)

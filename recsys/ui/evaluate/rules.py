@@ -12,8 +12,6 @@ from recsys.engine.series import by_rule
 from recsys.evaluation.measure import TOP
 from recsys.evaluation.verdict import Verdict
 from recsys.present import charts, rules, tables
-from recsys.ranking.rules import NO_RULES
-from recsys.ranking.stage import idle_rules
 from recsys.ui.page import Page
 from recsys.ui.plot import chart
 from recsys.ui.rules import buttons, change
@@ -25,23 +23,25 @@ from recsys.ui.widgets import remembered, show, table
 def cost(page: Page, verdict: Verdict) -> None:
     """Says what the rules cost the advised method or, if there are none, what some would."""
     scoring, lineup = page.run.scoring.quick(), [verdict.field[verdict.subject]]
-    tried = scoring.rules or scoring.rules.for_shipping()
-    if scoring.rules or not idle_rules(scoring.split.train.catalogue, tried):
+    for_shipping = scoring.rules.for_shipping().served_by(scoring.split.train.catalogue)
+    if tried := scoring.rules or for_shipping:
         ruled, free = (
             page.poll_evaluation(replace(scoring, rules=own), lineup)[0]
-            for own in (tried, NO_RULES)
+            for own in (tried, tried.lifted())
         )
         if not ruled.contenders == free.contenders == lineup:
             raise NotReadyError("Scoring with and without the rules")
         sentence = rules.cost(ruled, free, verdict.subject, would=not scoring.rules)
         show("heading", sentence, rules.on_sample(len(ruled.users), len(page.run.scoring.users)))
+    for note in scoring.rules.notes():
+        show("note", note)
     buttons(page.tab, "cost")
 
 
 def curves(page: Page, evaluation: Evaluation) -> None:
     scoring, lineup = page.run.scoring.quick(), evaluation.contenders
     declared = scoring.rules.declared()
-    offered = [n for n in scoring.rules.offered(page.run.data.catalogue) if declared[n].steps]
+    offered = [n for n in scoring.rules.offered(scoring.split.train.catalogue) if declared[n].steps]
     show("heading", "Accuracy against variety", aside="Click a point to set the rule so.")
     rule = remembered(
         st.segmented_control,

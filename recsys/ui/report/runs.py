@@ -15,7 +15,7 @@ from recsys.ui.state import ReportState
 from recsys.ui.tab import Tab
 from recsys.ui.widgets import button, errors_shown, guarded, remembered, select, show, table, toggle
 
-MAIN_FIGURES = ("map", "hit_rate_at_10", "artists_per_list")
+MAIN_FIGURES = ("hit_rate_at_10", "artists_per_list")
 
 
 def saving(page: Page) -> None:
@@ -74,11 +74,11 @@ def side_by_side(page: Page) -> None:
         saved=runs["saved"].str.replace("T", " ").str[:16],
         users=runs["users"].map("{:,}".format),
         best=runs["best"] + runs.pop("problem"),
-        map=runs["map"].map("{:.4f}".format, na_action="ignore").fillna(""),
+        value=runs["value"].map("{:.4f}".format, na_action="ignore").fillna(""),
     )
-    headings = ["Name", "Saved (UTC)", "Data", "Listeners", "Best", "MAP"]
+    headings = ["Name", "Saved (UTC)", "Data", "Listeners", "Best", "Judged by", "Figure"]
     show("heading", "All of them")
-    table("runs", listed[runs.columns].set_axis(headings, axis=1), runs, text_columns=3)
+    table("runs", listed[runs.columns.drop("map")].set_axis(headings, axis=1), runs, text_columns=3)
 
 
 def _changes(page: Page, before: str, after: str) -> None:
@@ -92,9 +92,10 @@ def _changes(page: Page, before: str, after: str) -> None:
         show("note", "The data and the settings are the same.")
     if len(changes.figures):
         about = "In brackets are 95% intervals, paired where the listeners are the same."
-        show("heading", "The figures", about)
+        show("heading", "The figures", "" if changes.not_comparable else about)
         every = toggle("Every figure", page.tab.state(ReportState), "every_figure")
-        table("changes", shown.figures(changes, () if every else MAIN_FIGURES), changes.figures, 2)
+        only = () if every else (changes.metric, *MAIN_FIGURES)
+        table("changes", shown.figures(changes, only), changes.figures, 2)
     if len(lists := shown.lists(changes)):
         show("heading", "The lists")
         table("lists-kept", lists, changes.lists)
