@@ -42,7 +42,7 @@ def _with_songs(
 def _played_artists(scoring: Scoring, data: Dataset) -> csr_matrix:
     """Returns questions by artists, with an entry where the shown history has the artist."""
     plays = widened_histories(scoring.split.questions.histories(scoring.asked), data).plays.sign()
-    return (plays @ membership(data.catalogue.artist_codes)).sorted_indices()
+    return (plays @ membership(data.catalogue.lead_artist_codes)).sorted_indices()
 
 
 def _variety(data: Dataset, tops: np.ndarray, fans: csr_matrix) -> dict[str, float]:
@@ -50,7 +50,7 @@ def _variety(data: Dataset, tops: np.ndarray, fans: csr_matrix) -> dict[str, flo
     songs = tops[users, places]
     figures = dict.fromkeys(OF_ARTISTS, np.nan)
     if data.catalogue.has_artists and len(songs):
-        artists = data.catalogue.artist_codes[songs]
+        artists = data.catalogue.lead_artist_codes[songs]
         counts = csr_matrix((np.ones(len(songs)), (users, artists)), shape=fans.shape)
         lengths, largest = row_sums(counts), counts.max(axis=1).toarray()[:, 0]
         figures = {
@@ -81,7 +81,7 @@ def contents(scoring: Scoring, results: Results) -> pd.DataFrame:
     """Returns the shares of each method's places that are hits, fill, or by a played artist."""
     rows = []
     for name, result, data, fans in _with_songs(scoring, results):
-        artists = data.catalogue.artist_codes
+        artists = data.catalogue.lead_artist_codes
         lists, places = np.nonzero(result.tops >= 0)
         hits = np.sum((result.ranks > 0) & (result.ranks <= result.tops.shape[1]))
         fill = np.sum(places >= result.scored[lists])

@@ -41,7 +41,7 @@ class GivenLists(Method):
 
     idea = (
         "These lists came from a file. As for every method, played songs are taken out "
-        "and short lists are filled with popular songs."
+        "and short lists are topped up with fill."
     )
     reason = "One over its place in the file's list"
     block_users = 1024
@@ -181,9 +181,7 @@ def _caveat(played: int, repeats: int, unplayed: int, missing: int) -> str:
             "keeps its place, and can be a hit."
         )
     if missing:
-        sentences.append(
-            f"{missing:,} users of the training data have no list and get popular fill."
-        )
+        sentences.append(f"{missing:,} users of the training data have no list and get fill.")
     return " ".join(sentences)
 
 
