@@ -36,8 +36,7 @@ match section:
         cut_chart.draw(page)
         trust.over_time(page, field)
     case "whom":
-        whom.for_whom(shortlist, verdict)
-        whom.examples(page, field, verdict)
+        whom.for_whom(page, field, verdict)
     case "beyond":
         trust.beyond_accuracy(shortlist)
         whom.examples(page, field, verdict)

@@ -66,6 +66,7 @@ def app(run: Run, args: Namespace) -> None:
     from recsys.cli.serve import serve
 
     _ = run.contenders  # A fault in any lists, or in the baseline's name, is best heard of here.
+    _ = run.criteria
     serve(run, args)
 
 
@@ -136,7 +137,8 @@ def report(run: Run, args: Namespace) -> None:
     output = Output(run.study, args)
     say_notes(run)
     require_held_out(run.split)
-    output.text(run.store.run(reporting(run.scoring, run.contenders, run.study, run.study)))
+    making = reporting(run.scoring, run.contenders, run.study, run.study, run.criteria)
+    output.text(run.store.run(making))
 
 
 def download(name: str, folder: Path) -> None:

@@ -4,6 +4,8 @@ import json
 from argparse import Namespace
 from dataclasses import asdict
 
+import pandas as pd
+
 from recsys.cli.console import say
 from recsys.cli.notes import say_notes
 from recsys.cli.output import Output
@@ -13,6 +15,8 @@ from recsys.engine.report import RuleCost
 from recsys.engine.run import Run
 from recsys.engine.scoring import radio_result_of
 from recsys.errors import SonglabError
+from recsys.evaluation.breakdown import Breakdown
+from recsys.evaluation.criteria import ArtistSize
 from recsys.evaluation.verdict import Verdict
 from recsys.present import advice, breakdowns, findings, rules, tables
 from recsys.saved import runs as saved
@@ -38,6 +42,8 @@ def evaluate(run: Run, args: Namespace) -> None:
     output = Output(run.study, args)
     if args.save is not None:
         saved.check_name(args.save)
+    if args.by and (args.per_user or args.radio):
+        raise SonglabError("--by goes with neither --per-user nor --radio.")
     say_notes(run)
     if args.radio:
         _radio(run, args, output)
@@ -45,11 +51,15 @@ def evaluate(run: Run, args: Namespace) -> None:
     evaluation = run.evaluate()
     field, cuts = evaluation.with_yardsticks(), run.study.windows
     windows = field.backtest(cuts) if args.windows or cuts > 1 else []
-    _say_findings(field, field.verdict(windows))
+    verdict = field.verdict(windows)
+    _say_findings(field, verdict)
     if args.save is not None:
         say(f"Saved in {saved.save_run(evaluation, args.save).folder}.")
     if args.per_user:
         output.table([evaluation.per_user()])
+        return
+    if evaluation.criteria:
+        _by_groups(field, verdict, list(evaluation.results), output)
         return
     summary = evaluation.summary()
     if output.format == "table":
@@ -64,6 +74,27 @@ def evaluate(run: Run, args: Namespace) -> None:
         else:
             parts = [tables.with_windows(summary, rows, run.study.metric, output.format == "csv")]
     output.table(parts)
+
+
+def _by_groups(field: Evaluation, verdict: Verdict, methods: list[str], output: Output) -> None:
+    """Writes a row per breakdown, group and method, in place of the row per method."""
+    parts = []
+    for criterion in field.criteria:
+        breakdown = field.breakdown(criterion)
+        say(f"By {criterion.title}: {breakdowns.standing(breakdown, verdict)}")
+        if criterion == ArtistSize():
+            say(breakdowns.exposure(breakdown.table, verdict))
+        parts.append(_rows(breakdown, methods))
+    output.table(parts if output.format == "table" else [pd.concat(parts, ignore_index=True)])
+
+
+def _rows(breakdown: Breakdown, methods: list[str]) -> pd.DataFrame:
+    criterion, scoring = breakdown.criterion, breakdown.scoring
+    measure = "found" if criterion.of_songs else scoring.metric
+    rows = breakdown.table[breakdown.table["method"].isin(methods)]
+    rows = rows.assign(by=criterion.name, measure=measure, k=scoring.k)
+    first = ["by", "segment", "method", "size", "listeners", "measure", "k"]
+    return rows[[*first, *rows.columns.drop(first)]]
 
 
 def _say_caveats(field: Evaluation, verdict: Verdict) -> None:
@@ -81,7 +112,7 @@ def _say_findings(field: Evaluation, verdict: Verdict) -> None:
     say(f"{advice.in_short(verdict)} Scored {count(len(field.users), 'user')}.")
     if (novelty := field.by_novelty())["segment"].nunique() > 1:
         say(breakdowns.by_novelty(novelty, verdict))
-    if field.split.cut is not None:
+    if field.split.cut is not None and field.split.train.has_times:
         say(breakdowns.by_loyalty(field.by_loyalty(), verdict))
     if field.rules:
         found = RuleCost.of(field, verdict.subject, field.rules)

@@ -1,7 +1,9 @@
 """What a command says before its work."""
 
 from recsys.cli.console import say
+from recsys.engine.breakdowns import all_users
 from recsys.engine.run import Run
+from recsys.present.breakdowns import coverage
 from recsys.ranking.stage import idle_rules
 
 
@@ -11,5 +13,7 @@ def say_notes(run: Run, of_split: bool = True) -> None:
         say(note)
     for note in run.split.notes if of_split else ():
         say(note)
+    if of_split and (info := run.listener_info):
+        say(coverage(info, all_users(run.split)))
     for note in idle_rules(run.data.catalogue, run.rules):
         say(note)

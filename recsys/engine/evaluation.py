@@ -11,12 +11,15 @@ from recsys.data.history import History
 from recsys.data.interactions import Id
 from recsys.dataset import Split
 from recsys.engine import series
+from recsys.engine.breakdowns import dividing, offered
 from recsys.engine.scoring import checks_of, fit_of, model_of, radio_result_of, result_of
 from recsys.errors import SonglabError, expect, expect_among, whole_number
-from recsys.evaluation import examples, lists, segments
+from recsys.evaluation import criteria, examples, lists
+from recsys.evaluation.breakdown import Breakdown
 from recsys.evaluation.checks import Checks
+from recsys.evaluation.columns import criterion_named
 from recsys.evaluation.contenders import Contender, with_yardsticks
-from recsys.evaluation.examples import WorkedExample
+from recsys.evaluation.examples import EVERYONE, Pool, WorkedExample
 from recsys.evaluation.listener import Listener, require_known
 from recsys.evaluation.measure import require_held_out
 from recsys.evaluation.result import (
@@ -29,7 +32,9 @@ from recsys.evaluation.result import (
     paired,
 )
 from recsys.evaluation.scoring import Scoring
+from recsys.evaluation.segments import Criterion
 from recsys.evaluation.verdict import TOP_HITS, Verdict, Window
+from recsys.formats.tables import Source
 from recsys.methods.model import Model
 from recsys.ranking.rules import Rules
 from recsys.runtime.tasks import Store, Work, task
@@ -58,6 +63,8 @@ class Evaluation:
     """The Study that was run, if there was one. `study` is the one that gives these figures."""
     lesser_ks: tuple[int, ...] = ()
     """Further depths, for which `maps`, `summary` and `per_user` have rows too."""
+    criteria: tuple[Criterion, ...] = ()
+    """What was chosen to break the results down by, in `groups` and in the report."""
 
     @classmethod
     def run(
@@ -127,7 +134,7 @@ class Evaluation:
         [20.0]
         """
         other = self.run(self.store, replace(self.scoring, rules=rules), self.contenders)
-        return replace(other, lesser_ks=self.lesser_ks)
+        return replace(other, lesser_ks=self.lesser_ks, criteria=self.criteria)
 
     def ap(self, name: str) -> np.ndarray:
         """Returns a method's average precision for each scored listener."""
@@ -227,9 +234,13 @@ class Evaluation:
         """Returns what a reader of a method's results should know, by its label."""
         return {self.label(name): r.caveat for name, r in self.results.items() if r.caveat}
 
-    def most_hits(self, n: int) -> np.ndarray:
-        """Returns each listener's hits in the top `n` of whichever method serves them best."""
-        return np.max([result.hits(n) for result in self.results.values()], axis=0)
+    def most_hits(self, n: int, among: str = EVERYONE) -> np.ndarray:
+        """Returns each listener's hits in the top `n` of whichever method serves them best.
+
+        among: One of `groups`.
+        """
+        hits = np.max([result.hits(n) for result in self.results.values()], axis=0)
+        return hits if among == EVERYONE else hits[self.pool(among).listeners]
 
     def map_by_depth(self) -> pd.DataFrame:
         """Returns each method's MAP at some depths up to k."""
@@ -263,21 +274,77 @@ class Evaluation:
         """Returns, for each pair of methods, how many songs their top 20s share on average."""
         return lists.overlap({name: result.tops for name, result in self.results.items()})
 
+    def breakdown(self, criterion: Criterion) -> Breakdown:
+        """Returns the results in each group of a criterion."""
+        segments = self.store.run(dividing(self.scoring, criterion))
+        return Breakdown.of(criterion, self.scoring, self.results, segments)
+
+    def all_criteria(self) -> list[Criterion]:
+        """Returns the chosen criteria, and then the usual ones that the data can serve."""
+        return list(dict.fromkeys([*self.criteria, *criteria.usual_criteria(self.split)]))
+
+    def by(
+        self, column: str, listeners: Source | None = None, songs: Source | None = None
+    ) -> pd.DataFrame:
+        """Returns the metric by a column of the listeners, or the share found by one of the songs.
+
+        column: In any letter case. The songs' artist, album, year and genre need no table.
+        listeners: A file or table with a row per listener. By default, the Study's.
+        songs: A file or table of song names, for its further columns. By default, the Study's.
+
+        >>> plans = pd.DataFrame({"user": data.users, "plan": ["free", "paid"] * 150})
+        >>> recsys.evaluate(split, [recsys.ItemItem()]).by("plan", plans)["segment"].tolist()
+        ['free', 'paid']
+        """
+        return self.breakdown(self._criteria([column], listeners, songs)[0]).table
+
+    def with_breakdowns(
+        self, *columns: str, listeners: Source | None = None, songs: Source | None = None
+    ) -> Self:
+        """Returns it with the groups of further columns, as for `by`, in `groups` and the report.
+
+        >>> evaluation = recsys.evaluate(split, [recsys.ItemItem()]).with_breakdowns("artist")
+        >>> "artist: Others" in evaluation.groups()
+        True
+        """
+        found = self._criteria(columns, listeners, songs)
+        return replace(self, criteria=tuple({c.name: c for c in (*self.criteria, *found)}.values()))
+
+    def _criteria(
+        self, names: Sequence[str], listeners: Source | None, songs: Source | None
+    ) -> list[Criterion]:
+        for name in names:
+            expect(name, str, "column", "a column's name")
+        known = offered(self.store, self.split, self.origin or Study(), listeners, songs)
+        if listeners is None and songs is None:
+            known = list({own.name: own for own in (*known, *self.criteria)}.values())
+        return [criterion_named(name, known) for name in names]
+
     def by_history(self) -> pd.DataFrame:
         """Returns the metric by the length of the training history."""
-        return segments.by_history(self.scoring, self.results)
+        return self.breakdown(criteria.HistoryLength()).table
 
     def by_loyalty(self) -> pd.DataFrame:
-        """Returns the metric for newcomers, returning listeners, and regular ones."""
-        return segments.by_loyalty(self.scoring, self.results)
+        """Returns the metric for newcomers, returning listeners, and regular ones.
+
+        Without times, the groups are newcomers and those with few songs, or with more.
+        """
+        return self.breakdown(criteria.Loyalty()).table
 
     def by_popularity(self) -> pd.DataFrame:
         """Returns the share of held-out songs found in the top k, by their number of listeners."""
-        return segments.by_popularity(self.scoring, self.results)
+        return self.breakdown(criteria.SongPopularity()).table
 
     def by_novelty(self) -> pd.DataFrame:
         """Returns the share found of repeats, new songs by known artists, and new artists."""
-        return segments.by_novelty(self.scoring, self.results)
+        return self.breakdown(criteria.Novelty()).table
+
+    def by_artist_size(self) -> pd.DataFrame:
+        """Returns the share of held-out songs found, by their artist's number of listeners.
+
+        A tier has `list_share` of the method's top 20s, and `listening_share` of training plays.
+        """
+        return self.breakdown(criteria.ArtistSize()).table
 
     def tighten(self, rule: str = "per_artist") -> pd.DataFrame:
         """Returns each method's metric and variety at steps of `per_artist` or `mainstream`."""
@@ -302,27 +369,30 @@ class Evaluation:
         """Returns a method's score checks, as `check_scores` gives them."""
         return self.store.run(checks_of(self.scoring, self.contender(name).method, matched))
 
-    def _groups(self) -> segments.Bands:
-        return segments.user_groups(self.scoring, self.results, self.label)
+    def _pools(self) -> dict[str, Pool]:
+        breakdowns = map(self.breakdown, self.all_criteria())
+        return examples.pools(self.scoring, self.results, breakdowns, self.label)
 
     def groups(self) -> list[str]:
         """Returns the groups of listeners among whom `examples` can look."""
-        return list(self.remembered(Evaluation._groups))
+        return list(self.remembered(Evaluation._pools))
 
-    def examples(
-        self, first: str, second: str, among: str = segments.EVERYONE, n: int = 3
-    ) -> pd.DataFrame:
+    def pool(self, group: str) -> Pool:
+        """Returns the listeners of one of `groups`."""
+        pools = self.remembered(Evaluation._pools)
+        expect_among(group, pools, "group")
+        return pools[group]
+
+    def examples(self, first: str, second: str, among: str = EVERYONE, n: int = 3) -> pd.DataFrame:
         """Returns typical listeners, whose `winner` is empty, and each method's best cases.
 
         >>> both = recsys.evaluate(split, [recsys.Popularity(), recsys.ItemItem()])
         >>> both.examples("item-item", "popularity", n=1)["winner"].tolist()
         ['', 'item-item', 'popularity']
         """
-        expect_among(among, self.groups(), "group")
-        pair = (self.contender(first).name, self.contender(second).name)
-        inside = self.remembered(Evaluation._groups)[among]
-        merits = segments.merits(self.scoring, self.results, among)
-        return examples.examples(self.scoring, merits, pair, inside, whole_number(n, "n"))
+        pool, pair = self.pool(among), (self.contender(first).name, self.contender(second).name)
+        merits = pool.merits(self.scoring, self.results)
+        return examples.examples(self.scoring, merits, pair, pool.listeners, whole_number(n, "n"))
 
     def worked_example(self, name: str) -> WorkedExample | None:
         """Returns one listener's AP term by term, or None if the method has no hit."""

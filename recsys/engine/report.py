@@ -14,6 +14,7 @@ from recsys.evaluation.checks import Checks
 from recsys.evaluation.contenders import with_yardsticks
 from recsys.evaluation.listener import Listener, Served, require_known
 from recsys.evaluation.scoring import Scoring
+from recsys.evaluation.segments import Criterion
 from recsys.evaluation.verdict import Verdict
 from recsys.ranking.rules import NO_RULES, Rules
 from recsys.runtime.tasks import Work
@@ -74,14 +75,19 @@ class ReportContent:
 
 
 def report_content(
-    work: Work, scoring: Scoring, lineup: series.Lineup, brief: Study, study: Study | None
+    work: Work,
+    scoring: Scoring,
+    lineup: series.Lineup,
+    brief: Study,
+    study: Study | None,
+    criteria: tuple[Criterion, ...] = (),
 ) -> ReportContent:
     """Scores the methods and gathers the rest. `study` is the one that names their data."""
     for user in brief.examples:
         require_known(scoring.split, user)
     everybody = with_yardsticks(lineup, scoring.split.train)
     results = series.results_of(work.stage(0, SCORING_SHARE), scoring, everybody)
-    field = Evaluation(scoring, everybody, results, work.store, study)
+    field = Evaluation(scoring, everybody, results, work.store, study, criteria=criteria)
     cuts = brief.windows
     verdict = field.verdict(work.run(series.backtest(scoring, everybody, cuts)) if cuts > 1 else ())
     evaluation = field.only(verdict.shortlist(lineup))

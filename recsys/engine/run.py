@@ -7,10 +7,11 @@ from functools import cached_property
 import pandas as pd
 
 from recsys.dataset import Dataset, Split
-from recsys.engine import loading, series, validation
+from recsys.engine import breakdowns, loading, series, validation
 from recsys.engine.evaluation import Evaluation
 from recsys.engine.fits import Fit, fitting
 from recsys.engine.loading import DataFiles, Input, Loaded
+from recsys.evaluation.columns import criterion_named
 from recsys.evaluation.contenders import (
     Contender,
     all_methods,
@@ -22,6 +23,8 @@ from recsys.evaluation.contenders import (
 )
 from recsys.evaluation.result import named_after
 from recsys.evaluation.scoring import Scoring
+from recsys.evaluation.segments import Criterion
+from recsys.formats.info import Info
 from recsys.formats.load import Loader
 from recsys.formats.reading import Preview
 from recsys.methods.given_lists import GivenLists
@@ -143,6 +146,20 @@ class Run:
         """The lineup and what runs today, with that and any trusted lists marked."""
         return self.with_baseline(with_trust(self.lineup, self.study.trust))
 
+    @cached_property
+    def listener_info(self) -> Info | None:
+        """The Study's table of listeners, if it has one."""
+        reading = breakdowns.reading_listeners(self.study, self.split)
+        return self.store.run(reading) if reading else None
+
+    @cached_property
+    def criteria(self) -> tuple[Criterion, ...]:
+        """What the Study breaks its results down by."""
+        if not self.study.by:
+            return ()
+        offered = breakdowns.offered(self.store, self.split, self.study)
+        return tuple(dict.fromkeys(criterion_named(name, offered) for name in self.study.by))
+
     def with_baseline(self, lineup: list[Contender]) -> list[Contender]:
         """Marks the Study's baseline, which may also be a resting method or spelled as a pin."""
         if not (name := self.study.baseline):
@@ -159,7 +176,9 @@ class Run:
 
     def evaluate(self) -> Evaluation:
         """Fits every contender on the training data, and scores it on the held-out songs."""
-        return Evaluation.run(self.store, self.scoring, self.contenders, self.study)
+        criteria = self.criteria  # A wrong name is refused before the slow work.
+        evaluation = Evaluation.run(self.store, self.scoring, self.contenders, self.study)
+        return replace(evaluation, criteria=criteria)
 
     def backtest(self) -> pd.DataFrame:
         """Runs `recsys.backtest` at the Study's windows, without lists made elsewhere."""

@@ -1,5 +1,6 @@
 """Choosing listeners to look at."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,10 +9,13 @@ import pandas as pd
 from recsys.data.interactions import Id
 from recsys.data.search import by_artist
 from recsys.dataset import Split
+from recsys.evaluation.breakdown import Breakdown
 from recsys.evaluation.measure import TOP
 from recsys.evaluation.result import Result, Results
 from recsys.evaluation.scoring import Scoring
+from recsys.evaluation.segments import Criterion, Segment
 
+EVERYONE = "All listeners"
 ENOUGH_HITS = 2
 READABLE_LENGTHS = range(6, 13)
 """The lengths of a history that can be taken in at a glance."""
@@ -22,6 +26,44 @@ EASY_HIT, READABLE, ALL_NAMED = -0.7, 1.2, 2
 
 Merits = dict[str, np.ndarray]
 """Says, by method, how well each scored listener is served."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Pool:
+    """A group of scored listeners, among whom examples are chosen."""
+
+    who: str
+    """Names them within a sentence."""
+    listeners: np.ndarray
+    """Flags them among the scored listeners."""
+    of_songs: tuple[Criterion, Segment] | None = None
+    """The group of songs that they have in common, by which alone they are then judged."""
+
+    def merits(self, scoring: Scoring, results: Results) -> Merits:
+        if self.of_songs:
+            criterion, segment = self.of_songs
+            return Breakdown.of(criterion, scoring, results, [segment]).heights(segment)
+        return {name: scoring.values(result) for name, result in results.items()}
+
+
+def pools(
+    scoring: Scoring,
+    results: Results,
+    breakdowns: Iterable[Breakdown],
+    label_of: Callable[[str], str],
+) -> dict[str, Pool]:
+    """Returns by name everybody, every group of the breakdowns, and those who get fill."""
+    found = {EVERYONE: Pool("listeners", np.ones(len(scoring.users), dtype=bool))}
+    for breakdown in breakdowns:
+        for segment in breakdown.segments:
+            songs = (breakdown.criterion, segment) if breakdown.criterion.of_songs else None
+            found[segment.name] = Pool(segment.who, breakdown.listeners(segment), songs)
+    for name, result in results.items():
+        if (filled := result.scored < np.count_nonzero(result.tops >= 0, axis=1)).any():
+            where = f"in the top {TOP} of {label_of(name)}"
+            listeners = result.per_listener(filled) > 0
+            found[f"Fill {where}"] = Pool(f"listeners with fill {where}", listeners)
+    return found
 
 
 def typical(merits: Merits, among: np.ndarray, count: int) -> np.ndarray:

@@ -12,7 +12,8 @@ from typing import Any, Self
 from recsys.errors import SonglabError, expect_among, wrong_kind
 
 PLAYS = "plays"
-FILE_ROLES = (PLAYS, "test", "songs", "history", "lists", "only", "without")
+LISTENERS = "listeners"
+FILE_ROLES = (PLAYS, "test", "songs", "history", "lists", "only", "without", LISTENERS)
 QUESTIONS = {
     "columns": "--column",
     "header": "--header",

@@ -117,12 +117,17 @@ def _resolve(table: Table, layout: Layout, name: str, answers: Answers) -> int |
     raise _unclear(table, f"there is no column {name}", layout, answers)
 
 
-def _unclear(table: Table, problem: str, layout: Layout, answers: Answers) -> QuestionError:
-    remedy = (
-        f"Its columns are: {', '.join(layout.names)}. Settle it with "
-        f"{answers.flag('columns', 'ROLE=COLUMN')}, where ROLE is such as user, song, artist, "
-        f"title, plays or time, and COLUMN may be {NONE}."
-    )
+def _unclear(
+    table: Table, problem: str, layout: Layout, answers: Answers, answer: str = ""
+) -> QuestionError:
+    """Asks about the columns. `answer` shows how to reply, if only one role is open."""
+    how = answers.flag("columns", answer or "ROLE=COLUMN")
+    if not answer:
+        how += (
+            ", where ROLE is such as user, song, artist, title, plays or time, "
+            f"and COLUMN may be {NONE}"
+        )
+    remedy = f"Its columns are: {', '.join(layout.names)}. Settle it with {how}."
     if not layout.has_header:
         remedy += f" If its first row is a header, say {answers.flag('header', 'yes')}."
     return QuestionError(f"{table.name}: {problem}.", remedy, layout)
@@ -288,6 +293,22 @@ def lists_layout(table: Table, answers: Answers) -> Layout:
     layout = _settled(table, layout, options, answers, OF_LISTS)
     if len(layout.roles) < len(OF_LISTS):
         raise _unclear(table, "it needs the columns user, rank and song", layout, answers)
+    return layout
+
+
+def listeners_layout(table: Table, answers: Answers) -> Layout:
+    """Finds the listeners' IDs by their heading alone. All other columns are about them."""
+    layout = find_table(table, answers, KNOWN)
+    named, first_row = answers.columns.get("user", "").lower(), layout.sample[0]
+    is_named = any(cell.lower() == named for cell in first_row if cell and not cell.isdecimal())
+    if not (layout.has_header or answers.header) and (is_named or candidates("user", first_row)):
+        layout = find_table(table, replace(answers, header="yes"), KNOWN)
+    layout = _settled(table, layout, {"user": candidates("user", layout.names)}, answers, ["user"])
+    if "user" not in layout.roles:
+        problem = "it is not clear which column is the listener's ID"
+        raise _unclear(table, problem, layout, answers, "user=COLUMN")
+    if len(layout.names) == 1:
+        raise SonglabError(f"{table.name} has no column besides the listener's ID.")
     return layout
 
 

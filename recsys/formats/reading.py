@@ -6,8 +6,14 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 from recsys.errors import SonglabError
-from recsys.formats.answers import Answers, Guidance, target_for
-from recsys.formats.columns import lists_layout, names_layout, plays_layout, set_layout
+from recsys.formats.answers import LISTENERS, Answers, Guidance, target_for
+from recsys.formats.columns import (
+    listeners_layout,
+    lists_layout,
+    names_layout,
+    plays_layout,
+    set_layout,
+)
 from recsys.formats.feedback import EventsError
 from recsys.formats.header import Layout, QuestionError, find_table
 from recsys.formats.roles import KNOWN, ROLES
@@ -30,9 +36,10 @@ _PLAYS = (
     *_JSON_EXPORTS,
 )
 _NAMES = (r"/unique_tracks(\.txt)?$", r"/artists\.dat$", r"/song_data(\.csv)?$", r"\.item$")
-USUAL_FILES = {"songs": _NAMES, "lists": (), "only": (), "without": ()}
+USUAL_FILES = {"songs": _NAMES, "lists": (), "only": (), "without": (), LISTENERS: ()}
 """By role, where they are not those of plays: the files to take from a folder or an archive."""
 LAYOUTS = {"songs": names_layout, "lists": lists_layout, "only": set_layout, "without": set_layout}
+LAYOUTS[LISTENERS] = listeners_layout
 IGNORED = "ignored"
 
 
@@ -60,7 +67,8 @@ class Preview:
         labels = {column: ROLES[role].label for role, column in self.layout.roles.items()}
         if self.times:
             labels[self.layout.roles["time"]] += f", {self.times}"
-        return [(name, labels.get(at, IGNORED)) for at, name in enumerate(self.layout.names)]
+        other = "for grouping" if self.role == LISTENERS else IGNORED
+        return [(name, labels.get(at, other)) for at, name in enumerate(self.layout.names)]
 
 
 def columns_of(previews: Iterable[Preview]) -> tuple[tuple[str, str, str], ...]:

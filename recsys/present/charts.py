@@ -19,6 +19,8 @@ INK = "currentColor"
 """Follows the page's text colour, light or dark."""
 PICK = "pick"
 """The selection that a click on a chart makes."""
+LINE_BREAK = "\n"
+"""Starts a new line in the label of a group of bars."""
 NEUTRAL, ACCENT = "#8a8f98", "#5b63d3"
 LEGEND = alt.Legend(title=None, orient="top", labelLimit=260, symbolOpacity=1, columns=4)
 
@@ -98,9 +100,8 @@ def grouped_bars(
     table: pd.DataFrame, lineup: Lineup, across: str, up: str, format: str = ".1%"
 ) -> Chart:
     """Columns: method, segment, value, and optionally low and high. The titles name the axes."""
-    axis = alt.Axis(
-        labelAngle=0, labelLimit=200, labelOverlap=False, labelExpr="split(datum.label, '|')"
-    )
+    lines = f"split(datum.label, {LINE_BREAK!r})"
+    axis = alt.Axis(labelAngle=0, labelLimit=200, labelOverlap=False, labelExpr=lines)
     layer = base(labelled(table, lineup), 320).encode(
         x=alt.X("segment:N", title=across or None, sort=None, axis=axis),
         xOffset=alt.XOffset(
@@ -118,35 +119,9 @@ def grouped_bars(
     return alt.layer(bars, layer.mark_rule(color=INK).encode(y="low:Q", y2="high:Q"))
 
 
-def by_history(table: pd.DataFrame, lineup: Lineup, metric: str) -> Chart:
-    return grouped_bars(_two_lines(table), lineup, "Length of the history", metric, ".4f")
-
-
-def by_popularity(table: pd.DataFrame, lineup: Lineup, k: int) -> Chart:
-    across = "The held-out song's listeners in training"
-    return grouped_bars(_two_lines(table), lineup, across, f"Found in the top {k}")
-
-
-def by_novelty(table: pd.DataFrame, lineup: Lineup, k: int) -> Chart:
-    return grouped_bars(_with_sizes(table), lineup, "", f"Found in the top {k}")
-
-
-def by_loyalty(table: pd.DataFrame, lineup: Lineup, metric: str) -> Chart:
-    return grouped_bars(_with_sizes(table), lineup, "", metric, ".4f")
-
-
-def _with_sizes(table: pd.DataFrame) -> pd.DataFrame:
-    lines = table["segment"].str.replace(r" (by|with) ", r" \1|", regex=True)
-    return table.assign(segment=lines + table["size"].map("|({:,})".format))
-
-
 def presets(means: pd.DataFrame, lineup: Lineup, metric: str) -> Chart:
     table = means.assign(segment=means["preset"].map(PRESETS))
     return grouped_bars(table, lineup, "", metric, ".4f")
-
-
-def _two_lines(table: pd.DataFrame) -> pd.DataFrame:
-    return table.assign(segment=table["segment"].str.replace(r" (\D+)$", r"|\1", regex=True))
 
 
 def trade_off(

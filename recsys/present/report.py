@@ -14,6 +14,7 @@ from recsys.engine.series import Lineup
 from recsys.errors import expect
 from recsys.evaluation.metrics import heading
 from recsys.evaluation.scoring import Scoring
+from recsys.evaluation.segments import Criterion
 from recsys.evaluation.verdict import Verdict
 from recsys.formats.demo import NOTE
 from recsys.present import (
@@ -104,16 +105,23 @@ def report(
         given["identify"] = "yes" if identify else "no"
     chosen = {name: value for name, value in given.items() if value is not None}
     brief = (evaluation.study or Study()).with_values(chosen)
-    making = reporting(evaluation.scoring, evaluation.contenders, brief, evaluation.study)
+    making = reporting(
+        evaluation.scoring, evaluation.contenders, brief, evaluation.study, evaluation.criteria
+    )
     return Report(brief.title, evaluation.store.run(making))
 
 
 @task("Making the report")
 def reporting(
-    work: Work, scoring: Scoring, lineup: Lineup, brief: Study, study: Study | None
+    work: Work,
+    scoring: Scoring,
+    lineup: Lineup,
+    brief: Study,
+    study: Study | None,
+    criteria: tuple[Criterion, ...] = (),
 ) -> str:
     """Gives the report as HTML. `brief` has its text, and `study` names its data."""
-    return _render(report_content(work, scoring, lineup, brief, study))
+    return _render(report_content(work, scoring, lineup, brief, study, criteria))
 
 
 def _render(content: ReportContent) -> str:
@@ -121,7 +129,7 @@ def _render(content: ReportContent) -> str:
     sections = {
         "accuracy": _accuracy,
         "scores": _scores,
-        "segments": report_segments.pictures,
+        "segments": report_segments.section,
         "listeners": _listeners,
     }
     methods = [contender.method for contender in evaluation.contenders]

@@ -107,7 +107,8 @@ class SavedRun:
         facts |= {"cut at": self.facts["cut"], "Songlab's version": self.facts["songlab"]}
         for name, value in options.items():
             option = Study.options().get(name)
-            if option and option.group is not Group.REPORT and name not in ("plays", "cut"):
+            is_shown_only = option and option.group in (Group.REPORT, Group.BREAKDOWNS)
+            if option and not is_shown_only and name not in ("plays", "cut"):
                 is_path = option.kind is FILE and not option.many
                 facts[name] = os.path.basename(value) if is_path else value
         for table in (rules.NAME, *options["methods"]):

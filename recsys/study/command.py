@@ -18,12 +18,13 @@ from recsys.study.study import Study, expect_study
 
 _READING = (Group.DATA, Group.FILTERS, Group.SEED)
 _SCORING = (*_READING, Group.SPLIT, Group.TARGET, Group.SCORING, Group.METHODS, Group.RULES)
+_COMPARING = (*_SCORING, Group.BACKTEST, Group.RIVALS, Group.ADVICE, Group.BREAKDOWNS)
 GROUPS = {
-    "app": (*_SCORING, Group.BACKTEST, Group.RIVALS, Group.ADVICE),
+    "app": _COMPARING,
     "inspect": _READING,
     "recommend": (*_READING, Group.TARGET, Group.METHODS, Group.RULES, Group.RIVALS),
     "fit": (*_READING, Group.TARGET, Group.METHODS, Group.RULES),
-    "evaluate": (*_SCORING, Group.BACKTEST, Group.SAMPLE, Group.RIVALS, Group.ADVICE),
+    "evaluate": (*_COMPARING, Group.SAMPLE),
     "check": (*_SCORING, Group.SAMPLE, Group.RIVALS),
     "tune": _SCORING,
     "advise": tuple(Group),

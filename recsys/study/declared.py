@@ -88,7 +88,8 @@ class Declared(Configurable):
         "ROLE=COLUMN",
         "Say which column is the user, song, artist, title, plays, time, seconds, milliseconds, "
         "event, skipped, album, year or genre. Like the next five, it is about another file if it "
-        "starts with test:, songs:, history:, lists: or a file's name and a colon",
+        "starts with test:, songs:, history:, lists:, listeners: or a file's name and a "
+        "colon",
     )
     """Each answer is text, as on the command line. A dict will do, here and for `events`."""
     header: Any = answer("header", "yes|no", "Whether the first row is a header")
@@ -261,6 +262,24 @@ class Declared(Configurable):
         Group.ADVICE,
         "These lists were made from the training part alone, however well they score",
         metavar="NAME",
+        many=True,
+        of_data=True,
+    )
+
+    listener_info: FileName | None = option(
+        None,
+        FILE,
+        Group.BREAKDOWNS,
+        "A table with a row per listener, whose columns --by can name. No method sees it",
+        of_data=True,
+    )
+    by: Sequence[str] = option(
+        (),
+        TEXT,
+        Group.BREAKDOWNS,
+        "Break the results down by a column of the listeners or of the songs, or by history, "
+        "loyalty, novelty, popularity or artist-size",
+        metavar="COLUMN",
         many=True,
         of_data=True,
     )

@@ -12,7 +12,7 @@ from urllib.parse import parse_qs, urlencode
 
 from recsys.errors import SonglabError, expect
 from recsys.formats import folder
-from recsys.formats.answers import split_answer, target_for
+from recsys.formats.answers import LISTENERS, split_answer, target_for
 from recsys.formats.unpack import File
 from recsys.methods.method import Method
 from recsys.params import Configurable, slider
@@ -64,14 +64,17 @@ def to_query(study: Study, view: View, start: Study) -> Query:
                 query[role] = list(map(folder.name_of if origin == "folder" else str, files))
     usual = Study()
     uploads = {target_for(file.name) for file in study.lists if isinstance(file, File)}
+    hidden = uploads | ({LISTENERS} if isinstance(study.listener_info, File) else set())
     for name, option in Study.options().items():
         value = getattr(study, name)
+        if name == "by" and LISTENERS in hidden:
+            value = ()  # It may name the upload's columns.
         if option.kind is FILE or (option.of_data and origin == "upload"):
             continue  # Nothing from an upload leaves its tab.
         if uploads and option.group is Group.ADVICE and not _is_method(value, study):
             continue  # It may name uploaded lists.
         if option.kind is ANSWER:
-            value = [text for text in value if split_answer(name, text)[0] not in uploads]
+            value = [text for text in value if split_answer(name, text)[0] not in hidden]
         words = option.words(value)
         if any(words != option.words(getattr(other, name)) for other in (start, usual)):
             query[name] = [",".join(words)] if name == "methods" else words
@@ -85,6 +88,11 @@ def to_query(study: Study, view: View, start: Study) -> Query:
         file = getattr(study, name)
         if not isinstance(file, File) and file != getattr(start, name):
             query[name] = Study.options()[name].words(file)
+    info = None if LISTENERS in hidden else study.listener_info
+    if origin != "upload" and info != (
+        start.listener_info if start.has_plays(study.plays) else None
+    ):
+        query["listener_info"] = Study.options()["listener_info"].words(info)
     lists = tuple(file for file in study.lists if not isinstance(file, File))
     others = {name: getattr(study, name) for name in Study.options() if name != "lists"}
     if origin != "upload" and lists != start.with_values(others).lists:

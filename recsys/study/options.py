@@ -35,6 +35,7 @@ class Group(Enum):
     METHODS = "methods"
     RIVALS = "further contenders"
     ADVICE = "advice"
+    BREAKDOWNS = "breakdowns"
     RULES = "rules"
     REPORT = "report"
 

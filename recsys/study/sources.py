@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from recsys.formats import folder
-from recsys.formats.answers import Guidance, split_answer, target_for
+from recsys.formats.answers import LISTENERS, Guidance, split_answer, target_for
 from recsys.formats.load import mismatches_beside
 from recsys.formats.unpack import File, check_readable, plain_files
 from recsys.study.declared import FileName
@@ -33,7 +33,8 @@ def _data_files(study: Study) -> list[Any]:
 
 
 def files_of(study: Study) -> list[Any]:
-    return [*_data_files(study), *study.lists, *filter(None, [study.only, study.without])]
+    others = filter(None, [study.only, study.without, study.listener_info])
+    return [*_data_files(study), *study.lists, *others]
 
 
 def data_inputs(study: Study) -> list[Any]:
@@ -90,13 +91,22 @@ def is_pipe(file: FileName) -> bool:
 
 
 def data_guidance(study: Study) -> Guidance:
-    """Returns the answers about the data files, without those about lists and histories."""
-    others = ("lists", "history", *SONG_SETS, *(target_for(name_of(file)) for file in study.lists))
+    """Returns the answers about the data files, without those about any others."""
+    lists = (target_for(name_of(file)) for file in study.lists)
+    others = ("lists", "history", LISTENERS, *SONG_SETS, *lists)
     texts = {
         question: [text for text in own if split_answer(question, text)[0] not in others]
         for question, own in study.guidance.texts.items()
     }
     return Guidance(texts, study.min_seconds)
+
+
+def listener_answers(study: Study) -> dict[str, list[str]]:
+    """Returns the answers about the table of listeners, by question."""
+    return {
+        question: [text for text in own if split_answer(question, text)[0] == LISTENERS]
+        for question, own in study.guidance.texts.items()
+    }
 
 
 def training_plays(study: Study) -> Hashable:

@@ -25,6 +25,7 @@ FILE_LABELS = {
     "songs": "Names",
     "history": "History",
     "lists": "Lists",
+    "listeners": "Listeners",
 }
 USUAL_ROLES = ("user", "rank", "song", "artist", "title", "plays", "time")
 """The roles that are always offered. Others are folded away unless a column has them."""
@@ -102,7 +103,9 @@ def _about_the_file(preview: Preview, answered: Answered, key: str) -> None:
 
 
 def _columns(preview: Preview, layout: Layout, answered: Answered, key: str) -> None:
-    roles = {"songs": OF_NAMES, "lists": OF_LISTS}.get(preview.role, OF_PLAYS)
+    roles = {"songs": OF_NAMES, "lists": OF_LISTS, "listeners": ["user"]}.get(
+        preview.role, OF_PLAYS
+    )
     options, target = [NONE, *map(str, range(1, len(layout.names) + 1))], preview.answers.target
     events = [*preview.answers.events, *preview.odd_events[:MOST_EVENTS]]
 

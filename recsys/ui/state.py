@@ -6,6 +6,7 @@ A field that is None leaves its widget at the default.
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
 
+import numpy as np
 import pandas as pd
 
 from recsys.errors import SonglabError
@@ -69,6 +70,17 @@ class Matched:
     previews: list[Preview]
 
 
+@dataclass(frozen=True, eq=False)
+class Peers:
+    """The group from which an example listener was chosen."""
+
+    who: str
+    listeners: np.ndarray
+    """Flags them among the scored listeners."""
+    scoring: Hashable
+    """The key of the Scoring, for which alone the flags hold."""
+
+
 @dataclass(slots=True)
 class PickerState:
     browsing: bool = False
@@ -86,6 +98,7 @@ class CompareState:
     """The method and the song that are being explained."""
     reason: str = ""
     """This sentence says why another page has sent the visitor to this listener."""
+    peers: Peers | None = None
     what_if: bool = False
     whole_history: bool = False
     query: str = ""
@@ -101,6 +114,9 @@ class EvaluateState:
     first: str | None = None
     second: str | None = None
     group: str | None = None
+    breakdown: str | None = None
+    listener_info: Upload | None = None
+    """A table of listeners that could not be read as it is."""
     seeds: int | None = None
     worked: str | None = None
     rule: str | None = None

@@ -17,7 +17,7 @@ from recsys.study.declared import FileName
 from recsys.study.options import Group
 from recsys.study.study import Study
 from recsys.ui.server import collect_soon
-from recsys.ui.state import CompareState
+from recsys.ui.state import CompareState, Peers
 
 
 class Tab:
@@ -78,6 +78,9 @@ class Tab:
             n: own for n in sources.SONG_SETS if isinstance(own := getattr(self.study, n), File)
         }
         study, earlier, problems = link.from_query(query, start.with_values(uploads))
+        if isinstance(self.study.listener_info, File) and study.has_plays(self.study.plays):
+            study = study.with_values(self.study.values_in(Group.BREAKDOWNS))
+            study = study.with_answers(sources.listener_answers(self.study))
         self.errors += _ignored(problems)
         self.choose(study)
         if not is_upload and earlier.user != view.user:
@@ -109,7 +112,7 @@ class Tab:
         self.change(dict.fromkeys(sources.DATA_FILES) | dict(files))
 
     def open_start(self) -> None:
-        values = self.start.values_in(Group.DATA, Group.FILTERS, Group.RULES) | {
+        values = self.start.values_in(Group.DATA, Group.FILTERS, Group.RULES, Group.BREAKDOWNS) | {
             "test": self.start.test
         }
         unanswered = [name for name in QUESTIONS if not values[name]]
@@ -159,12 +162,13 @@ class Tab:
         self.look(user=user)
         compare = self.state(CompareState)
         compare.edits, compare.why, compare.matched, compare.reason = edits, None, None, ""
-        compare.own = None
+        compare.own, compare.peers = None, None
 
-    def compare(self, user: str, reason: str) -> None:
-        """Turns to a listener's lists, and says why."""
+    def compare(self, user: str, reason: str, peers: Peers | None = None) -> None:
+        """Turns to a listener's lists, and says why. `peers` are those they are an example of."""
         self.look_at(user)
-        self.state(CompareState).reason, self.is_going_home = reason, True
+        compare = self.state(CompareState)
+        compare.reason, compare.peers, self.is_going_home = reason, peers, True
 
     def show_methods(self, names: list[str]) -> None:
         self.change({"methods": [name for name in self.study.settings if name in names]})

@@ -90,14 +90,27 @@ def answer(page: Page, listener: Listener, lists: list[Column]) -> None:
 
 
 def _how_typical(page: Page, hits: int) -> str:
-    quick, _ = page.poll_evaluation(page.run.scoring.quick(), page.run.contenders, urgent=False)
-    if not quick.results:
+    """Sets a listener's hits beside those of the group they are an example of, or of everybody."""
+    peers, scoring, n = page.tab.state(CompareState).peers, page.run.scoring, page.tab.view.n
+    if peers and peers.scoring not in map(key_of, (scoring, scoring.quick())):
+        peers = None
+    if not peers or peers.scoring != key_of(scoring):
+        scoring = scoring.quick()
+    evaluation, _ = page.poll_evaluation(scoring, page.run.contenders, urgent=False)
+    if not evaluation.results:
         return "Working out how typical that is…"
-    best = quick.most_hits(page.tab.view.n)
+    best = evaluation.most_hits(n)[peers.listeners] if peers else evaluation.most_hits(n)
+    if peers and len(best) == 1:
+        return f"Among the {peers.who}, no other was scored."
     none = findings.in_hundred(float(np.mean(best == 0)))
+    as_well = findings.in_hundred(float(np.mean(best >= hits)))
+    if peers:
+        group = f"Of the {len(best):,} {peers.who}, about"
+        if not hits:
+            return f"{group} {none} in 100 have no hit either."
+        return f"{group} {as_well} in 100 do this well with some method; {none} in 100 have no hit."
     if not hits:
         return f"So it is for about {none} in 100 listeners."
-    as_well = findings.in_hundred(float(np.mean(best >= hits)))
     return (
         f"About {as_well} in 100 listeners do this well with "
         f"some method; {none} in 100 have no hit at all."

@@ -16,6 +16,7 @@ from recsys.study.declared import SECTIONS
 from recsys.study.sources import name_of
 from recsys.study.study import Study
 from recsys.ui import advice
+from recsys.ui.evaluate import listener_info
 from recsys.ui.page import Page
 from recsys.ui.scripts import download
 from recsys.ui.state import ReportState
@@ -91,8 +92,9 @@ def preview(page: Page) -> None:
     )
     try:
         require_held_out(page.run.split)
+        criteria = listener_info.need_chosen(page)
         run = _without_unusable_lists(page)
-        report = page.poll(reporting(run.scoring, run.contenders, run.study, run.study))
+        report = page.poll(reporting(run.scoring, run.contenders, run.study, run.study, criteria))
     except SonglabError:
         state.ticket = ""
         raise

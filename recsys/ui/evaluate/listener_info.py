@@ -1,0 +1,127 @@
+"""Takes in a table of listeners, and tells the pages what results can be broken down by."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+
+import streamlit as st
+
+from recsys.engine.breakdowns import all_users, offering, reading_listeners, reading_songs
+from recsys.engine.run import Run
+from recsys.errors import SonglabError
+from recsys.evaluation.columns import criterion_named
+from recsys.evaluation.segments import Criterion
+from recsys.formats.info import Info
+from recsys.formats.unpack import File
+from recsys.present import breakdowns
+from recsys.study import sources
+from recsys.study.study import Study
+from recsys.ui import questions
+from recsys.ui.page import Page
+from recsys.ui.state import EvaluateState, Upload
+from recsys.ui.widgets import button, show, uploader
+
+
+def _need_info(page: Page) -> Info | None:
+    reading = reading_listeners(page.run.study, page.run.split)
+    return page.need(reading) if reading else None
+
+
+def need_offered(page: Page) -> list[Criterion]:
+    """Returns the criteria on offer. A faulty table of listeners adds none, as `panel` tells."""
+    listeners = None
+    with suppress(SonglabError):
+        listeners = _need_info(page)
+    songs = reading_songs(page.run.study)
+    return page.need(offering(page.run.split, listeners, page.need(songs) if songs else None))
+
+
+def need_chosen(page: Page) -> tuple[Criterion, ...]:
+    """Returns the Study's criteria. Any that is not on offer is dropped from it, with a notice."""
+    tab, names = page.tab, page.run.study.by
+    offered, found = need_offered(page) if names else [], {}
+    for name in names:
+        try:
+            found[name] = criterion_named(name, offered)
+        except SonglabError as error:
+            tab.notices.append(f"A breakdown is left out. {error.problem}")
+    if len(found) < len(names):
+        tab.study = replace(tab.study, by=list(found))
+        page.run = Run(replace(page.run.study, by=list(found)), tab.store)
+    return tuple(dict.fromkeys(found.values()))
+
+
+def panel(page: Page) -> None:
+    """Offers to upload a table of listeners, or shows how the one in use was understood."""
+    state, file = page.tab.state(EvaluateState), page.tab.study.listener_info
+
+    def take(files: list[File]) -> None:
+        _try(page, Upload(list(files)), {})
+
+    if file:
+        _in_use(page)
+        return
+    with st.expander("Add what you know about your listeners", expanded=bool(state.listener_info)):
+        about = (
+            "Upload a table with a row per listener: their ID, and columns such as country or "
+            "plan. No method sees it, and it stays in memory, for this browser tab alone."
+        )
+        show("note", about)
+        uploader("A table of listeners", "listener_info", take)
+    if (upload := state.listener_info) and upload.error:
+        questions.fault(upload.error, partial(_try, page, upload))
+
+
+def _in_use(page: Page) -> None:
+    tab = page.tab
+
+    def answered(answers: Mapping[str, Sequence[str]]) -> None:
+        tab.choose(tab.study.with_answers(answers))
+
+    row = st.container(horizontal=True, vertical_alignment="center")
+    status = "The table of listeners cannot be used."
+    try:
+        if info := _need_info(page):
+            status = breakdowns.coverage(info, all_users(page.run.split))
+            questions.panel(info.preview, answered)
+    except SonglabError as error:
+        questions.fault(error, answered)
+    with row:
+        show("note", status)
+        button("Remove", _remove, page, key="remove-listener-info", type="tertiary")
+
+
+def _try(page: Page, upload: Upload, answers: Mapping[str, Sequence[str]]) -> None:
+    """Takes an uploaded table if it can be read, and shows its first column."""
+    tab, state, split = page.tab, page.tab.state(EvaluateState), page.run.split
+    upload.note(answers)
+    study = replace(_without_info(tab.study), listener_info=upload.files[0])
+    study = study.with_answers(upload.answers)
+    try:
+        if reading := reading_listeners(study, split):
+            state.breakdown = f"listeners:{next(iter(page.store.run(reading).columns))}"
+    except SonglabError as error:
+        upload.error, state.listener_info = error, upload
+    else:
+        tab.choose(study)
+        state.listener_info = None
+
+
+def _without_info(study: Study) -> Study:
+    answers = sources.listener_answers(study)
+    others = {q: [text for text in getattr(study, q) if text not in answers[q]] for q in answers}
+    return study.with_values({"listener_info": None, **others})
+
+
+def _remove(page: Page) -> None:
+    """Drops the table, and those of the Study's criteria that only it could serve."""
+    study, songs = _without_info(page.tab.study), reading_songs(page.tab.study)
+    offered = page.store.run(
+        offering(page.run.split, None, page.store.run(songs) if songs else None)
+    )
+    kept = []
+    for name in study.by:
+        with suppress(SonglabError):
+            kept.append(criterion_named(name, offered).name)
+    page.tab.choose(replace(study, by=kept))
