@@ -1,7 +1,9 @@
 """What a command says before its work."""
 
 from recsys.cli.console import say
+from recsys.engine.breakdowns import all_users
 from recsys.engine.run import Run
+from recsys.present.breakdowns import coverage
 
 
 def say_notes(run: Run, of_split: bool = True) -> None:
@@ -10,5 +12,7 @@ def say_notes(run: Run, of_split: bool = True) -> None:
         say(note)
     for note in run.split.notes if of_split else ():
         say(note)
+    if of_split and (info := run.listener_info):
+        say(coverage(info, all_users(run.split)))
     for note in run.rules.notes():
         say(note)

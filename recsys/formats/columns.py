@@ -119,12 +119,17 @@ def _resolve(table: Table, layout: Layout, name: str, answers: Answers) -> int |
     raise _unclear(table, f"there is no column {name}", layout, answers)
 
 
-def _unclear(table: Table, problem: str, layout: Layout, answers: Answers) -> QuestionError:
-    remedy = (
-        f"Its columns are: {', '.join(layout.names)}. Settle it with "
-        f"{answers.flag('columns', 'ROLE=COLUMN')}, where ROLE is such as user, song, artist, "
-        f"title, plays or time, and COLUMN may be {NONE}."
-    )
+def _unclear(
+    table: Table, problem: str, layout: Layout, answers: Answers, answer: str = ""
+) -> QuestionError:
+    """Asks about the columns. `answer` shows how to reply, if only one role is open."""
+    how = answers.flag("columns", answer or "ROLE=COLUMN")
+    if not answer:
+        how += (
+            ", where ROLE is such as user, song, artist, title, plays or time, "
+            f"and COLUMN may be {NONE}"
+        )
+    remedy = f"Its columns are: {', '.join(layout.names)}. Settle it with {how}."
     if not layout.has_header:
         remedy += f" If its first row is a header, say {answers.flag('header', 'yes')}."
     return QuestionError(f"{table.name}: {problem}.", remedy, layout)
@@ -313,6 +318,22 @@ def _lists_by_position(layout: Layout) -> Options:
     if layout.mostly(2, _FRACTION) or (layout.mostly(2, NUMBER) and not layout.mostly(1, NUMBER)):
         return {"user": [0], "song": [1]}
     return {"user": [0], "rank": [1], "song": [2]}
+
+
+def listeners_layout(table: Table, answers: Answers) -> Layout:
+    """Finds the listeners' IDs by their heading alone. All other columns are about them."""
+    layout = find_table(table, answers, KNOWN)
+    named, first_row = answers.columns.get("user", "").lower(), layout.sample[0]
+    is_named = any(cell.lower() == named for cell in first_row if cell and not cell.isdecimal())
+    if not (layout.has_header or answers.header) and (is_named or candidates("user", first_row)):
+        layout = find_table(table, replace(answers, header="yes"), KNOWN)
+    layout = _settled(table, layout, {"user": candidates("user", layout.names)}, answers, ["user"])
+    if "user" not in layout.roles:
+        problem = "it is not clear which column is the listener's ID"
+        raise _unclear(table, problem, layout, answers, "user=COLUMN")
+    if len(layout.names) == 1:
+        raise SonglabError(f"{table.name} has no column besides the listener's ID.")
+    return layout
 
 
 def set_layout(table: Table, answers: Answers) -> Layout:
