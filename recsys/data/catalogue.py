@@ -13,6 +13,8 @@ from pandas.api.extensions import ExtensionArray
 from recsys.data.arrays import arrow, group_codes, index
 from recsys.data.names import lead_artists
 
+NAMESAKES = 0.01
+"""Up to this share of a list of artists may repeat a name."""
 DOUBTFUL = " (name doubtful)"
 """Ends a title that the Million Song Dataset lists as a possible mismatch."""
 DETAILS = ("artists", "titles", "albums", "years", "genres")
@@ -87,6 +89,12 @@ class Catalogue:
     def has_artists(self) -> bool:
         """Whether any two songs share an artist."""
         return bool(self.artist_codes.max(initial=-1) + 1 < len(self.songs))
+
+    @cached_property
+    def is_grouped_by_artist(self) -> bool:
+        """Whether the artists say more than the songs do. They do not if the items are artists."""
+        further_songs = len(self.songs) - (self.artist_codes.max(initial=-1) + 1)
+        return bool(further_songs > NAMESAKES * np.count_nonzero(self.artists != ""))
 
     def knows(self, detail: str) -> bool:
         """Whether any song has one of DETAILS."""

@@ -5,9 +5,9 @@ from math import ceil, sqrt
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtri, stdtr
+from scipy.special import ndtri, stdtr, stdtrit
 
-from recsys.evaluation.result import RISK, estimate, standard_error
+from recsys.evaluation.result import RISK, Estimate, estimate, standard_error
 
 POWER = 0.8
 """A live test is sized so that it finds a real gain this often."""
@@ -19,8 +19,8 @@ class Gap(NamedTuple):
     mean: float
     low: float
     high: float
-    base: float
-    """The other method's mean, of which the gap can be given as a share."""
+    share: Estimate | None
+    """The same as a share of the other's mean, or None if that cannot be told from zero."""
 
     @property
     def is_gain(self) -> bool:
@@ -36,7 +36,26 @@ class Gap(NamedTuple):
 
 
 def gap_between(first: np.ndarray, second: np.ndarray, risk: float = RISK) -> Gap:
-    return Gap(*estimate(first - second, -1.0, risk), float(second.mean()))
+    return Gap(*estimate(first - second, -1.0, risk), _share(first - second, second, risk))
+
+
+def _share(differences: np.ndarray, base: np.ndarray, risk: float) -> Estimate | None:
+    """Divides one mean by another, with Fieller's interval, which allows for the error of both.
+
+    It excludes zero exactly if the t interval of the differences does.
+    """
+    if len(base) < 2:
+        return None
+    if not differences.any():
+        return Estimate(0, 0, 0)
+    means = np.array([differences.mean(), base.mean()])
+    errors = stdtrit(len(base) - 1, 1 - risk / 2) ** 2 * np.cov(differences, base) / len(base)
+    (constant, linear), (_, square) = np.outer(means, means) - errors
+    if square <= 0:
+        return None
+    margin = sqrt(max(linear**2 - square * constant, 0))
+    low, high = (linear - margin) / square, (linear + margin) / square
+    return Estimate(float(means[0] / means[1]), float(max(low, -1)), float(high))
 
 
 class Comparisons[Key: Hashable]:

@@ -185,7 +185,7 @@ class ArtistSize(Criterion):
 
 def usual_criteria(split: Split) -> list[Criterion]:
     """Returns those of this module's criteria that the data can serve."""
-    has_artists = split.train.catalogue.has_artists
+    has_artists = split.train.catalogue.is_grouped_by_artist
     is_served = {
         HistoryLength(): True,
         Loyalty(): split.train.has_times,

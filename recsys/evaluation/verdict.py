@@ -122,7 +122,7 @@ class Verdict:
         for window in windows:
             gaps = {other: tests.gap((window, other), (window, name)) for other in window.values}
             if victors := [other for other, gap in gaps.items() if gap.is_gain]:
-                found.append((window, max(victors, key=gaps.__getitem__)))
+                found.append((window, max(victors, key=lambda other: gaps[other].mean)))
         return found
 
     @cached_property
@@ -166,7 +166,8 @@ class Verdict:
         return are_known and one.method.complexity < other.method.complexity
 
     def _can_stand_in(self, name: str, best: str) -> bool:
-        loses_little = self.gap(name, best).low >= -TOLERATED_LOSS * self.mean(best)
+        share = self.gap(name, best).share
+        loses_little = share is not None and share.low >= -TOLERATED_LOSS
         return self.is_simpler(name, best) and loses_little and not self.defeats(name)
 
     @property

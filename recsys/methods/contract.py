@@ -77,7 +77,7 @@ class BaseMethod[ModelT: _ScoresPairs](Configurable):
         has = {
             "times": data.has_times,
             "repeats": data.target == "all",
-            "artists": data.catalogue.has_artists,
+            "artists": data.catalogue.is_grouped_by_artist,
         }
         return has.get(cls.needs, True)
 

@@ -161,7 +161,7 @@ def standing(found: Verdict) -> str:
 
 
 def _against_baseline(found: Verdict) -> str:
-    if found.baseline is None:
+    if found.baseline is None or (found.method == found.leader and not found.level):
         return ""
     today = f"{_with_figures(found, [found.baseline])}, which runs today"
     if found.action == "keep":
@@ -175,15 +175,15 @@ def _on_simplicity(found: Verdict) -> str:
     if found.action != "ship":
         return ""
     best, method = found.candidates[0], found.subject
-    if method != best:
-        loss = max(-found.gap(method, best).low, 0)
-        most = f"at most {gaps.at_most(loss, found.mean(best))} behind" if loss else "no worse"
-        return f"{_with_figures(found, [method])} is simpler than {found.label(best)}, and {most}."
-    hopeful = [n for n in found.candidates if n in found.level and found.is_simpler(n, best)]
-    if not hopeful or found.defeats(hopeful[0]):
+    simpler = [n for n in found.candidates if n in found.level and found.is_simpler(n, best)]
+    name = method if method != best else next(iter(simpler), None)
+    if name is None or found.defeats(name) or not (share := found.gap(name, best).share):
         return ""
-    loss = min(-found.gap(hopeful[0], best).low / found.mean(best), 1)
-    return f"{found.label(hopeful[0])} is simpler, but could be up to {gaps.percent(loss)} worse."
+    loss = gaps.percent(-share.low)
+    if name != method:
+        return f"{found.label(name)} is simpler, but could be up to {loss} worse."
+    most = f"at most {loss} behind" if share.low < 0 else "no worse"
+    return f"{_with_figures(found, [method])} is simpler than {found.label(best)}, and {most}."
 
 
 def at_cuts(found: Verdict) -> str:

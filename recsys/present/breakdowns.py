@@ -193,7 +193,7 @@ def weak_spots(verdict: Verdict, evaluation: Evaluation) -> str:
     sentences = [f"{missed} in 100 listeners have no held-out song in their top {TOP_HITS}."]
     if verdict.subject != verdict.yardstick:
         sentences += _weak_sentences(_weak_groups(verdict, evaluation), verdict)
-    if verdict.subject != verdict.rival:
+    if verdict.subject != verdict.rival and evaluation.split.train.catalogue.is_grouped_by_artist:
         sentences.append(_new_artists(evaluation.breakdown(Novelty()), verdict))
     return " ".join(filter(None, sentences))
 

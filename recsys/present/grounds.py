@@ -47,11 +47,11 @@ def gain(found: Verdict) -> str:
     hope = max(others, key=lambda name: others[name].high)
     gap, label = others[hope], found.label(hope)
     change = f"With {label}, the {noun} would change by {gaps.size(gap)}"
+    itself = "" if found.baseline else f"{found.label(method)} is itself the best simple method. "
     if gap.high <= 0:
-        return f"The data rules out a gain from any other method here. {change}."
-    return (
-        f"The data could still hide a gain of up to {gaps.at_most(gap.high, gap.base)}. {change}."
-    )
+        return f"{itself}The data rules out a gain from any other that was tried. {change}."
+    most = gaps.figures(gap)[-1].removeprefix("+")
+    return f"{itself}The data could still hide a gain of up to {most}. {change}."
 
 
 def top_lists(found: Verdict, split: Split) -> str:
@@ -71,21 +71,16 @@ def top_lists(found: Verdict, split: Split) -> str:
 
 
 def live_test(found: Verdict) -> str:
-    """Says how many listeners it would take to see the gain in hit rate in a live test."""
-    new, old = found.subject, found.rival
-    if new == found.yardstick:
-        new, old = old, new
-    better, worse = (float(found.top_hits[name].mean()) for name in (new, old))
-    if better <= worse:
-        return (
-            f"{found.label(new)} has a hit in the top {TOP_HITS} no more often than "
-            f"{found.label(old)}, so there is no such gain to size one for."
-        )
+    """Says how many listeners it would take to see the difference in hit rate in a live test."""
+    one, other = (found.label(name) for name in (found.subject, found.rival))
+    own, theirs = (float(found.top_hits[name].mean()) for name in (found.subject, found.rival))
+    if own == theirs:
+        return f"There is no difference in hits in the top {TOP_HITS} for one to detect."
     return (
-        f"Telling {found.label(new)} from {found.label(old)} by hits in the top {TOP_HITS} takes "
-        f"{count(live_test_size(better, worse), 'listener')} in each of two groups. That assumes "
-        f"that {better:.1%} and {worse:.1%} hold live, for active listeners who each count once, "
-        "with 80% power and a 5% risk of a false alarm."
+        f"Telling {one} from {other} by hits in the top {TOP_HITS} takes "
+        f"{count(live_test_size(own, theirs), 'listener')} in each of two groups. That assumes "
+        f"that {own:.1%} and {theirs:.1%} hold live, for active listeners who each count once, "
+        "with 80% power and a 5% risk of a false alarm. A smaller difference takes far more."
     )
 
 
@@ -104,7 +99,7 @@ def _other_top_lists(found: Verdict) -> str:
     leads = {name: found.hit_gap(name, found.subject) for name in found.field}
     if not (ahead := [name for name, gap in leads.items() if gap.is_gain]):
         return ""
-    best = max(ahead, key=leads.__getitem__)
+    best = max(ahead, key=lambda name: leads[name].mean)
     return (
         f"Hits in the top {TOP_HITS} clearly favour {found.label(best)} over "
         f"{found.label(found.subject)} ({gaps.short_size(leads[best])})."
@@ -126,7 +121,7 @@ def _unequal_inputs(found: Verdict, train: Dataset) -> str:
     known = [own for own in found.field.values() if own.is_built_in]
     given = [own.label for own in known if own.method.uses_artists]
     without = [own.label for own in known if not (own.method.uses_artists or own.is_simple)]
-    if not (train.catalogue.has_artists and given and without):
+    if not (train.catalogue.is_grouped_by_artist and given and without):
         return ""
     return f"The artists' names were given to {listing(given)}, but not to {listing(without)}."
 

@@ -22,6 +22,7 @@ from recsys.present import (
     breakdowns,
     charts,
     findings,
+    gaps,
     grounds,
     listener,
     markup,
@@ -38,6 +39,7 @@ from recsys.study import sources
 from recsys.study.study import Study
 from recsys.words import count
 
+NOTABLE_SHARE = 0.01
 PLAYED_SHOWN = 12
 COLUMNS = ("95% interval", "MAP", "Hit in top 10", "Recall", "Coverage", "Novelty")
 TERMS = (
@@ -151,7 +153,6 @@ def _render(content: ReportContent) -> str:
         advice=advice.headline(verdict),
         why=" ".join(advice.why(verdict)),
         grounds=_grounds(content),
-        standing=advice.standing(verdict),
         measure=findings.measure(evaluation.scoring),
         how_split=" ".join([findings.how_split(split), *(n for n in split.notes if n == FLATTERS)]),
         exploratory=findings.EXPLORATORY
@@ -187,7 +188,7 @@ def _rules(content: ReportContent) -> str:
     found, are_set = content.rule_cost, bool(content.field.rules)
     idle = content.field.rules.notes()
     none = " ".join(["No rule is in force.", *idle]) if idle else "No rules were set."
-    if not (are_set or found.ruled.rules.per_artist):
+    if not (are_set or content.field.split.train.catalogue.is_grouped_by_artist):
         return none
     cost = rules.cost(found.ruled, found.free, content.verdict.subject, would=not are_set)
     sample = rules.on_sample(len(found.ruled.users), found.listeners)
@@ -200,9 +201,9 @@ def _rules(content: ReportContent) -> str:
 def _accuracy(content: ReportContent) -> dict[str, Any]:
     field, verdict = content.field, content.verdict
     title, about = field.scoring.title, []
-    if unreachable := field.split.questions.unreachable:
+    if (unreachable := field.split.questions.unreachable) >= NOTABLE_SHARE:
         about.append(
-            f"Nobody played {unreachable:.0%} of the hidden songs in the data that the methods "
+            f"Nobody played {gaps.percent(unreachable)} of the hidden songs in the data that the methods "
             "saw, so none that learns from plays can find those."
         )
     backtest = None

@@ -98,7 +98,7 @@ class Cluster:
     ) -> Iterator[R]:
         """Yields the result of `work` for each item, in order. It reads only a few items ahead.
 
-        `work` may refer to `data`, which goes to each worker once, however many maps use it.
+        `work` may refer to `data`, which is sent only once, however many maps use it.
         """
         total, remaining = len(items) if isinstance(items, Sized) else 0, iter(items)
         ahead: deque[Any] = deque()

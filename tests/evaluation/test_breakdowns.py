@@ -7,7 +7,7 @@ from scipy import stats
 
 import recsys
 from recsys.data.arrays import index
-from recsys.data.search import lead_artists
+from recsys.data.names import lead_artists
 from recsys.evaluation.breakdown import linearised
 from recsys.evaluation.columns import groups_of
 from recsys.evaluation.criteria import NEW_ARTISTS, Novelty

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from recsys.evaluation.comparisons import Comparisons, live_test_size
+from recsys.evaluation.comparisons import Comparisons, gap_between, live_test_size
 from tests.verdicts import served, skewed, verdict_on
 
 SIX = ("popularity", "item-item", "user-user", "ease", "hpf", "blend")
@@ -102,3 +102,11 @@ def test_a_live_test_of_that_size_has_the_stated_power():
     pooled = (new + old) / 2
     is_found = new - old > 1.96 * np.sqrt(2 * pooled * (1 - pooled) / size)
     assert is_found.mean() == pytest.approx(0.8, abs=0.01)
+
+
+@pytest.mark.parametrize("ratio", [0.5, 1.1, 20])
+def test_the_interval_of_a_share_covers_the_true_one_and_agrees_on_what_is_clear(ratio):
+    rng = np.random.default_rng(1)
+    gaps = [gap_between(*skewed(rng, 2000, {"a": ratio, "b": 1}).values()) for _ in range(RUNS)]
+    assert 0.92 <= np.mean([own.share.low <= ratio - 1 <= own.share.high for own in gaps]) <= 0.98
+    assert all(own.is_clear == (own.share.low > 0 or own.share.high < 0) for own in gaps)

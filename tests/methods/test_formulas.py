@@ -188,7 +188,7 @@ def test_same_artist(data):
 def test_songs_without_a_name_share_no_artist_and_the_method_says_so(data):
     model = recsys.SameArtist().fit(renamed(data, artists=[""] * len(data.songs)))
     assert set(model.recommend(data.users[0])["source"]) == {"fill"}
-    assert "all popular fill" in model.caveat
+    assert "all fill" in model.caveat
 
 
 def test_als_solves_its_stated_objective_and_folds_in_to_the_same_place(data):

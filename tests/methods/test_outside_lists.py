@@ -123,7 +123,7 @@ def test_an_unknown_song_takes_its_place_and_every_view_agrees(small, mine):
     assert evaluation.list_contents()["hits"][0] == 2 / (5 + 4 + 2)
     assert evaluation.summary()["coverage"].tolist() == [1, 1]
     assert np.isfinite(evaluation.summary()["novelty"]).all()
-    assert evaluation.checks("mine").left_out == 3
+    assert (evaluation.checks("mine").left_out, evaluation.checks("mine").newcomers) == (2, 1)
     assert "2 songs that nobody played in training" in evaluation.caveats()["mine"]
     assert evaluation.model("popularity").data is small.train
 

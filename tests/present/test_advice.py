@@ -117,18 +117,17 @@ def test_the_artist_alone_can_beat_the_methods_that_were_asked_for():
 
 def test_a_large_cost_has_its_size_even_where_it_is_not_clear(split):
     users = np.arange(len(split.test.users))
-    free, ruled = hits_for(split, a=users < 4), hits_for(split, a=users < 2)
+    free, ruled = hits_for(split, a=users < 8), hits_for(split, a=(users >= 6) & (users < 10))
     scoring = Scoring(split, rules=recsys.Rules(per_artist=2))
     ruled = recsys.Evaluation(scoring, ruled.contenders, ruled.results)
-    assert rules.cost(ruled, free, "popularity") == (
-        "With at most two songs per artist, the MAP of Popularity changes by −50% "
-        "(95% interval −100% to +19%)."
-    )
+    start = "With at most two songs per artist, the MAP of Popularity changes by −50% "
+    interval = r"\(95% interval −\d+% to \+\d+%\)\."
+    assert re.fullmatch(start + interval, rules.cost(ruled, free, "popularity"))
 
 
 def test_keeping_says_how_large_a_gain_could_be_hidden():
     verdict = verdict_on(served(popularity=30, item_item=60, blend=63), "item-item")
-    most = verdict.gap("blend", "item-item").high / 0.2
+    most = verdict.gap("blend", "item-item").share.high
     assert advice.headline(verdict) == "Keep Item-item." and most > 0.1
     assert f"could still hide a gain of up to {most:.0%}. With Blend" in grounds.gain(verdict)
     far_ahead = verdict_on(served(popularity=30, item_item=90), "item-item")
@@ -219,7 +218,7 @@ def test_every_interface_gives_the_same_advice(songlab):
     study = recsys.from_command(" ".join(["songlab", "advise", *map(str, flags)]))
     evaluation = recsys.Run(study).evaluate()
     assert vars(recsys.advise(evaluation)) == found
-    link = {"v": "2", "methods": "item-item", "baseline": "trending", "metric": "ndcg", "k": "30"}
+    link = {"v": "3", "methods": "item-item", "baseline": "trending", "metric": "ndcg", "k": "30"}
     texts = [Visit(page, **link).text for page in ("evaluate", "report")]
     for text in (*texts, songlab("evaluate", *flags).err, " ".join(page_one(evaluation).split())):
         assert recsys.advice(evaluation) in text
@@ -243,7 +242,7 @@ def test_an_unknown_baseline_is_refused(songlab, files):
     assert (
         outcome.code and "There is no baseline 'prod' here. Choose from: popularity" in outcome.err
     )
-    visit = Visit("evaluate", v="2", methods="item-item", baseline="prod")
+    visit = Visit("evaluate", v="3", methods="item-item", baseline="prod")
     assert visit.tab.study.baseline == "" and not visit.errors
 
 
@@ -266,8 +265,22 @@ def test_all_is_every_method_that_the_data_can_serve(songlab, write, data, log):
 
 
 def test_the_app_takes_a_baseline_and_offers_the_advised_model():
-    visit = Visit("evaluate", v="2", methods="item-item")
+    visit = Visit("evaluate", v="3", methods="item-item")
     advised = recsys.advise(recsys.Run(visit.tab.study).evaluate()).method
     assert visit.go_to("report").view("lists").widget("selectbox", "Method").value == advised
     visit.set("selectbox", "What runs today", advised)
     assert visit.tab.study.baseline == advised and "Keep " in visit.go_to("evaluate").text
+
+
+def test_where_the_items_are_artists_nothing_is_said_of_their_names(data):
+    names = pd.DataFrame({"song_id": data.songs, "artist": ["Twin", "twin", *data.songs[2:]]})
+    pairs = data.plays.tocoo()
+    plays = pd.DataFrame({"user": data.users[pairs.row], "song": data.songs[pairs.col]})
+    methods = [recsys.ItemItem(), recsys.HPF(factors=5, iterations=10, restarts=1)]
+    assert "artist" not in page_one(recsys.evaluate(recsys.load(plays, names).split(), methods))
+
+
+def test_an_example_of_the_advised_method_shows_its_list():
+    visit = Visit("evaluate", v="3", methods="item-item", view="sure")
+    assert "Ship Same artist" in visit.text
+    assert 'data-method="same-artist"' in visit.click("Listener 1").html

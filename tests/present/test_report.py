@@ -29,9 +29,9 @@ def test_its_figures_are_those_of_evaluate(songlab, files):
             in words
         )
         assert f"{row['map']:.4f}" in pictures(page)[0]
-    artist = songlab("evaluate", *files, "--method=same-artist", "--format=json").json[0]
+    artist = songlab("evaluate", *options, "--method=same-artist", "--format=json").json[0]
     assert f"for {100 * artist['hit_rate_at_10']:.0f} in 100 listeners, against" in words
-    assert (page.count('class="listener"'), len(pictures(page))) == (3, 10)
+    assert (page.count('class="listener"'), len(pictures(page))) == (3, 11)
 
 
 def test_its_command_reproduces_it(songlab, files, data):

@@ -8,6 +8,7 @@ import time
 from contextlib import contextmanager
 from itertools import islice
 
+import dask
 import pandas as pd
 import pytest
 from distributed import LocalCluster
@@ -26,7 +27,9 @@ METHODS = [recsys.ItemItem(), recsys.HPF(factors=4, restarts=2)]
 @contextmanager
 def scheduler_with(workers):
     options = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
-    with LocalCluster(n_workers=workers, silence_logs=50, **options) as local:
+    # Left to itself, Dask drops an idle worker's copy of the data after a while.
+    keeping = dask.config.set({"distributed.scheduler.active-memory-manager.start": False})
+    with keeping, LocalCluster(n_workers=workers, silence_logs=50, **options) as local:
         yield local
 
 
@@ -168,7 +171,7 @@ def test_the_app_repeats_on_the_cluster_but_keeps_uploads_in_their_tab(cluster, 
     for uploads in ({"plays": plays}, {"only": songs}, {"lists": [lists]}):
         run = recsys.Run(study.with_values(uploads), store)
         for task in series.by_seed(run.store, run.scoring, recsys.Run(study).contenders, 2):
-            assert len(run.store.run(task)) == 2
+            assert [len(table) for table in run.store.run(task)] == [2]
     assert tasks_run() == before
 
 

@@ -6,7 +6,6 @@ from pathlib import Path
 import pytest
 
 import recsys
-from recsys.formats import export
 from recsys.saved import runs as saved
 
 SAMPLES = Path(__file__).parents[1] / "released" / "0.2" / "runs-1"
@@ -43,7 +42,10 @@ def test_a_study_reruns_on_new_data_from_anywhere(songlab, files, write, tmp_pat
         "--set=rules.per_artist=1",
         "--save=March",
     )
-    later = write("later/april.txt", export.triplets(recsys.demo(400, 400, seed=1, times=False)))
+    rows = files[0].read_text().splitlines(keepends=True)
+    users = set(recsys.load(files[0]).users[:100])
+    joined = [f"new-{row}" for row in rows if row.split()[0] in users]
+    later = write("later/april.txt", "".join(rows + joined))
     monkeypatch.chdir(later.parent)
     rows = songlab("evaluate", later, "--rerun=March", "--save=April", "--format=json").json
     assert [row["artists_per_list"] for row in rows] == [20, 20]

@@ -87,7 +87,10 @@ def overview(page: Page) -> None:
         (f"{density:.2g}%", "of all possible pairs were played"),
         (f"{np.median(data.history_lengths):g}", "songs in the median history"),
         (f"{data.catalogue.named.mean():.0%}", named),
-        (f"{split.questions.unreachable:.1%}", "of held-out songs are beyond any method's reach"),
+        (
+            f"{split.questions.unreachable:.1%}",
+            "of held-out songs were played by nobody in training",
+        ),
     ]
     show("figures", figures)
     cut_chart.draw(page)

@@ -35,7 +35,7 @@ def head_to_head(page: Page, evaluation: Evaluation, verdict: Verdict) -> tuple[
     show("heading", findings.head_to_head(verdict, first, second), about)
     counts = {
         f"listeners do better with {one}": difference.wins,
-        "do equally well, mostly with no hit at all": difference.ties,
+        "do equally well, as with no hit at all": difference.ties,
         f"do better with {other}": difference.losses,
     }
     show("figures", [(f"{number:,}", caption) for caption, number in counts.items()])

@@ -102,6 +102,14 @@ def examples(
         for winner, loser in ((first, second), (second, first)):
             titles[winner] = f"{evaluation.label(winner)} most beats {evaluation.label(loser)}"
 
+    def open_example(user: str, reason: str) -> None:
+        """A simple method that took part unasked joins the chosen ones, so that its list shows."""
+        chosen = {own.name for own in page.run.contenders}
+        unasked = [verdict.field[n].method.name for n in (first, second) if n not in chosen]
+        if unasked:
+            tab.show_methods([*tab.study.method_names, *unasked])
+        tab.compare(user, reason, peers)
+
     places = st.columns(3)
     for kind, (winner, title) in enumerate(titles.items()):
         users = found["user"][found["winner"] == winner]
@@ -111,4 +119,4 @@ def examples(
                 for number, user in enumerate(users, start=1):
                     reason = f"Shown as an example. {title}."
                     key = f"example-{kind}-{number}"
-                    button(f"Listener {number}", tab.compare, user, reason, peers, key=key)
+                    button(f"Listener {number}", open_example, user, reason, key=key)
