@@ -13,10 +13,12 @@ class SonglabError(ValueError):
     recsys.errors.SonglabError: als.factors must be a whole number above 0, not '0'.
     """
 
-    def __init__(self, problem: str, remedy: str = "") -> None:
+    def __init__(self, problem: str, remedy: str = "", shell_remedy: str = "") -> None:
         super().__init__(f"{problem} {remedy}".strip())
         self.problem, self.remedy = problem, remedy
-        """A browser shows only the problem, since the remedy names flags."""
+        """A browser shows only the problem, since the remedy names keywords."""
+        self.shell_remedy = shell_remedy or remedy
+        """The remedy for the command line, with flags in place of keywords."""
 
 
 class NotANumberError(SonglabError):

@@ -13,7 +13,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import recsys
-from recsys.formats.unpack import File
+from recsys.formats.tables.unpack import File
 from recsys.study import link
 from tests.support import PLAYS, triplets
 

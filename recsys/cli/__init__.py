@@ -15,7 +15,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         _run(list(sys.argv[1:] if argv is None else argv))
     except SonglabError as error:
-        return _fail(str(error))
+        return _fail(f"{error.problem} {error.shell_remedy}".strip())
     except BrokenPipeError:  # The reader, such as `head`, has had enough.
         from recsys.cli.console import discard
 

@@ -20,9 +20,10 @@ from recsys.engine.loading import reading_rules
 from recsys.engine.run import Run
 from recsys.errors import SonglabError
 from recsys.evaluation.contenders import Contender, line_up
-from recsys.formats import export, kaggle
+from recsys.formats import export
 from recsys.formats.answers import QUESTIONS
-from recsys.formats.log import ONLY_USER
+from recsys.formats.export import kaggle
+from recsys.formats.plays.log import ONLY_USER
 from recsys.methods.method import expect_method
 from recsys.methods.model import Model
 from recsys.runtime.atomic import replacing

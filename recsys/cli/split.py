@@ -17,7 +17,7 @@ from recsys.engine.run import Run
 from recsys.engine.series import span_of
 from recsys.evaluation.measure import require_held_out
 from recsys.formats import export
-from recsys.formats.split_files import Writer, split_files
+from recsys.formats.export.split_files import Writer, split_files
 from recsys.runtime.atomic import replacing
 from recsys.words import count
 

@@ -11,7 +11,7 @@ from recsys.evaluation.scoring import Scoring
 from recsys.evaluation.segments import Criterion, Segment
 from recsys.formats.answers import Guidance
 from recsys.formats.info import Info, read_listener_info, read_song_info
-from recsys.formats.tables import Source
+from recsys.formats.tables.opening import Source
 from recsys.runtime.tasks import Store, Task, Work, task
 from recsys.study import sources
 from recsys.study.study import Study

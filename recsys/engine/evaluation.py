@@ -34,7 +34,7 @@ from recsys.evaluation.result import (
 from recsys.evaluation.scoring import Scoring
 from recsys.evaluation.segments import Criterion
 from recsys.evaluation.verdict import TOP_HITS, Verdict, Window
-from recsys.formats.tables import Source
+from recsys.formats.tables.opening import Source
 from recsys.methods.model import Model
 from recsys.ranking.rules import Rules
 from recsys.runtime.tasks import Store, Work, task

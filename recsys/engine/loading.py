@@ -11,11 +11,11 @@ from recsys.dataset import Dataset, Split
 from recsys.engine.records import dataset_in, to_record
 from recsys.errors import SonglabError
 from recsys.formats.answers import Guidance
+from recsys.formats.columns.reading import Preview
 from recsys.formats.demo import demo
 from recsys.formats.load import Loader
-from recsys.formats.reading import Preview
-from recsys.formats.size import rough_size
 from recsys.formats.song_sets import songs_named_in
+from recsys.formats.tables.size import rough_size
 from recsys.methods.given_lists import GivenLists, lists_from, songs_beyond
 from recsys.ranking.rules import Rules
 from recsys.runtime.tasks import Task, Work, task

@@ -24,9 +24,9 @@ from recsys.evaluation.contenders import (
 from recsys.evaluation.result import named_after
 from recsys.evaluation.scoring import Scoring
 from recsys.evaluation.segments import Criterion
+from recsys.formats.columns.reading import Preview
 from recsys.formats.info import Info
 from recsys.formats.load import Loader
-from recsys.formats.reading import Preview
 from recsys.methods.given_lists import GivenLists
 from recsys.methods.method import Method, expect_method
 from recsys.methods.model import Model

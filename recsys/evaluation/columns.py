@@ -15,7 +15,7 @@ from recsys.evaluation.criteria import usual_criteria
 from recsys.evaluation.scoring import Scoring
 from recsys.evaluation.segments import Criterion, Segment, quarters, wanted_songs, within
 from recsys.formats.info import Info
-from recsys.formats.numbers import parse_numbers
+from recsys.formats.tables.numbers import parse_numbers
 
 MOST_GROUPS = 8
 """So many values get a group of their own. A column with more numbers is cut into ranges."""

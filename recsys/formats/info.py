@@ -10,11 +10,11 @@ import pyarrow.compute as pc
 from recsys.data.arrays import TEXT, arrow, first_places, index
 from recsys.errors import SonglabError
 from recsys.formats.answers import LISTENERS, Guidance
+from recsys.formats.columns.reading import Preview, Reading, asking, readings
 from recsys.formats.lists import locate
 from recsys.formats.names import tidy
-from recsys.formats.reading import Preview, Reading, asking, readings
-from recsys.formats.table import as_text
-from recsys.formats.tables import Source
+from recsys.formats.tables.opening import Source
+from recsys.formats.tables.table import as_text
 
 
 @dataclass(frozen=True, eq=False, repr=False)

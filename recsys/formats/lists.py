@@ -11,10 +11,10 @@ from recsys.data.arrays import Texts, first_places, positions
 from recsys.dates import to_seconds
 from recsys.errors import SonglabError
 from recsys.formats.answers import Guidance
-from recsys.formats.cells import Cells, Coded, batches_of
-from recsys.formats.reading import Preview, asking, readings
-from recsys.formats.table import as_text
-from recsys.formats.tables import Source
+from recsys.formats.columns.cells import Cells, Coded, batches_of
+from recsys.formats.columns.reading import Preview, asking, readings
+from recsys.formats.tables.opening import Source
+from recsys.formats.tables.table import as_text
 
 type Cut = int | None
 """The time at which training ends, or None for lists that do not say."""

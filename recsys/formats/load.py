@@ -19,17 +19,17 @@ from recsys.dates import END_OF_TIME, Date, to_seconds
 from recsys.errors import SonglabError, expect, expect_among, whole_number
 from recsys.formats import limits
 from recsys.formats.answers import FILE_ROLES, MIN_SECONDS, PLAYS, Guidance
-from recsys.formats.cells import batches_of
-from recsys.formats.log import Log
+from recsys.formats.columns.cells import batches_of
+from recsys.formats.columns.reading import Preview, UnreadableError, asking, readings
 from recsys.formats.names import read_names
-from recsys.formats.plays import to_dataset
-from recsys.formats.reading import Preview, UnreadableError, asking, readings
-from recsys.formats.sample import Sample
-from recsys.formats.size import rough_size
-from recsys.formats.tables import Source
-from recsys.formats.tally import too_large
-from recsys.formats.unpack import File, read_file
-from recsys.formats.vocabulary import Vocabulary
+from recsys.formats.plays.counting import to_dataset
+from recsys.formats.plays.log import Log
+from recsys.formats.plays.sample import Sample
+from recsys.formats.plays.tally import too_large
+from recsys.formats.plays.vocabulary import Vocabulary
+from recsys.formats.tables.opening import Source
+from recsys.formats.tables.size import rough_size
+from recsys.formats.tables.unpack import File, read_file
 from recsys.runtime.progress import Progress, silent
 from recsys.runtime.threads import read_ahead
 

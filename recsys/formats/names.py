@@ -12,13 +12,13 @@ from recsys.data.interactions import Interactions
 from recsys.dataset import Dataset
 from recsys.errors import SonglabError
 from recsys.formats.answers import Guidance
-from recsys.formats.cells import batches_of
-from recsys.formats.reading import asking, columns_of, readings
+from recsys.formats.columns.cells import batches_of
+from recsys.formats.columns.reading import asking, columns_of, readings
 from recsys.formats.roles import DETAILS, OF_NAMES
-from recsys.formats.table import as_text
-from recsys.formats.tables import Source
-from recsys.formats.text import text_of
-from recsys.formats.unpack import File
+from recsys.formats.tables.opening import Source
+from recsys.formats.tables.table import as_text
+from recsys.formats.tables.text import text_of
+from recsys.formats.tables.unpack import File
 
 _MISMATCH = (
     r"^ERROR: <(?P<song>\S+) (?P<track>\S+)> (?P<artist>.*?)  -  (?P<title>.*?)"

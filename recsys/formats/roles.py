@@ -1,9 +1,8 @@
 """What a column can be, and what people call it."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
-
-from recsys.formats.header import plain
 
 
 class Role(NamedTuple):
@@ -91,6 +90,11 @@ ID_OR_TITLE = ("song", "songs", "track", "item")
 
 KNOWN = {name for role in ROLES.values() for tier in role.tiers for name in tier.split()}
 KNOWN |= {*ID_OR_TITLE, "id", "name", "artistid", "code"}
+
+
+def plain(name: str) -> str:
+    """A heading without its case, its punctuation, or a type such as RecBole's `:token`."""
+    return re.sub(r":(token|float)(_seq)?$|[\W_]", "", name.lower())
 
 
 def called(names: Sequence[str], *usual: str) -> list[int]:

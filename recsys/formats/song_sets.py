@@ -8,10 +8,10 @@ from recsys.data.arrays import arrow, joined, positions
 from recsys.data.catalogue import DOUBTFUL, Catalogue
 from recsys.data.names import folded
 from recsys.formats.answers import Guidance
-from recsys.formats.cells import batches_of
+from recsys.formats.columns.cells import batches_of
+from recsys.formats.columns.reading import asking, readings
 from recsys.formats.lists import without_apostrophe
-from recsys.formats.reading import asking, readings
-from recsys.formats.tables import Source
+from recsys.formats.tables.opening import Source
 
 
 def songs_named_in(

@@ -20,9 +20,9 @@ from recsys.dataset import Dataset, Split
 from recsys.dates import iso_time
 from recsys.errors import SonglabError, expect
 from recsys.formats.answers import PLAYS, Guidance
+from recsys.formats.columns.reading import Preview
 from recsys.formats.lists import Cut, ListRows, locate, read_list_rows, without_apostrophe
-from recsys.formats.reading import Preview
-from recsys.formats.tables import Source
+from recsys.formats.tables.opening import Source
 from recsys.methods.method import Method, State
 from recsys.methods.model import Model
 from recsys.runtime.keys import key_of

@@ -11,7 +11,7 @@ from types import GeneratorType
 from typing import Any
 
 from recsys.errors import SonglabError, expect
-from recsys.formats.unpack import check_readable
+from recsys.formats.tables.unpack import check_readable
 from recsys.methods import BUILT_IN_CLASSES
 from recsys.methods.method import Method
 from recsys.ranking import rules

@@ -203,8 +203,8 @@ def _accuracy(content: ReportContent) -> dict[str, Any]:
     title, about = field.scoring.title, []
     if (unreachable := field.split.questions.unreachable) >= NOTABLE_SHARE:
         about.append(
-            f"Nobody played {gaps.percent(unreachable)} of the hidden songs in the data that the methods "
-            "saw, so none that learns from plays can find those."
+            f"Nobody played {gaps.percent(unreachable)} of the hidden songs in the data that the "
+            "methods saw, so none that learns from plays can find those."
         )
     backtest = None
     if verdict.windows:

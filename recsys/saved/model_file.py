@@ -19,7 +19,7 @@ from recsys.data.history import Histories, History, histories_of
 from recsys.data.interactions import Id
 from recsys.engine.records import dataset_in, to_record
 from recsys.errors import SonglabError, expect
-from recsys.formats.unpack import check_readable
+from recsys.formats.tables.unpack import check_readable
 from recsys.methods.method import Method, expect_method
 from recsys.methods.model import Model
 from recsys.methods.registry import BUILT_IN, method_named

@@ -25,7 +25,7 @@ from recsys.errors import SonglabError, expect
 from recsys.evaluation.measure import TOP
 from recsys.evaluation.metrics import heading
 from recsys.formats import export
-from recsys.formats.unpack import File, read_file
+from recsys.formats.tables.unpack import File, read_file
 from recsys.methods.registry import RESERVED
 from recsys.ranking import rules
 from recsys.saved.provenance import made_now

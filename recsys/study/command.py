@@ -85,7 +85,7 @@ def study_of(
     say: Callable[[str], None],
 ) -> Study:
     """Loads plug-ins, then applies the preset, the settings file or saved run, and the flags."""
-    from recsys.formats.unpack import read_file
+    from recsys.formats.tables.unpack import read_file
     from recsys.methods.registry import load_plugin
     from recsys.study import file, sources
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from recsys.evaluation.metrics import METRICS, heading
 from recsys.formats.answers import MIN_SECONDS
-from recsys.formats.unpack import File
+from recsys.formats.tables.unpack import File
 from recsys.methods import BUILT_IN_CLASSES
 from recsys.params import Configurable
 from recsys.study.options import (

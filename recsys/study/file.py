@@ -13,8 +13,8 @@ from typing import Any
 import tomli_w
 
 from recsys.errors import SonglabError, expect
-from recsys.formats.text import text_of
-from recsys.formats.unpack import File, read_file
+from recsys.formats.tables.text import text_of
+from recsys.formats.tables.unpack import File, read_file
 from recsys.methods.registry import RESERVED, method_named
 from recsys.ranking import rules
 from recsys.runtime.atomic import replacing

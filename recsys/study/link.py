@@ -14,7 +14,7 @@ from urllib.parse import parse_qs, urlencode
 from recsys.errors import SonglabError, expect
 from recsys.formats import folder
 from recsys.formats.answers import LISTENERS, split_answer, target_for
-from recsys.formats.unpack import File
+from recsys.formats.tables.unpack import File
 from recsys.methods.method import Method
 from recsys.params import Configurable, slider
 from recsys.study import old_defaults, visitor

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from recsys.dates import short_iso_time, to_seconds
 from recsys.errors import SonglabError, expect, wrong_kind
 from recsys.formats.answers import QUESTIONS, as_texts
-from recsys.formats.unpack import File
+from recsys.formats.tables.unpack import File
 from recsys.params import Param, Value, choice, slider
 
 if TYPE_CHECKING:

@@ -8,7 +8,7 @@ from typing import Any
 from recsys.formats import folder
 from recsys.formats.answers import LISTENERS, Guidance, split_answer, target_for
 from recsys.formats.load import mismatches_beside
-from recsys.formats.unpack import File, check_readable, plain_files
+from recsys.formats.tables.unpack import File, check_readable, plain_files
 from recsys.study.declared import FileName
 from recsys.study.study import Study
 from recsys.words import count

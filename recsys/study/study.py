@@ -10,7 +10,7 @@ from recsys.data.splitter import Splitter
 from recsys.dates import END_OF_TIME, to_seconds
 from recsys.errors import SonglabError, expect
 from recsys.formats.answers import QUESTIONS, Guidance
-from recsys.formats.unpack import File
+from recsys.formats.tables.unpack import File
 from recsys.study.declared import RANDOM, SECTIONS, TITLE, Declared
 from recsys.study.options import Group, Option
 

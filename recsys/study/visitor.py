@@ -10,7 +10,7 @@ from typing import Any
 
 from recsys.errors import SonglabError
 from recsys.formats import folder
-from recsys.formats.unpack import File
+from recsys.formats.tables.unpack import File
 from recsys.params import Configurable
 from recsys.study.options import FILE
 from recsys.study.sources import files_of

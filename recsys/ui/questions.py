@@ -8,12 +8,12 @@ import streamlit as st
 
 from recsys.errors import SonglabError
 from recsys.formats.answers import MEANINGS, spell_answer
-from recsys.formats.columns import NONE
-from recsys.formats.header import Layout
-from recsys.formats.reading import Preview, UnreadableError
+from recsys.formats.columns.matching import NONE
+from recsys.formats.columns.reading import Preview, UnreadableError
+from recsys.formats.columns.times import EXAMPLE_FORMATS
 from recsys.formats.roles import OF_LISTS, OF_NAMES, OF_PLAYS, ROLES
-from recsys.formats.text import ENCODINGS
-from recsys.formats.times import EXAMPLE_FORMATS
+from recsys.formats.tables.header import Layout
+from recsys.formats.tables.text import ENCODINGS
 from recsys.ui.widgets import bound, guarded, literal, show
 
 Answered = Callable[[Mapping[str, Sequence[str]]], object]

@@ -7,7 +7,7 @@ import streamlit as st
 
 from recsys.data.catalogue import Catalogue
 from recsys.engine.loading import reading_rules
-from recsys.formats.unpack import File
+from recsys.formats.tables.unpack import File
 from recsys.present.rules import in_force
 from recsys.ranking.rules import NO_RULES
 from recsys.study import sources

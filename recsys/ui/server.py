@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import streamlit as st
 from streamlit.typing import UploadedFile
 
-from recsys.formats.unpack import File
+from recsys.formats.tables.unpack import File
 
 if TYPE_CHECKING:
     from streamlit.delta_generator import DeltaGenerator as Container  # It has no public home.

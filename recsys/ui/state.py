@@ -12,7 +12,7 @@ import pandas as pd
 from recsys.errors import SonglabError
 from recsys.evaluation.result import Estimate
 from recsys.evaluation.tuning import Trials
-from recsys.formats.reading import Preview
+from recsys.formats.columns.reading import Preview
 from recsys.methods.method import Method
 from recsys.present.listener import Column
 from recsys.study.declared import FileName

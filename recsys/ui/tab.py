@@ -9,7 +9,7 @@ from typing import Any
 from recsys.engine.launch import Launch
 from recsys.errors import SonglabError
 from recsys.formats.answers import QUESTIONS
-from recsys.formats.unpack import File
+from recsys.formats.tables.unpack import File
 from recsys.methods.method import Method
 from recsys.runtime.tasks import Task
 from recsys.study import link, sources

@@ -15,7 +15,7 @@ import streamlit as st
 
 from recsys.errors import SonglabError
 from recsys.formats import export
-from recsys.formats.unpack import File
+from recsys.formats.tables.unpack import File
 from recsys.params import Configurable
 from recsys.present import markup
 from recsys.ui.server import Container, take_over

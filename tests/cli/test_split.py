@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 import recsys
-from recsys.formats import split_files, timed
+from recsys.formats.export import split_files, timed
 from tests.support import events_of, quick, rows_of
 
 

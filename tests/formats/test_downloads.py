@@ -12,8 +12,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 import recsys
-from recsys.formats import downloads, fetch
-from recsys.formats.downloads import DOWNLOADS, Download, Remote, download
+from recsys.formats import downloads
+from recsys.formats.downloads import DOWNLOADS, Download, Remote, download, transfer
 
 BODY = b"u\ta\t1\nv\tb\t2\n"
 
@@ -42,7 +42,7 @@ def served(monkeypatch):
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         monkeypatch.setenv("SONGLAB_MIRROR", f"http://127.0.0.1:{server.server_port}")
         monkeypatch.setenv("no_proxy", "127.0.0.1")
-        monkeypatch.setattr(fetch, "PAUSES", (0, 0))
+        monkeypatch.setattr(transfer, "PAUSES", (0, 0))
         yield answers
         server.shutdown()
 
@@ -94,7 +94,7 @@ def in_pieces(asked):
 @pytest.mark.parametrize("stalls", [False, True])
 def test_a_download_goes_on_where_it_was_cut_or_stalled(served, tmp_path, monkeypatch, stalls):
     asked, meter = [], fetch.Meter()
-    monkeypatch.setattr(fetch, "TIMEOUT", 0.3)
+    monkeypatch.setattr(transfer, "TIMEOUT", 0.3)
     served.update({"plays.txt": in_pieces(asked), "stalls": stalls})
     download(wanted(), tmp_path, meter=meter)
     assert [path.read_bytes() for path in tmp_path.iterdir()] == [LARGE]

@@ -15,8 +15,8 @@ import recsys
 from recsys.data.arrays import arrow
 from recsys.data.interactions import MAX_COUNT
 from recsys.formats import limits
-from recsys.formats.numbers import parse_numbers
-from recsys.formats.unpack import File
+from recsys.formats.tables.numbers import parse_numbers
+from recsys.formats.tables.unpack import File
 from tests.support import PLAYS, rows_of, triplets
 
 CLEAN = triplets(PLAYS)

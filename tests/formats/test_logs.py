@@ -17,7 +17,7 @@ from hypothesis import strategies as st
 
 import recsys
 from recsys.formats import limits
-from recsys.formats.unpack import File
+from recsys.formats.tables.unpack import File
 from recsys.runtime.disk import Disk
 from recsys.runtime.tasks import Store
 from tests.support import events_of, rows_of
@@ -288,14 +288,14 @@ rows = st.tuples(
 @pytest.fixture
 def in_small_steps(monkeypatch):
     for name in (
-        "tables.BATCH_ROWS",
-        "tally.BATCH_ROWS",
-        "tally.SPILL_BYTES",
-        "plays.SPILL_ROWS",
-        "records.BATCH_ROWS",
+        "tables.opening.BATCH_ROWS",
+        "plays.tally.BATCH_ROWS",
+        "plays.tally.SPILL_BYTES",
+        "plays.counting.SPILL_ROWS",
+        "tables.records.BATCH_ROWS",
     ):
         monkeypatch.setattr(f"recsys.formats.{name}", 3)
-    monkeypatch.setattr("recsys.formats.delimited.PARSED_BYTES", 100)
+    monkeypatch.setattr("recsys.formats.tables.delimited.PARSED_BYTES", 100)
 
 
 @given(st.lists(rows, min_size=1, max_size=25), st.sampled_from(["frame", "csv", "ragged", "json"]))
@@ -339,7 +339,7 @@ def test_a_test_file_is_read_for_the_sampled_listeners(write):
 
 def test_an_upload_never_spills_to_the_disk(in_small_steps, monkeypatch, tmp_path):
     text = log_of(MOMENTS).to_csv(index=False).encode("utf-16")
-    monkeypatch.setattr("recsys.formats.unpack.SPILL_BYTES", 3)
+    monkeypatch.setattr("recsys.formats.tables.unpack.SPILL_BYTES", 3)
     (tmp_path / "log.csv").write_bytes(text)
     assert events_of(recsys.load(tmp_path / "log.csv")) == EXPECTED
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "no such folder"))

@@ -3,7 +3,7 @@ import pytest
 import recsys
 from recsys.data.history import match
 from recsys.data.search import by_artist, search
-from recsys.formats.unpack import File
+from recsys.formats.tables.unpack import File
 from tests.support import PLAYS, triplets
 
 

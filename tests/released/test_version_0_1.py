@@ -9,7 +9,7 @@ from urllib.parse import parse_qsl, urlsplit
 import pytest
 
 import recsys
-from recsys.formats.unpack import File
+from recsys.formats.tables.unpack import File
 from recsys.present.findings import is_exploratory
 from tests.visit import Visit
 

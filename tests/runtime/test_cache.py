@@ -10,7 +10,7 @@ import pytest
 import recsys
 from recsys.engine.fits import fitting
 from recsys.engine.scoring import opening_listener
-from recsys.formats.unpack import File
+from recsys.formats.tables.unpack import File
 from recsys.methods.registry import BUILT_IN
 from recsys.runtime import disk
 from recsys.runtime.atomic import replacing

@@ -15,7 +15,7 @@ from distributed import LocalCluster
 
 import recsys
 from recsys.engine import launch, series, validation
-from recsys.formats.unpack import File
+from recsys.formats.tables.unpack import File
 from recsys.runtime.tasks import Store
 from tests.support import ROOT, code_blocks, validation_of
 from tests.visit import Visit

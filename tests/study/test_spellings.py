@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 import recsys
 from recsys import Study
-from recsys.formats.unpack import File
+from recsys.formats.tables.unpack import File
 from recsys.methods.registry import BUILT_IN
 from recsys.study import file, link, options, visitor
 from recsys.study.declared import RANDOM, SECTIONS

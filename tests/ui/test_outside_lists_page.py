@@ -5,7 +5,7 @@ import pandas as pd
 import recsys
 from recsys.dates import iso_time
 from recsys.engine import launch
-from recsys.formats import timed
+from recsys.formats.export import timed
 from recsys.ui.state import CompareState
 from tests.support import rows_of
 from tests.visit import Visit

@@ -7,7 +7,7 @@ import streamlit as st
 
 from recsys.formats import folder
 from recsys.formats.limits import MAX_UPLOAD_MB
-from recsys.formats.unpack import File
+from recsys.formats.tables.unpack import File
 from recsys.present import markup
 from recsys.study import sources
 from recsys.study.options import Group

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from recsys.engine.loading import previewing
 from recsys.errors import SonglabError
-from recsys.formats.reading import UnreadableError
+from recsys.formats.columns.reading import UnreadableError
 from recsys.ui import questions
 from recsys.ui.page import Page
 from recsys.ui.server import Container

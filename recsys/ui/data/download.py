@@ -8,7 +8,7 @@ import streamlit as st
 
 from recsys.formats import folder
 from recsys.formats.downloads import DOWNLOADS, Download, download
-from recsys.formats.fetch import Meter
+from recsys.formats.downloads.transfer import Meter
 from recsys.runtime.jobs import Job
 from recsys.runtime.progress import turn
 from recsys.runtime.tasks import Store, Task, Work

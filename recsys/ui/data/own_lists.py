@@ -11,8 +11,8 @@ from recsys.engine.scoring import fit_of
 from recsys.errors import SonglabError
 from recsys.evaluation.scoring import Scoring
 from recsys.formats.answers import Guidance, target_for
-from recsys.formats.split_files import content_of, split_files
-from recsys.formats.unpack import File
+from recsys.formats.export.split_files import content_of, split_files
+from recsys.formats.tables.unpack import File
 from recsys.study import sources
 from recsys.ui import questions
 from recsys.ui.page import Page

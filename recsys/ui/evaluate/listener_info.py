@@ -13,7 +13,7 @@ from recsys.errors import SonglabError
 from recsys.evaluation.columns import criterion_named
 from recsys.evaluation.segments import Criterion
 from recsys.formats.info import Info
-from recsys.formats.unpack import File
+from recsys.formats.tables.unpack import File
 from recsys.present import breakdowns
 from recsys.study import sources
 from recsys.study.study import Study

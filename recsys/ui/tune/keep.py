@@ -4,7 +4,7 @@ from functools import partial
 
 import streamlit as st
 
-from recsys.formats.unpack import File
+from recsys.formats.tables.unpack import File
 from recsys.methods.method import Method
 from recsys.present import tables
 from recsys.study import file, sources, visitor

@@ -7,15 +7,15 @@ import numpy as np
 from recsys.dates import DAY, END_OF_TIME
 from recsys.errors import SonglabError
 from recsys.formats import limits
-from recsys.formats.cells import Cells, Coded, batches_of
-from recsys.formats.feedback import Fate, fates_of
-from recsys.formats.reading import Preview, Reading, asking
+from recsys.formats.columns.cells import Cells, Coded, batches_of
+from recsys.formats.columns.feedback import Fate, fates_of
+from recsys.formats.columns.reading import Preview, Reading, asking
+from recsys.formats.columns.strays import strays_from
+from recsys.formats.plays.sample import Sample
+from recsys.formats.plays.songs import songs_of
+from recsys.formats.plays.tally import BatchBuffer, too_large
+from recsys.formats.plays.vocabulary import NEVER, Detail, Vocabulary, grown
 from recsys.formats.roles import DETAILS
-from recsys.formats.sample import Sample
-from recsys.formats.songs import songs_of
-from recsys.formats.strays import strays_from
-from recsys.formats.tally import BatchBuffer, too_large
-from recsys.formats.vocabulary import NEVER, Detail, Vocabulary, grown
 from recsys.runtime.progress import Progress, silent
 from recsys.runtime.threads import read_ahead
 from recsys.words import count, listing

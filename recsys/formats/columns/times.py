@@ -16,13 +16,13 @@ from recsys.data.arrays import arrow, joined
 from recsys.dates import DAY
 from recsys.errors import SonglabError
 from recsys.formats.answers import Answers
-from recsys.formats.cells import Cells, Coded, batches_of
-from recsys.formats.feedback import is_unknown
-from recsys.formats.header import NUMBER, Layout, QuestionError
-from recsys.formats.numbers import parse_numbers
-from recsys.formats.sql import database
-from recsys.formats.strays import MOST_SHARE
-from recsys.formats.table import Table, as_text
+from recsys.formats.columns.cells import Cells, Coded, batches_of
+from recsys.formats.columns.feedback import is_unknown
+from recsys.formats.columns.strays import MOST_SHARE
+from recsys.formats.tables.header import NUMBER, Layout, QuestionError
+from recsys.formats.tables.numbers import parse_numbers
+from recsys.formats.tables.sql import database
+from recsys.formats.tables.table import Table, as_text
 
 LATEST = 2**32 - 2
 """Early in 2106."""

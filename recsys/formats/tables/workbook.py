@@ -10,7 +10,7 @@ from python_calamine import CalamineError, CalamineWorkbook
 
 from recsys.errors import SonglabError
 from recsys.formats.answers import Answers
-from recsys.formats.table import (
+from recsys.formats.tables.table import (
     HEAD_ROWS,
     Batches,
     EmptyError,
@@ -19,7 +19,7 @@ from recsys.formats.table import (
     as_array,
     as_text,
 )
-from recsys.formats.unpack import ZIP_DAMAGE, Part
+from recsys.formats.tables.unpack import ZIP_DAMAGE, Part
 
 MOST_CELLS = 200_000
 BYTES_PER_CELL = 5

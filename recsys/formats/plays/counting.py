@@ -16,15 +16,15 @@ from recsys.data.interactions import MAX_COUNT
 from recsys.dataset import Dataset
 from recsys.dates import END_OF_TIME
 from recsys.errors import SonglabError
-from recsys.formats.cells import Coded
-from recsys.formats.feedback import Fate
-from recsys.formats.log import NOT_YET, Log
+from recsys.formats.columns.cells import Coded
+from recsys.formats.columns.feedback import Fate
+from recsys.formats.columns.reading import columns_of
 from recsys.formats.names import cleaned
-from recsys.formats.reading import columns_of
+from recsys.formats.plays.log import NOT_YET, Log
+from recsys.formats.plays.songs import one_spelling
+from recsys.formats.plays.tally import SPILL_ROWS, Tally, tally
+from recsys.formats.plays.vocabulary import NEVER, grown
 from recsys.formats.roles import DETAILS
-from recsys.formats.songs import one_spelling
-from recsys.formats.tally import SPILL_ROWS, Tally, tally
-from recsys.formats.vocabulary import NEVER, grown
 from recsys.words import count
 
 SONG_BITS = 31

@@ -13,7 +13,7 @@ from recsys.data.arrays import arrow, positions, row_of_entries
 from recsys.data.catalogue import DETAILS, Catalogue
 from recsys.data.events import Block
 from recsys.data.interactions import Interactions
-from recsys.formats.cells import Coded
+from recsys.formats.columns.cells import Coded
 
 BLOCK_ROWS = 2**18
 """About so many rows are held at a time. A listener's rows are never parted."""

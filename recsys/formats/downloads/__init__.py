@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import IO
 
 from recsys.errors import SonglabError
-from recsys.formats.fetch import Meter, fetch, forget
+from recsys.formats.downloads.transfer import Meter, fetch, forget
 from recsys.formats.folder import KAGGLE, KAGGLE_HIDDEN, TRACKS
 from recsys.formats.load import MISMATCHES
 from recsys.runtime.atomic import replacing

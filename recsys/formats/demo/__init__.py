@@ -11,8 +11,8 @@ from recsys.data.arrays import arrow, first_places, index, joined
 from recsys.data.catalogue import Catalogue
 from recsys.dataset import Dataset
 from recsys.errors import whole_number
-from recsys.formats.demo_log import with_times
-from recsys.formats.demo_words import GENRES
+from recsys.formats.demo.log import with_times
+from recsys.formats.demo.words import GENRES
 from recsys.words import count
 
 NOTE = "This is made-up demo data: no real listener, artist or song is in it."

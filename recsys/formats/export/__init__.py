@@ -12,7 +12,7 @@ from pyarrow import csv
 
 from recsys.data.arrays import arrow, as_one_text, joined, row_of_entries
 from recsys.dataset import Dataset
-from recsys.formats.sql import database
+from recsys.formats.tables.sql import database
 from recsys.runtime.threads import blocks
 
 FORMULA_STARTS = pa.array(list("=+-@\t\r\n"))

@@ -12,8 +12,8 @@ import pyarrow as pa
 
 from recsys.errors import SonglabError, wrong_kind
 from recsys.formats.answers import Answers
-from recsys.formats.delimited import delimited_table
-from recsys.formats.table import (
+from recsys.formats.tables.delimited import delimited_table
+from recsys.formats.tables.table import (
     BATCH_ROWS,
     HEAD_ROWS,
     Batches,
@@ -22,8 +22,8 @@ from recsys.formats.table import (
     as_array,
     typed_table,
 )
-from recsys.formats.text import as_utf8
-from recsys.formats.unpack import File, Part, parts_of
+from recsys.formats.tables.text import as_utf8
+from recsys.formats.tables.unpack import File, Part, parts_of
 from recsys.runtime.threads import blocks
 
 type Source = str | os.PathLike[str] | File | pd.DataFrame | Any
@@ -50,7 +50,7 @@ def open_table(part: Part | Table, answers: Answers) -> Table:
     if part.start(4) == b"PAR1":
         return _parquet_table(part)
     if part.start(4) in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
-        from recsys.formats.workbook import workbook_table
+        from recsys.formats.tables.workbook import workbook_table
 
         return workbook_table(part, answers)
     text = as_utf8(part, answers)
@@ -60,7 +60,7 @@ def open_table(part: Part | Table, answers: Answers) -> Table:
     if re.match(rb"(?i)\s*<(!doctype|html)", start):
         raise SonglabError(f"{part.name} is a web page, not data. Its download may have failed.")
     if re.match(rb'\s*(\[\s*[{\]]|\{\s*["}])', start):
-        from recsys.formats.records import records_table
+        from recsys.formats.tables.records import records_table
 
         table = records_table(text.part)
     else:

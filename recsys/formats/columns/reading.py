@@ -6,21 +6,22 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 from recsys.errors import SonglabError
+from recsys.formats import questions
 from recsys.formats.answers import LISTENERS, Answers, Guidance, target_for
-from recsys.formats.columns import (
+from recsys.formats.columns.feedback import EventsError
+from recsys.formats.columns.matching import (
     listeners_layout,
     lists_layout,
     names_layout,
     plays_layout,
     set_layout,
 )
-from recsys.formats.feedback import EventsError
-from recsys.formats.header import Layout, QuestionError, find_table
+from recsys.formats.columns.times import Clock, clock_of
 from recsys.formats.roles import KNOWN, ROLES
-from recsys.formats.table import EmptyError, SheetError, Table
-from recsys.formats.tables import Source, contents_of, open_table
-from recsys.formats.times import Clock, clock_of
-from recsys.formats.unpack import File, Part, usual_among
+from recsys.formats.tables.header import Layout, QuestionError, find_table
+from recsys.formats.tables.opening import Source, contents_of, open_table
+from recsys.formats.tables.table import EmptyError, SheetError, Table
+from recsys.formats.tables.unpack import File, Part, usual_among
 
 _JSON_EXPORTS = (
     r"/(Streaming_History_Audio|endsong)[^/]*\.json$",  # These hold all that the next ones do.
@@ -80,8 +81,10 @@ class UnreadableError(SonglabError):
     """With what was understood of the file, so that a page can ask about the rest."""
 
     def __init__(self, error: SonglabError, preview: Preview) -> None:
-        super().__init__(error.problem, error.remedy)
+        super().__init__(error.problem, error.remedy, error.shell_remedy)
         self.preview = preview
+        if isinstance(error, questions.QuestionError):
+            self.preview = replace(preview, **error.understood)
         if isinstance(error, QuestionError):
             self.preview = replace(self.preview, layout=error.layout)
         if isinstance(error, EventsError):

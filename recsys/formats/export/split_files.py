@@ -7,7 +7,7 @@ from typing import IO
 
 from recsys.dataset import Split
 from recsys.formats.export import write_triplets
-from recsys.formats.timed import is_log, write_log
+from recsys.formats.export.timed import is_log, write_log
 
 type Writer = Callable[[IO[bytes]], None]
 

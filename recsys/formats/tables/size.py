@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
-from recsys.formats.unpack import plain_files
+from recsys.formats.tables.unpack import plain_files
 
 SAMPLED_BYTES = 2**16
 PACKED_BYTES_PER_ROW = 12

@@ -6,7 +6,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from recsys.data.arrays import joined, positions
-from recsys.formats.cells import Cells, Coded
+from recsys.formats.columns.cells import Cells, Coded
 from recsys.formats.names import tidy
 
 

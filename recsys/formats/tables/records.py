@@ -17,9 +17,9 @@ import pyarrow.compute as pc
 from fsspec import AbstractFileSystem
 
 from recsys.errors import SonglabError
-from recsys.formats.sql import connect
-from recsys.formats.table import HEAD_ROWS, Batches, EmptyError, Table, typed_table
-from recsys.formats.unpack import BLOCK_BYTES, Part
+from recsys.formats.tables.sql import connect
+from recsys.formats.tables.table import HEAD_ROWS, Batches, EmptyError, Table, typed_table
+from recsys.formats.tables.unpack import BLOCK_BYTES, Part
 
 EXPORTS = {
     "msPlayed": "endTime artistName trackName msPlayed",

@@ -6,7 +6,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from recsys.data.arrays import arrow
-from recsys.formats.cells import Cells
+from recsys.formats.columns.cells import Cells
 
 SMALL_IDS = 2**25
 """Whole-number ids below this are looked up by place, ten times as fast as by hash."""

@@ -12,8 +12,8 @@ import pyarrow as pa
 
 from recsys.errors import SonglabError
 from recsys.formats import limits
-from recsys.formats.sql import database
-from recsys.formats.table import BATCH_ROWS
+from recsys.formats.tables.sql import database
+from recsys.formats.tables.table import BATCH_ROWS
 
 SPILL_BYTES = 2**28
 SPILL_ROWS = 20_000_000

@@ -7,8 +7,9 @@ import pyarrow.compute as pc
 
 from recsys.data.arrays import arrow
 from recsys.formats.answers import MEANINGS, Answers
-from recsys.formats.cells import Cells
-from recsys.formats.header import QuestionError, plain
+from recsys.formats.columns.cells import Cells
+from recsys.formats.roles import plain
+from recsys.formats.tables.header import QuestionError
 
 
 class Fate(IntEnum):

@@ -21,9 +21,9 @@ from recsys.data.arrays import arrow
 from recsys.errors import SonglabError
 from recsys.formats import limits
 from recsys.formats.roles import candidates
-from recsys.formats.table import HEAD_ROWS, Batches, Table
-from recsys.formats.text import Text
-from recsys.formats.unpack import BLOCK_BYTES, Part
+from recsys.formats.tables.table import HEAD_ROWS, Batches, Table
+from recsys.formats.tables.text import Text
+from recsys.formats.tables.unpack import BLOCK_BYTES, Part
 
 SEP, UNIT = "<SEP>", "\x1f"
 """The MSD's separator, and its stand-in, since parsers take a single character."""

@@ -11,10 +11,10 @@ import pyarrow.compute as pc
 from recsys.data.arrays import arrow
 from recsys.data.interactions import MAX_COUNT
 from recsys.errors import SonglabError
-from recsys.formats.header import Layout
-from recsys.formats.numbers import UNCLEAR, parse_numbers
-from recsys.formats.sql import text_order
-from recsys.formats.table import Table, as_text, is_number, whole_if_possible
+from recsys.formats.tables.header import Layout
+from recsys.formats.tables.numbers import UNCLEAR, parse_numbers
+from recsys.formats.tables.sql import text_order
+from recsys.formats.tables.table import Table, as_text, is_number, whole_if_possible
 
 
 @dataclass(frozen=True)

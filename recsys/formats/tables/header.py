@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 
 from recsys.errors import SonglabError
 from recsys.formats.answers import Answers
-from recsys.formats.table import EmptyError, Table
+from recsys.formats.roles import plain
+from recsys.formats.tables.table import EmptyError, Table
 
 NUMBER = re.compile(r"[-+]?\d[\d.,'\u2019\s]*(e[-+]?\d+)?", re.IGNORECASE)
 MOMENT = re.compile(
@@ -51,11 +52,6 @@ class QuestionError(SonglabError):
     def __init__(self, problem: str, remedy: str, layout: Layout) -> None:
         super().__init__(problem, remedy)
         self.layout = layout
-
-
-def plain(name: str) -> str:
-    """A heading without its case, its punctuation, or a type such as RecBole's `:token`."""
-    return re.sub(r":(token|float)(_seq)?$|[\W_]", "", name.lower())
 
 
 def find_table(table: Table, answers: Answers, known: Collection[str]) -> Layout:

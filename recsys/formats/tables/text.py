@@ -10,7 +10,7 @@ from functools import partial
 from recsys.errors import SonglabError
 from recsys.formats import limits
 from recsys.formats.answers import Answers
-from recsys.formats.unpack import BLOCK_BYTES, File, Part
+from recsys.formats.tables.unpack import BLOCK_BYTES, File, Part
 
 ENCODINGS = {
     "utf-8": "UTF-8",

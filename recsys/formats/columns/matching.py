@@ -7,8 +7,8 @@ from statistics import median
 
 from recsys.errors import SonglabError, expect_among
 from recsys.formats.answers import Answers
-from recsys.formats.feedback import USUAL_EVENTS
-from recsys.formats.header import MOMENT, NUMBER, Layout, QuestionError, find_table, plain
+from recsys.formats.columns.feedback import USUAL_EVENTS
+from recsys.formats.layouts import known_roles
 from recsys.formats.roles import (
     ID_OR_TITLE,
     KNOWN,
@@ -21,8 +21,10 @@ from recsys.formats.roles import (
     SCORES,
     called,
     candidates,
+    plain,
 )
-from recsys.formats.table import Table
+from recsys.formats.tables.header import MOMENT, NUMBER, Layout, QuestionError, find_table
+from recsys.formats.tables.table import Table
 
 NONE = "none"
 """As a chosen column: there is no such column."""
@@ -45,8 +47,6 @@ _OTHER = re.compile(
     r"length|^ms|ms$|seconds|country|device|platform|url|^age$|gender|^artistid$|session|^score$|"
     r"^(is|has)|^(liked|shuffle|offline|hour|(event|play)id)$"
 )
-_MBID = re.compile(r"([0-9a-f]{8}-[0-9a-f-]{27})?", re.IGNORECASE)
-_SCROBBLED = re.compile(r"\d\d [A-Z][a-z]{2} \d{4},? \d\d:\d\d")
 _CLOCK = re.compile(r"\d\d?:\d\d(:\d\d(\.\d+)?)?( ?[ap]m)?", re.IGNORECASE)
 _FRACTION = re.compile(r"[-+]?(\d*[.,]\d*[1-9]\d*|[\d.]+e-\d+)", re.IGNORECASE)
 _MINUTES_AND_SECONDS = re.compile(r"\d+:\d\d(:\d\d)?")
@@ -57,6 +57,9 @@ def plays_layout(table: Table, answers: Answers, one_person: bool = False) -> La
     if table.is_track_list:
         raise _names_given(table)
     layout = find_table(table, answers, KNOWN)
+    if known := known_roles(table, layout):
+        options = {role: [column] for role, column in known.items()}
+        return _settled(table, layout, options, answers, OF_PLAYS)
     options = _plays_by_header(layout) if layout.has_header else _plays_by_position(layout)
     if any(answers.columns.get(role, NONE).lower() != NONE for role in LENGTHS):
         options = {role: columns for role, columns in options.items() if role not in LENGTHS}
@@ -230,12 +233,6 @@ def _plays_by_position(layout: Layout) -> Options:
     used = [column for column in range(width) if any(layout.cells(column))]
     moments = [column for column in used[1:] if layout.mostly(column, MOMENT)]
     numbers = [c for c in used if c not in moments and layout.mostly(c, NUMBER)]
-    if width >= 6 and 1 in moments and layout.mostly(2, _MBID) and layout.mostly(4, _MBID):
-        return {"user": [0], "time": [1], "artist": [3], "title": [5], "mbid": [4]}  # Last.fm 1K
-    if width == 4 and layout.mostly(3, _SCROBBLED) and 2 not in numbers:
-        return {"artist": [0], "album": [1], "title": [2], "time": [3]}  # Last.fm scrobbles
-    if width >= 4 and layout.mostly(1, _MBID) and 3 in numbers and 2 not in numbers:
-        return {"user": [0], "artist": [2], "plays": [3], "mbid": [1]}  # Last.fm 360K
     if moments[:1] == used[1:2] and used[2:3] == numbers[-1:]:  # A song id that looks like a time.
         moments = moments[1:]
     rest = [column for column in used if column not in moments]

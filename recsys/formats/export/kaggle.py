@@ -15,8 +15,8 @@ from recsys.data.arrays import arrow, as_one_text, index, positions
 from recsys.errors import SonglabError
 from recsys.formats import folder
 from recsys.formats.answers import Answers
-from recsys.formats.text import as_utf8
-from recsys.formats.unpack import parts_of
+from recsys.formats.tables.text import as_utf8
+from recsys.formats.tables.unpack import parts_of
 
 USERS, SONGS = "kaggle_users.txt", "kaggle_songs.txt"
 LENGTH = 500

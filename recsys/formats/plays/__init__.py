@@ -1,0 +1,1 @@
+"""Checks the rows of a log, numbers its listeners and songs, and counts the plays."""

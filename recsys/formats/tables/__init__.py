@@ -1,0 +1,1 @@
+"""Turns bytes into typed tables: archives, encodings, separated text, JSON, workbooks, Parquet."""
