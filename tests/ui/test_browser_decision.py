@@ -27,15 +27,15 @@ def test_cap_artists_see_the_cost_take_the_model_and_compare_runs(browser, folde
 
         go_to(page, "Evaluate")
         settle(page).get_by_text("What rules cost").click()
-        assert "one version of a song would" in text(page)
+        assert "one version of a song, the MAP of Same artist would" in text(page)
         page.locator("g.mark-symbol.role-mark > path").first.click(force=True)
-        assert "At most one song per artist" in text(page) and "rules.per_artist=1" in page.url
+        assert "at most one song per artist" in text(page) and "rules.per_artist=1" in page.url
         go_to(page, "Compare")
         capped = titles(settle(page), "item-item")
         assert capped != free and page.locator(".sl-new").count()
 
         go_to(page, "Report")
-        assert "At most one song per artist" in saved(settle(page), "Download the report")
+        assert "at most one song per artist" in saved(settle(page), "Download the report")
         page.get_by_text("The model and its lists").click()
         choose(settle(page), "Method", "Item-item")
         assert "every listener's ID and history" in text(page)

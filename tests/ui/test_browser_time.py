@@ -46,7 +46,7 @@ def test_the_target_and_the_cut_reach_the_lists_and_their_export(browser, server
     go_to(page, "Report")
     settle(page).get_by_text("The model and its lists").click()
     choose(settle(page), "Method", "Favourites")
-    choose(settle(page), "What", "as CSV")
+    choose(settle(page), "Take away", "as CSV")
     with settle(page).expect_download() as download:
         page.get_by_role("button", name="Download", exact=False).first.click()
     lists = pd.read_csv(download.value.path()).query("user == 'demo-007' and rank == 1")

@@ -44,7 +44,7 @@ def downloads(page: Page, verdict: Verdict | None) -> None:
             for own, (label, _) in FILES.items()
             if own not in ABILITIES or (method and method.can(own))
         }
-        what = select("What", offered, state, "what", filter_mode=None)
+        what = select("Take away", offered, state, "what", filter_mode=None)
         rows = len(run.data.songs if what == "similar_songs" else run.data.users) * n
         is_too_long = what not in ("model", "vectors") and rows > MOST_ROWS
         model = None
