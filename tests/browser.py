@@ -1,6 +1,7 @@
 """A real server and a real Chromium, for the tests and the benchmarks."""
 
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -120,7 +121,7 @@ def slide(page, label, share):
 
 
 def choose(page, label, option):
-    box = page.get_by_test_id("stSelectbox").filter(has_text=label).first
+    box = page.get_by_test_id("stSelectbox").filter(has_text=re.compile(re.escape(label))).first
     box.scroll_into_view_if_needed()
     page.wait_for_timeout(100)  # Scrolling closes an open list.
     box.get_by_role("combobox").click()
