@@ -1,6 +1,9 @@
 """Accuracy and reading on real data. Skipped where there is none."""
 
 import json
+import os
+import shlex
+from pathlib import Path
 
 import pytest
 
@@ -21,6 +24,7 @@ FLOORS = {
     "rp3beta": (0.029, 0.022, 0.130),
     "blend": (0.049, 0.041, 0.187),
 }
+LIKELY = "The likely answer is: "
 SETS = ("msd-10k", "msd-counts", "lastfm-2k")
 
 
@@ -58,22 +62,36 @@ def test_lastfm_as_published(real):
     )
 
 
-@pytest.mark.parametrize("name", ["inputs", "inputs/logs"])
-def test_awkward_inputs(real, songlab, name):
-    folder = real / name
-    for case in json.loads((folder / "expected.json").read_text("utf-8")).values():
-        arguments = [folder / case["plays_file"], "--format", "json", *case.get("options", [])]
-        arguments += ["--songs", folder / case["songs_file"]] if "songs_file" in case else []
-        inspected, lists = songlab("inspect", *arguments), songlab("recommend", *arguments, "--all")
-        if "error_mentions" in case:
-            assert case["error_mentions"] in inspected.err and case["error_mentions"] in lists.err
-            continue
-        assert case["inspect"].items() <= inspected.json.items()
-        assert all(row["score"] is not None for row in lists.json)
-        if "names" in case:
-            assert {row["song"]: [row["artist"], row["title"]] for row in lists.json} == case[
-                "names"
-            ]
+def awkward_cases():
+    folder = Path(os.environ.get("SONGLAB_TEST_DATA", "no such folder")) / "inputs"
+    for listed in sorted(folder.glob("**/expected.json")):
+        for name, case in json.loads(listed.read_text("utf-8")).items():
+            yield pytest.param(listed.parent, case, id=f"{listed.parent.name}/{name}")
+
+
+@pytest.mark.parametrize(("folder", "case"), list(awkward_cases()))
+def test_awkward_inputs(songlab, folder, case):
+    arguments = [folder / case["plays_file"], "--format", "json", *case.get("options", [])]
+    arguments += ["--songs", folder / case["songs_file"]] if "songs_file" in case else []
+    inspected = songlab("inspect", *arguments)
+    if case.get("may_ask") and inspected.code:
+        assert LIKELY in inspected.err
+        arguments += shlex.split(inspected.err.partition(LIKELY)[2])
+        inspected = songlab("inspect", *arguments)
+    lists = songlab("recommend", *arguments, "--all")
+    if "error_mentions" in case:
+        assert case["error_mentions"] in inspected.err and case["error_mentions"] in lists.err
+        return
+    assert case["inspect"] == {key: inspected.json[key] for key in case["inspect"]}
+    assert all(row["score"] is not None for row in lists.json)
+    if "names" in case:
+        assert {row["song"]: [row["artist"], row["title"]] for row in lists.json} == case["names"]
+
+
+def test_playlists_are_offered_as_listeners(real):
+    playlists = real / "data/playlists/playlists.parquet"
+    with pytest.raises(recsys.SonglabError, match=LIKELY + "columns={'user': 'playlist_id'}$"):
+        recsys.load(playlists)
 
 
 CUTS = {"30music": "2014-12-30", "lastfm-1k": "2009-04-11"}

@@ -19,11 +19,11 @@ from recsys.formats.tables.table import as_text
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Info:
-    """What a table says of some listeners, or songs, beyond the columns that have a role."""
+    """Holds what a table says of listeners or songs, beyond the columns that have a role."""
 
     ids: pd.Index
     columns: dict[str, pd.Index]
-    """By heading, text for each ID. What is unknown is empty."""
+    """By heading, this has text for each ID, which is empty where it is unknown."""
     preview: Preview = field(compare=False)
 
     def rows_of(self, ids: pd.Index) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""A file of ready-made lists: user, song, a rank or a score, and perhaps a cut."""
+"""Reads a file of ready-made lists: user, song, a rank or a score, and perhaps a cut."""
 
 from dataclasses import dataclass
 from itertools import islice
@@ -17,17 +17,17 @@ from recsys.formats.tables.opening import Source
 from recsys.formats.tables.table import as_text
 
 type Cut = int | None
-"""The time at which training ends, or None for lists that do not say."""
+"""This is the time at which training ends, or None for lists that do not say."""
 
 
 @dataclass(frozen=True, eq=False)
 class ListRows:
-    """The rows of one cut, by user and then in the order of their list."""
+    """Holds the rows of one cut, by user and then in the order of their list."""
 
     users: Coded
     songs: Coded
     places: np.ndarray
-    """From 1, whatever numbers the file's ranks or scores have."""
+    """These count from 1, whatever numbers the file's ranks or scores have."""
 
 
 def read_list_rows(source: Source, guidance: Guidance) -> tuple[Preview, dict[Cut, ListRows]]:
@@ -102,11 +102,11 @@ def _in_order(cells: Cells, keys: np.ndarray, rows: np.ndarray) -> ListRows:
 
 
 def without_apostrophe(written: Texts) -> Texts:
-    """Ids without the apostrophe that keeps them text in an exported CSV."""
+    """Returns IDs without the apostrophe that keeps them text in an exported CSV."""
     return pc.replace_substring_regex(written, r"^'([-=+@])", r"\1")
 
 
 def locate(written: Texts, ids: Texts) -> np.ndarray:
-    """Where each id of a file stands among the given ones, as written or as exported, or -1."""
+    """Returns each written ID's place among the given ones, also as exported, or -1."""
     found = positions(written, ids)
     return np.where(found >= 0, found, positions(without_apostrophe(written), ids))

@@ -1,4 +1,4 @@
-"""Artists, titles, albums, years and genres, from a names file and the MSD's list of mismatches."""
+"""Reads the songs' names and details from a names file and the MSD's list of mismatches."""
 
 from dataclasses import dataclass, replace
 
@@ -12,7 +12,7 @@ from recsys.data.interactions import Interactions
 from recsys.dataset import Dataset
 from recsys.errors import SonglabError
 from recsys.formats.answers import Guidance
-from recsys.formats.columns.cells import batches_of
+from recsys.formats.columns.cells import MISSING, batches_of
 from recsys.formats.columns.reading import asking, columns_of, readings
 from recsys.formats.roles import DETAILS, OF_NAMES
 from recsys.formats.tables.opening import Source
@@ -31,15 +31,16 @@ Name = tuple[str, str]
 
 
 def tidy(names: pa.Array) -> pa.Array:
-    """The MSD has U+0019 for an apostrophe. Control characters and odd spaces become spaces."""
-    names = pc.replace_substring(names, "\x19", "'")
+    """Empties missing names, and turns control characters and odd spaces into plain spaces."""
+    names = pc.if_else(positions(names, MISSING) >= 0, "", names)
+    names = pc.replace_substring(names, "\x19", "'")  # The MSD has it for an apostrophe.
     controls = pc.match_substring_regex(names, _SPACES)
     spaced = pc.replace_substring_regex(names.filter(controls), _SPACES, " ")
     return pc.utf8_trim_whitespace(pc.replace_with_mask(names, controls, spaced))
 
 
 def cleaned(role: str, texts: pa.Array) -> pa.Array:
-    """A detail as the catalogue holds it. A year is four digits, or unknown, as the MSD's 0 is."""
+    """Returns a detail as the catalogue holds it. A year is four digits, or else unknown."""
     if role != "year":
         return tidy(texts)
     years = pc.extract_regex(texts, r"\b(?P<year>[12]\d{3})\b")
@@ -47,25 +48,16 @@ def cleaned(role: str, texts: pa.Array) -> pa.Array:
 
 
 @dataclass(frozen=True)
-class Mismatch:
-    """A track that was matched to the wrong song."""
-
-    track: str
-    own: Name
-    suspect: Name
-
-
-@dataclass(frozen=True)
 class Names:
     columns: dict[str, pa.Array]
-    """By role: song, and some of its details and its track."""
+    """By role, these are the song's ID, some of its details and perhaps its track."""
     mismatches: pa.Table | None
     uses: list[tuple[str, str, str]]
-    """File, column and what it is taken for."""
+    """Each is a file, a column and what that is taken for."""
     notes: list[str]
 
     def attach(self, data: Dataset) -> Dataset:
-        """Name the songs. A song that is listed twice keeps its first name."""
+        """Names the songs. A song that is listed twice keeps its first name."""
         named = self._attach(data)
         skips = data.skips and self._attach(data.skips)
         columns, notes = (*data.columns, *self.uses), (*named.notes, *self.notes)
@@ -118,33 +110,27 @@ class Names:
         return pc.utf8_trim_whitespace(arrow(self.columns[role].take(rows))).fill_null("")
 
     def _corrections(self, data: Interactions, song_of_row: np.ndarray) -> dict[int, Name]:
-        """For songs whose first name is suspect: their own, another track's, or a marked one."""
+        """Replaces each suspect first name by the song's own, another track's or a marked one."""
         if not self.mismatches:
             return {}
         songs = positions(self.mismatches["song"], data.songs)
         lines = self.mismatches.filter(songs >= 0).to_pylist()
-        flagged: dict[int, list[Mismatch]] = {}
+        own_names: dict[tuple[int, str | Name], Name] = {}
         for song, line in zip(songs[songs >= 0].tolist(), lines, strict=True):
-            own = (line["artist"], line["title"])
-            suspect = (line["suspect_artist"], line["suspect_title"])
-            flagged.setdefault(song, []).append(Mismatch(line["track"], own, suspect))
-        rows = np.flatnonzero(np.isin(song_of_row, list(flagged)))
-        cells = [self._take(role, rows).to_pylist() for role in ("track", "artist", "title")]
-        listed: dict[int, list[tuple[Name, Mismatch | None]]] = {}
-        for song, track, artist, title in zip(song_of_row[rows].tolist(), *cells, strict=True):
             # Without a track id, a suspect name is known by its text.
-            about = (
-                m
-                for m in flagged[song]
-                if (m.track == track if track else m.suspect == (artist, title))
-            )
-            listed.setdefault(song, []).append(((artist, title), next(about, None)))
+            for key in (line["track"], (line["suspect_artist"], line["suspect_title"])):
+                own_names.setdefault((song, key), (line["artist"], line["title"]))
+        rows = np.flatnonzero(np.isin(song_of_row, songs[songs >= 0]))
+        cells = [self._take(role, rows).to_pylist() for role in ("track", "artist", "title")]
+        listed: dict[int, list[tuple[Name, Name | None]]] = {}
+        for song, track, artist, title in zip(song_of_row[rows].tolist(), *cells, strict=True):
+            own = own_names.get((song, track or (artist, title)))
+            listed.setdefault(song, []).append(((artist, title), own))
         fixes = {}
         for song, names in listed.items():
-            (artist, title), mismatch = names[0]
-            if mismatch:
-                trusted = [mismatch.own] if all(mismatch.own) else []
-                trusted += [name for name, doubt in names if not doubt]
+            (artist, title), own = names[0]
+            if own:
+                trusted = [own] if all(own) else [name for name, doubt in names if not doubt]
                 fixes[song] = trusted[0] if trusted else (artist, title + DOUBTFUL)
         return fixes
 

@@ -1,7 +1,7 @@
-"""What the reader asks where a file can be read in more than one way."""
+"""Words the questions that the reader asks where a file can be read in more than one way."""
 
 import shlex
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from recsys.errors import SonglabError
@@ -9,7 +9,7 @@ from recsys.formats.answers import KEYED, QUESTIONS, spell_answer
 
 
 class Reply(NamedTuple):
-    """One answer, such as that the column `plays` is "times"."""
+    """Holds one answer, such as that the column `plays` is "times"."""
 
     option: str
     value: str
@@ -18,11 +18,11 @@ class Reply(NamedTuple):
 
 class Question(NamedTuple):
     problem: str
-    """A sentence that says what is open."""
+    """This sentence says what is open."""
     likely: Sequence[Reply]
-    """The answer that is probably right."""
+    """This answer is probably right."""
     otherwise: Sequence[Reply] = ()
-    """The next most likely answer, if there is one."""
+    """This is the next most likely answer, if there is one."""
 
 
 class QuestionError(SonglabError):
@@ -36,22 +36,21 @@ class QuestionError(SonglabError):
     ) -> None:
         self.file, self.target = file, target
         self.questions, self.understood = list(questions), understood
+        self.likely = [reply for own in questions for reply in own.likely]
         problem = f"{file}: {' '.join(own.problem for own in questions)}"
         super().__init__(problem, self._advice(self._keywords), self._advice(self._flags))
 
-    def _advice(self, spell: Any) -> str:
+    def _advice(self, spell: Callable[[Sequence[Reply]], str]) -> str:
         others = [spell(own.otherwise) for own in self.questions if own.otherwise]
-        likely = spell([reply for own in self.questions for reply in own.likely])
         besides = f"Also possible: {'; '.join(others)}. " if others else ""
-        return f"{besides}The likely answer is: {likely}"
+        return f"{besides}The likely answer is: {spell(self.likely)}"
 
     def _text(self, reply: Reply) -> str:
         return spell_answer(reply.option, self.target, reply.key, reply.value)
 
     def _flags(self, replies: Sequence[Reply]) -> str:
-        return shlex.join(
-            word for own in replies for word in (QUESTIONS[own.option], self._text(own))
-        )
+        latest = {(own.option, own.key): self._text(own) for own in replies}
+        return " ".join(f"{QUESTIONS[key[0]]} {shlex.quote(text)}" for key, text in latest.items())
 
     def _keywords(self, replies: Sequence[Reply]) -> str:
         keywords: dict[str, Any] = {}

@@ -1,4 +1,4 @@
-"""A file that names songs: by ID, by artist and title, or all of an artist's."""
+"""Reads a file that names songs by ID, by artist and title, or by their artist alone."""
 
 import numpy as np
 import pyarrow as pa

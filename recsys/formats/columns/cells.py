@@ -1,4 +1,4 @@
-"""A batch of a table's rows, by role, with errors that name the line."""
+"""Holds a batch of a table's rows by role, and raises errors that name the line."""
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
@@ -8,22 +8,35 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from recsys.data.arrays import arrow
+from recsys.data.arrays import arrow, positions
 from recsys.data.interactions import MAX_COUNT
 from recsys.errors import SonglabError
+from recsys.formats.answers import Answers
+from recsys.formats.questions import Question, QuestionError, Reply
 from recsys.formats.tables.header import Layout
 from recsys.formats.tables.numbers import UNCLEAR, parse_numbers
 from recsys.formats.tables.sql import text_order
 from recsys.formats.tables.table import Table, as_text, is_number, whole_if_possible
 
+MISSING = (
+    *("\\N", "NULL", "(null)", "[NULL]", "NaN", "nan", "<NA>", "N/A", "n/a"),
+    *("#N/A", "#NV", "#REF!", "#VALUE!", "#NAME?", "#NULL!"),
+)
+"""Databases and spreadsheets write these for a missing value. They are no ID and no name."""
+MAYBE_MISSING = ("NA", "None", "null")
+"""These often stand for a missing value too, but can be real IDs and names."""
+_SCIENTIFIC = r"^\d([.,]\d+)?[eE]\+\d\d$"
+EXCEL_EXACT, FLOAT_EXACT = 10**15, 2**53
+"""A workbook and a float hold whole numbers exactly up to these sizes."""
+
 
 @dataclass(frozen=True)
 class Coded:
-    """A column as a code per row. Work on text is done once per distinct value."""
+    """Holds a column as a code per row, so that work on text is done once per distinct value."""
 
     codes: np.ndarray
     values: pa.Array
-    """Text without stray spaces, or whole numbers if the column holds nothing else."""
+    """These are text without stray spaces, or whole numbers if the column holds nothing else."""
 
     @classmethod
     def of(cls, column: pa.Array) -> Coded:
@@ -37,7 +50,7 @@ class Coded:
 
     @classmethod
     def unless_unique(cls, column: pa.Array) -> Coded:
-        """For values that seldom repeat: unless they come coded, each row is its own code."""
+        """Gives each row its own code, for values that seldom repeat and do not come coded."""
         if pa.types.is_dictionary(column.type):
             return cls.of(column)
         return cls(np.arange(len(column)), pc.utf8_trim_whitespace(as_text(column)))
@@ -50,13 +63,14 @@ class Coded:
     def texts(self) -> pa.Array:
         return arrow(self.values)
 
-    def equals(self, text: str) -> np.ndarray:
-        if is_number(self.values) or not (same := np.asarray(pc.equal(self.values, text))).any():
+    def is_in(self, *texts: str) -> np.ndarray:
+        """Flags the rows that hold one of the texts."""
+        if is_number(self.values) or not (same := positions(self.values, texts) >= 0).any():
             return np.zeros(len(self.codes), dtype=bool)
         return same[self.codes]
 
     def sorted(self, rows: np.ndarray | slice) -> Coded:
-        """Only these rows, coded by their values' order as text, with each value once."""
+        """Returns only these rows, coded by their values' order as text, with each value once."""
         codes, texts = self.codes[rows], self.texts
         used = np.zeros(len(texts), dtype=bool)
         used[codes] = True
@@ -74,7 +88,7 @@ class Cells:
     layout: Layout
     columns: dict[str, pa.Array]
     rows: range | np.ndarray
-    """Their numbers in the table."""
+    """These are the rows' numbers in the table."""
     _coded: dict[str, Coded] = field(default_factory=dict)
 
     def __len__(self) -> int:
@@ -87,13 +101,27 @@ class Cells:
         return replace(self, columns=columns, rows=rows, _coded={})
 
     def coded(self, role: str) -> Coded:
-        """Empty text, for a role that no column has."""
+        """Returns a role's column, which is empty text if the table has none."""
+        if role not in self.columns:
+            return Coded.constant("", len(self))
         if role not in self._coded:
-            column = self.columns.get(role)
-            self._coded[role] = (
-                Coded.constant("", len(self)) if column is None else Coded.of(column)
-            )
+            self._coded[role] = Coded.of(self.columns[role])
+            if role in ("user", "song"):
+                self._refuse_rounded(role)
         return self._coded[role]
+
+    def _refuse_rounded(self, role: str) -> None:
+        """Stops at an ID whose last digits are lost, since different IDs have then become one."""
+        coded, column = self._coded[role], self.columns[role]
+        if is_number(column) and (self.table.sheets or pa.types.is_floating(column.type)):
+            ids = self.numbers(role)
+            is_cut = bool(self.table.sheets) & (ids >= EXCEL_EXACT) & (ids % 10 == 0)
+            rounded = is_cut | (ids >= FLOAT_EXACT)
+        elif is_number(coded.values):
+            return
+        else:
+            rounded = np.asarray(pc.match_substring_regex(coded.values, _SCIENTIFIC))[coded.codes]
+        self.refuse(rounded, role, "ID", "has been rounded; export the IDs again, as text")
 
     def texts(self, role: str, rows: np.ndarray) -> pa.Array:
         return pc.utf8_trim_whitespace(as_text(self.columns[role].take(rows)))
@@ -102,12 +130,12 @@ class Cells:
         return self.table.where(int(self.rows[row]))
 
     def repeated_headers(self) -> np.ndarray:
-        """As in files that were joined end to end."""
+        """Flags the rows that repeat the header, as in files that were joined end to end."""
         same = np.full(len(self), self.layout.has_header)
         for role, column in self.columns.items():
             if is_number(column) or not same.any():
                 return np.zeros(len(self), dtype=bool)
-            same &= self.coded(role).equals(self.layout.names[self.layout.roles[role]])
+            same &= self.coded(role).is_in(self.layout.names[self.layout.roles[role]])
         return same
 
     def require(self, missing: np.ndarray, what: str) -> None:
@@ -117,10 +145,10 @@ class Cells:
     def is_empty(self, role: str) -> np.ndarray:
         if is_number(column := self.columns[role]):
             return np.asarray(column.is_null(nan_is_null=True))
-        return self.coded(role).equals("")
+        return self.coded(role).is_in("", *MISSING)
 
     def numbers(self, role: str, lone_mark: str = "") -> np.ndarray:
-        """NaN for what is none. Typed numbers never pass through text."""
+        """Returns a column as numbers, or NaN. Typed numbers never pass through text."""
         column = self.columns[role]
         if pa.types.is_duration(column.type):
             return column.to_numpy(False) / np.timedelta64(1, "s")
@@ -135,17 +163,23 @@ class Cells:
         return values[coded.codes]
 
     def refuse(
-        self, broken: np.ndarray, role: str, what: str, fault: str, remedy: str = ""
+        self, broken: np.ndarray, role: str, what: str, fault: str, answers: Answers | None = None
     ) -> None:
-        """Stop at the first flagged row, if there is one."""
-        if broken.any():
-            row = int(broken.argmax())
-            cell = self.texts(role, np.array([row]))[0].as_py()
-            problem = f"'{cell[:40]}' {fault}" if cell else "is missing"
-            raise SonglabError(f"{self.where(row)}: the {what} {problem}.", remedy)
+        """Stops at the first flagged row. With `answers`, it offers to do without the column."""
+        if not broken.any():
+            return
+        row = int(broken.argmax())
+        cell = self.texts(role, np.array([row]))[0].as_py()
+        problem = f"the {what} '{cell[:40]}' {fault}." if cell else f"the {what} is missing."
+        if answers is None:
+            raise SonglabError(f"{self.where(row)}: {problem}")
+        question = Question(
+            f"{problem} Correct it, or do without.", [Reply("columns", "none", role)]
+        )
+        raise QuestionError(self.where(row), answers.target, [question])
 
     def whole_numbers(self, role: str, what: str, among: np.ndarray) -> np.ndarray:
-        """Checked for the flagged rows, and 0 for the others."""
+        """Returns the checked numbers of the flagged rows, and 0 for the others."""
         numbers = np.where(among, self.numbers(role), 0)
         unclear = "could have a decimal mark or a thousands separator; write it plain"
         self.refuse(np.isnan(numbers), role, what, "is not a number")
@@ -158,7 +192,7 @@ class Cells:
 
 
 def batches_of(table: Table, layout: Layout, roles: Collection[str] = ()) -> Iterator[Cells]:
-    """With the columns of all roles, or only of the given ones."""
+    """Yields a table's rows with the columns of all roles, or only of the given ones."""
     wanted = {role: column for role, column in layout.roles.items() if not roles or role in roles}
     first = layout.first
     for columns in table.batches(first, len(layout.names), list(wanted.values())):

@@ -1,350 +1,308 @@
-"""Which column is which, in files of plays, names, lists and sets of songs."""
+"""Finds out which column is which, in files of plays, names, lists, listeners and sets of songs."""
 
-import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from statistics import median
 
-from recsys.errors import SonglabError, expect_among
+from recsys.errors import SonglabError
 from recsys.formats.answers import Answers
-from recsys.formats.columns.feedback import USUAL_EVENTS
+from recsys.formats.columns.choice import Choice, choose
+from recsys.formats.columns.column import Column, Odds
+from recsys.formats.columns.feedback import event_questions
+from recsys.formats.columns.times import LEAST_DATE, clock_of
 from recsys.formats.layouts import known_roles
-from recsys.formats.roles import (
-    ID_OR_TITLE,
-    KNOWN,
-    LENGTHS,
-    OF_LISTS,
-    OF_NAMES,
-    OF_PLAYS,
-    OF_SETS,
-    ROLES,
-    SCORES,
-    called,
-    candidates,
-    plain,
-)
-from recsys.formats.tables.header import MOMENT, NUMBER, Layout, QuestionError, find_table
+from recsys.formats.questions import QuestionError
+from recsys.formats.roles import KNOWN, LENGTHS, OF_LISTS, OF_NAMES, OF_PLAYS, OF_SETS, ROLES, plain
+from recsys.formats.tables.header import Layout, find_table
 from recsys.formats.tables.table import Table
 
-NONE = "none"
-"""As a chosen column: there is no such column."""
 LEAST_MILLISECONDS = 5000
-"""A column of lengths whose median is this large is not in seconds."""
-LEAST_SECONDS = 15
-"""Nor is one whose largest value is below this."""
-
-Options = dict[str, list[int]]
-"""Per role, the columns that could have it."""
-
-_TIME = re.compile(r"time|date|^u?ts$|(played|listened|created)(at|on)$|^day$|^when$")
-_NOT_OF_A_PLAY = re.compile(r"last|first|release|birth|sign|join|regist|updat|added|export|id$")
-_LENGTH = re.compile(
-    r"(play|played|listen|listened|listening)?(duration|length|time|)(in)?"
-    r"(?P<unit>ms|millis|milliseconds|s|secs?|seconds|)"
-)
-_OTHER = re.compile(
-    r"^$|^unnamed|^index|^rows?(id|no|number)?$|^id$|mbid|album|release|year|month|genre|duration|"
-    r"length|^ms|ms$|seconds|country|device|platform|url|^age$|gender|^artistid$|session|^score$|"
-    r"^(is|has)|^(liked|shuffle|offline|hour|(event|play)id)$"
-)
-_CLOCK = re.compile(r"\d\d?:\d\d(:\d\d(\.\d+)?)?( ?[ap]m)?", re.IGNORECASE)
-_FRACTION = re.compile(r"[-+]?(\d*[.,]\d*[1-9]\d*|[\d.]+e-\d+)", re.IGNORECASE)
-_MINUTES_AND_SECONDS = re.compile(r"\d+:\d\d(:\d\d)?")
+"""Lengths whose median is this large are probably not in seconds."""
+UNITS = {"milliseconds": "ms msec millis milliseconds", "minutes": "min mins minutes"}
 
 
 def plays_layout(table: Table, answers: Answers, one_person: bool = False) -> Layout:
-    """With `one_person`, the file needs no user column."""
+    """Finds the columns of a file of plays. With `one_person`, it needs no user column."""
     if table.is_track_list:
         raise _names_given(table)
     layout = find_table(table, answers, KNOWN)
     if known := known_roles(table, layout):
-        options = {role: [column] for role, column in known.items()}
-        return _settled(table, layout, options, answers, OF_PLAYS)
-    options = _plays_by_header(layout) if layout.has_header else _plays_by_position(layout)
-    if any(answers.columns.get(role, NONE).lower() != NONE for role in LENGTHS):
-        options = {role: columns for role, columns in options.items() if role not in LENGTHS}
-    layout = _settled(table, layout, options, answers, OF_PLAYS)
-    roles, names = layout.roles, layout.names
-    spare = [column for column in range(len(names)) if column not in roles.values()]
-    timed = [c for c in spare if _TIME.search(plain(names[c])) or layout.mostly(c, MOMENT)]
-    unknown = [column for column in spare if column not in timed and _is_unknown(layout, column)]
-    if not roles.keys() & {"song", "artist", "title"}:
-        raise _unclear(table, "it is not clear which column is the song", layout, answers)
-    if "user" not in roles and "user" not in answers.columns and not one_person:
-        if roles.keys() & {"artist", "title"} and not (roles.keys() & {"plays", "time"} or timed):
-            raise _names_given(table)
-        if unknown or "song" in roles or called(names, "id"):
-            raise _unclear(table, "it is not clear which column is the user", layout, answers)
-    is_log = roles.keys() & {*LENGTHS, "event", "skipped"}
-    if "plays" not in roles and "plays" not in answers.columns and not is_log:
-        for column in unknown:
-            if layout.mostly(column, NUMBER):
-                problem = f"column {names[column]} may or may not be the play count"
-                raise _unclear(table, problem, layout, answers)
-    if "percent" in roles and "track_seconds" not in roles:
-        problem = f"{names[roles['percent']]} needs the song's length in seconds beside it"
-        raise _unclear(table, problem, layout, answers)
-    return layout
+        return _settled(table, layout, answers, OF_PLAYS, lambda choice: choice.place(known))
+    return _settled(table, layout, answers, OF_PLAYS, partial(_plays, table, one_person))
 
 
 def _settled(
-    table: Table, layout: Layout, options: Options, answers: Answers, allowed: Sequence[str]
+    table: Table,
+    layout: Layout,
+    answers: Answers,
+    allowed: Sequence[str],
+    rules: Callable[[Choice], None],
 ) -> Layout:
-    """The user's choices, and for the other roles the only column left that could have them."""
-    fixed = {}
-    for role, name in answers.columns.items():
-        expect_among(role, allowed, "column role")
-        fixed[role] = _resolve(table, layout, name, answers)
-    free = {
-        role: [column for column in columns if column not in fixed.values()]
-        for role, columns in options.items()
-        if role in allowed and role not in fixed
-    }
-    roles = {role: columns[0] for role, columns in free.items() if columns}
-    roles |= {role: column for role, column in fixed.items() if column is not None}
-    layout = replace(layout, roles=roles)
-    if len(set(roles.values())) < len(roles):
-        raise _unclear(table, "one column cannot have two roles", layout, answers)
-    for role, columns in free.items():
-        if len(columns) > 1:
-            names = " or ".join(layout.names[column] for column in columns)
-            raise _unclear(table, f"the {ROLES[role].label} could be {names}", layout, answers)
-    return layout
+    """Returns the layout with its roles, or raises all the questions that its first rows show."""
+    layout, questions = choose(layout, answers, allowed, rules)
+    questions += event_questions(_events_in(layout), answers)
+    if not questions:
+        return layout
+    try:
+        if "time" in layout.roles:
+            clock_of(table, layout, answers)
+    except QuestionError as error:
+        questions += error.questions
+    raise QuestionError(table.name, answers.target, questions, layout=layout)
 
 
-def _resolve(table: Table, layout: Layout, name: str, answers: Answers) -> int | None:
-    if found := [at for at, header in enumerate(layout.names) if header.lower() == name.lower()]:
-        return found[0]
-    if name.isdecimal() and 1 <= int(name[:9]) <= len(layout.names):
-        return int(name) - 1
-    if name.lower() == NONE:
-        return None
-    raise _unclear(table, f"there is no column {name}", layout, answers)
-
-
-def _unclear(
-    table: Table, problem: str, layout: Layout, answers: Answers, answer: str = ""
-) -> QuestionError:
-    """Asks about the columns. `answer` shows how to reply, if only one role is open."""
-    how = answers.flag("columns", answer or "ROLE=COLUMN")
-    if not answer:
-        how += (
-            ", where ROLE is such as user, song, artist, title, plays or time, "
-            f"and COLUMN may be {NONE}"
-        )
-    remedy = f"Its columns are: {', '.join(layout.names)}. Settle it with {how}."
-    if not layout.has_header:
-        remedy += f" If its first row is a header, say {answers.flag('header', 'yes')}."
-    return QuestionError(f"{table.name}: {problem}.", remedy, layout)
-
-
-def _is_unknown(layout: Layout, column: int) -> bool:
-    name = plain(layout.names[column])
-    return not layout.has_header or not (name.isdecimal() or _OTHER.search(name))
+def _events_in(layout: Layout) -> list[str]:
+    """Returns the event types of the first rows that have a song and are no repeated header."""
+    if (event := layout.roles.get("event")) is None:
+        return []
+    songs = [place for role, place in layout.roles.items() if role in OF_SETS]
+    rows = [row for row in layout.sample if any(row[place] for place in songs)]
+    return [row[event] for row in rows if row[event] != layout.names[event]]
 
 
 def _names_given(table: Table) -> SonglabError:
-    return SonglabError(
-        f"{table.name} holds song names, not plays.",
-        "Give it as the names file (--songs), beside a file of user, song and play count.",
-    )
+    remedy = "Give it as the names file ({}), beside a file of user, song and play count."
+    problem = f"{table.name} holds song names, not plays."
+    return SonglabError(problem, remedy.format("songs="), remedy.format("--songs"))
 
 
-def _by_header(names: Sequence[str]) -> Options:
-    options = {role: candidates(role, names) for role in ROLES}
-    # Beside an artist, a column called "song" or "track" is a title; otherwise it is the id.
-    either = called(names, *ID_OR_TITLE)
-    if not options["title"] and (options["artist"] or options["song"]):
-        options["title"] = either
-    elif not options["song"]:
-        options["song"] = either
-    if not options["song"] and not options["title"]:  # The items are artists.
-        options["song"] = called(names, "artistid")
-    # Details are not worth a question.
-    return options | {role: options[role][:1] for role in ("album", "year", "genre")}
+def _plays(table: Table, one_person: bool, choice: Choice) -> None:
+    if not choice.layout.has_header:
+        _plays_by_position(choice)
+    elif choice.columns[0].heading == "1":  # The index that pandas writes has no heading.
+        choice.columns[0] = replace(choice.columns[0], heading="index")
+    if choice.called("month day"):  # Then the year is that of the play.
+        choice.take("year", "releaseyear")
+        choice.decide("year", None)
+    for role in ("user", "plays", "event", "disliked", "album", "year", "genre"):
+        choice.take(role)
+    _take_songs(choice)
+    _times(choice)
+    choice.take("event", ROLES["event"].vague, kinds=["event"])
+    choice.consider("event")
+    if not one_person:
+        _users(table, choice)
+    _songs(table, choice)
+    is_log = choice.layout.has_header and choice.has("time", "event")
+    choice.consider("plays", likely=Odds.HIGH if is_log else Odds.EVEN)
+    if not choice.has("plays"):  # A row of many plays has a total or a mean, which marks no skip.
+        choice.take("skipped")
+        choice.consider("skipped")
+        _lengths(choice)
+    if choice.has("percent"):
+        choice.take("track_seconds")
+        choice.require("track_seconds")
+        _expect(table, choice.has("track_seconds"), "the song's length beside the percent played")
 
 
-def _plays_by_header(layout: Layout) -> Options:
-    options, names = _by_header(layout.names), layout.names
-    filled = [column for column in range(len(names)) if any(layout.cells(column))]
-    clocks = [c for c in called(names, "time", "timeofday", "clock") if layout.mostly(c, _CLOCK)]
-    taken = {column for columns in options.values() for column in columns}
-    options["time"] = [c for c in options["time"] if c in filled and c not in clocks][:1] or [
-        column
-        for column in filled
-        if column not in taken and layout.mostly(column, MOMENT)
-        if not _NOT_OF_A_PLAY.search(plain(names[column])) and _is_unknown(layout, column)
-    ]
-    if options["time"] and ":" not in "".join(layout.cells(options["time"][0])):
-        options["clock"] = clocks[:1]
-    if called(names, "month", "day") and not called(names, "releaseyear"):
-        options["year"] = []  # That of the play.
-    for column in called(names, "type", "kind", "activity", "feedback"):
-        if set(map(plain, layout.cells(column))) & USUAL_EVENTS.keys():
-            options["event"] = options["event"] or [column]
-    if not options["track_seconds"]:
-        options["percent"] = []
-    if not options["percent"]:
-        options["track_seconds"] = []
-    if options["plays"]:  # A row of many plays has a total or a mean, which marks none as a skip.
-        return options | {role: [] for role in (*LENGTHS, "track_seconds", "skipped")}
-    if known := [role for role in LENGTHS if options[role]]:
-        return options | {role: [] for role in known[1:]}
-    taken |= {*options["time"], *clocks}
-    return options | _length_by_content(layout, options, [c for c in filled if c not in taken])
+def _plays_by_position(choice: Choice) -> None:
+    """Knows a user and a song without a header, alone or with either a count or a time."""
+    used = [column for column in choice.columns if column.values]
+    order = ""
+    if len(used) == 2 and (used[0].holds("number") or not used[1].holds("number", "date")):
+        order = "user song"
+    elif len(used) == 3 and used[1].holds("date") and not used[2].is_small:
+        order = "user time song"
+    elif len(used) == 3 and used[2].holds("date"):
+        order = "user song time"
+    elif len(used) == 3 and used[2].holds("number"):
+        order = "user song plays"
+    choice.place({role: own.place for role, own in zip(order.split(), used, strict=False)})
 
 
-def _length_by_content(layout: Layout, options: Options, free: Sequence[int]) -> Options:
-    """For a heading such as "duration", which names no unit and may be the song's own length.
-
-    To take a song's length for a play's does no harm, unless that overrules a mark of a skip.
-    """
-    songs = options["song"] or options["title"]
-    for column in free:
-        if (
-            not songs
-            or not (match := _LENGTH.fullmatch(plain(layout.names[column])))
-            or not match[0]
-        ):
-            continue
-        cells = layout.cells(column)
-        varies = len(set(zip(layout.cells(songs[0]), cells, strict=True))) > len(
-            set(layout.cells(songs[0]))
-        )
-        is_of_play = varies or match[1] is not None
-        if not is_of_play and (options["event"] or options["skipped"]):
-            continue
-        if layout.mostly(column, _MINUTES_AND_SECONDS):
-            return {"seconds": [column]}
-        if layout.mostly(column, NUMBER):
-            wholes = [int(found[0]) for cell in cells if (found := re.match(r"\d{1,12}", cell))]
-            if match["unit"].startswith("m") or (
-                not match["unit"] and median(wholes or [0]) >= LEAST_MILLISECONDS
-            ):
-                return {"milliseconds": [column]}
-            if match["unit"] or max(wholes, default=0) >= LEAST_SECONDS:
-                return {"seconds": [column]}
-    return {}
+def _take_songs(choice: Choice) -> None:
+    """Takes a heading such as "song" for a title beside an artist or an ID, and else for the ID."""
+    for role in ("song", "artist", "title"):
+        choice.take(role)
+    if choice.has("artist", "song"):
+        choice.take("title", ROLES["song"].vague, kinds=["text"])
+    if not (choice.has("title") and any(own.is_small for own in choice.called("track"))):
+        choice.take("song", ROLES["song"].vague)  # Beside a title, small numbers count the tracks.
 
 
-def _plays_by_position(layout: Layout) -> Options:
-    """The layouts that come without a header."""
-    width = len(layout.names)
-    used = [column for column in range(width) if any(layout.cells(column))]
-    moments = [column for column in used[1:] if layout.mostly(column, MOMENT)]
-    numbers = [c for c in used if c not in moments and layout.mostly(c, NUMBER)]
-    if moments[:1] == used[1:2] and used[2:3] == numbers[-1:]:  # A song id that looks like a time.
-        moments = moments[1:]
-    rest = [column for column in used if column not in moments]
-    if len(rest) == 2 and (rest[1] not in numbers or rest[0] in numbers or moments):
-        return {"user": [rest[0]], "song": [rest[1]], "time": moments[:1]}
-    if len(rest) >= 3 and rest[2] in numbers:
-        counts = [column for column in numbers if column >= rest[2]]
-        return {"user": [rest[0]], "song": [rest[1]], "plays": counts, "time": moments[:1]}
-    return {}
+def _times(choice: Choice) -> None:
+    choice.take("time")
+    choice.take("time", *ROLES["time"].vague.split(), kinds=["date"])
+    for column in choice.called("time day"):
+        if column.holds("number") and _rises(column, choice.roles.get("user")):
+            choice.decide("time", column)
+        elif column.holds("number"):
+            choice.ask("time", None, [column])
+    choice.consider("time")
+    time = choice.roles.get("time")
+    if time and ":" not in "".join(time.values) and max(time.numbers, default=0) < LEAST_DATE:
+        choice.take("clock")
+        choice.consider("clock", least=Odds.EVEN)
+
+
+def _rises(times: Column, users: Column | None) -> bool:
+    """Tells whether each listener's numbers rise, as times do and lengths do not."""
+    by_user: dict[str, list[int]] = {}
+    for row, number in enumerate(times.numbers):
+        by_user.setdefault(users.cells[row] if users else "", []).append(number)
+    return all(own == sorted(own) for own in by_user.values())
+
+
+def _users(table: Table, choice: Choice) -> None:
+    is_log = choice.has("plays", "time") or "user" in choice.decided
+    if choice.has("artist", "title") and not (is_log or choice.left_over("user", Odds.EVEN)):
+        raise _names_given(table)
+    choice.consider("user", likely=Odds.EVEN if choice.has("artist", "title") else Odds.LOW)
+    if choice.has("song"):
+        choice.ask("user", None)
+
+
+def _songs(table: Table, choice: Choice) -> None:
+    """Asks about whatever could tell songs apart. Artists are the items only by `title=none`."""
+    choice.consider("song", least=Odds.HIGH)
+    songs = _songs_in(choice)
+    for column in choice.left_over("song", Odds.EVEN) if choice.has("title") else ():
+        if len(set(column.cells)) == len(set(songs)) > 1 and not column.varies_within(songs):
+            choice.ask("song", column if len(set(songs)) < len(songs) else None, [column])
+    titles = choice.left_over("title", Odds.EVEN)
+    if choice.has("artist") or (not choice.has("song") and titles and titles[0].has_spaces):
+        choice.consider("title")
+    if choice.has("artist") and not choice.has("song", "title"):
+        choice.consider("song")
+        choice.ask("title", None)
+    elif not choice.has("title"):
+        choice.require("song")
+    _expect(table, choice.has("song", "artist", "title"), "a column of songs")
+    if not choice.has("song") or choice.roles["song"].has_spaces:
+        choice.consider("artist")
+    elif choice.has("title"):
+        choice.consider("artist", least=Odds.HIGH)
+
+
+def _songs_in(choice: Choice) -> list[tuple[str, ...]]:
+    """Returns what tells the song of each of the first rows."""
+    return list(zip(*(choice.roles[own].cells for own in OF_SETS if choice.has(own)), strict=True))
+
+
+def _lengths(choice: Choice) -> None:
+    """Asks about a heading such as "duration", which may be the song's own length, in any unit."""
+    has_track_seconds = choice.called(*ROLES["track_seconds"].headings)
+    for role in LENGTHS:
+        if not choice.has(*LENGTHS) and (role != "percent" or has_track_seconds):
+            choice.take(role)
+    if choice.decided.isdisjoint(LENGTHS) and (found := choice.left_over("seconds")):
+        column = found[0]
+        unit = "milliseconds" if median(column.numbers or [0]) >= LEAST_MILLISECONDS else "seconds"
+        unit = next((own for own in UNITS if column.has_word(UNITS[own])), unit)
+        varies = column.varies_within(_songs_in(choice))
+        # To take a song's length for a play's does no harm, unless that overrules a mark of a skip.
+        is_harmless = column.odds("seconds") == Odds.HIGH and not choice.has("event", "skipped")
+        if is_harmless or (varies and column.odds("seconds") > Odds.LOW and not column.is_small):
+            choice.ask(unit, column)
+        else:
+            choice.ask(unit, None, found)
+
+
+def _expect(table: Table, is_met: bool, needed: str) -> None:
+    if not is_met:
+        raise SonglabError(f"{table.name} needs {needed}.")
 
 
 def names_layout(table: Table, answers: Answers) -> Layout:
+    """Finds the columns of a file of song names."""
     layout = find_table(table, answers, KNOWN)
-    options = (
-        _names_by_header(table, layout.names)
-        if layout.has_header
-        else _names_by_position(table, layout)
-    )
-    layout = _settled(table, layout, options, answers, OF_NAMES)
-    if "song" not in layout.roles or len(layout.roles.keys() - {"song", "track"}) == 0:
-        problem = "it does not look like song names, which need a song id and an artist or a title"
-        raise _unclear(table, problem, layout, answers)
-    return layout
+    return _settled(table, layout, answers, OF_NAMES, partial(_names, table))
 
 
-def _names_by_header(table: Table, names: Sequence[str]) -> Options:
-    options = _by_header(names)
-    options["song"] = called(names, "songid") or options["song"] or called(names, "id", "code")
-    if called(names, "songid"):
-        options["track"] = called(names, "trackid")
-    of_artists = "artist" in table.name.lower() or called(names, "pictureurl", "artistid")
-    bare_name = "artist" if of_artists and not options["artist"] else "title"
-    options[bare_name] = options[bare_name] or called(names, "name")
-    return {role: columns[:1] for role, columns in options.items()}
+def _names(table: Table, choice: Choice) -> None:
+    if not choice.layout.has_header:
+        _names_by_position(table, choice)
+    _take_catalogue(choice)
+    for role in ("album", "year", "genre"):
+        choice.take(role)
+    choice.take("track", "trackid")
+    of_artists = "artist" in table.name.lower() or choice.called("pictureurl artistid")
+    choice.take("artist" if of_artists and not choice.has("artist") else "title", "name")
+    choice.require("song")
+    choice.consider("title", least=Odds.EVEN)
+    choice.consider("artist", least=Odds.EVEN)
+    if not (choice.has("song") and choice.roles.keys() - {"song", "track"}):
+        needed = "a song ID and an artist or a title"
+        raise SonglabError(f"{table.name} does not look like song names, which need {needed}.")
 
 
-def _names_by_position(table: Table, layout: Layout) -> Options:
+def _take_catalogue(choice: Choice) -> None:
+    """Takes the columns of a table with a row per song, where a bare "id" is the song's."""
+    choice.take("song", "songid")
+    _take_songs(choice)
+    choice.take("song", "id code")
+
+
+def _names_by_position(table: Table, choice: Choice) -> None:
     orders = {4: "track song artist title", 3: "song artist title", 2: "song title"}
-    width = len(layout.names)
-    if width not in orders or (width == 3 and layout.mostly(2, NUMBER)):  # The latter are plays.
-        return {}
-    options = {role: [column] for column, role in enumerate(orders[width].split())}
-    if width > 2 and not table.is_track_list:
-        artists, titles = (len(set(layout.cells(column))) for column in (width - 2, width - 1))
-        if titles < artists:  # It is artists that repeat.
-            options["artist"] = [width - 2, width - 1]
-            del options["title"]
-    return options
+    order, last = orders.get(len(choice.columns), "").split(), choice.columns[-2:]
+    if len(order) == 3 and last[1].holds("number"):  # These are plays.
+        raise SonglabError(f"{table.name} does not look like song names, but like plays.")
+    is_swapped = len(order) > 2 and last[1].likeness("title") < last[0].likeness("title")
+    if is_swapped and not table.is_track_list:  # It is artists that repeat.
+        order = order[:-2]
+    choice.place({role: place for place, role in enumerate(order)})
 
 
 def lists_layout(table: Table, answers: Answers) -> Layout:
-    """A rank orders the lists if there is one, unless the user has named only a score."""
-    layout = find_table(table, answers, {*KNOWN, *SCORES})
-    options = _lists_by_header(layout.names) if layout.has_header else _lists_by_position(layout)
-    named = {role for role, column in answers.columns.items() if column.lower() != NONE}
-    if "score" in named:
-        options["rank"] = []
-    elif "rank" in named or (options.get("rank") and "rank" not in answers.columns):
-        options["score"] = []
-    layout = _settled(table, layout, options, answers, OF_LISTS)
-    roles = dict(layout.roles)
-    if not ({"user", "song"} <= roles.keys() and roles.keys() & {"rank", "score"}):
-        problem = "it needs the columns user, rank and song, or a score in place of the rank"
-        raise _unclear(table, problem, layout, answers)
-    if "rank" in roles:
-        roles.pop("score", None)
-    return replace(layout, roles=roles)
+    """Finds the columns of a file of lists. A rank orders them, unless only a score is named."""
+    layout = find_table(table, answers, KNOWN)
+    layout = _settled(table, layout, answers, OF_LISTS, partial(_lists, table))
+    if "rank" not in layout.roles:
+        return layout
+    return replace(layout, roles={role: at for role, at in layout.roles.items() if role != "score"})
 
 
-def _lists_by_header(names: Sequence[str]) -> Options:
-    options = {role: candidates(role, names)[:1] for role in OF_LISTS}
-    options["song"] = options["song"] or called(names, *ID_OR_TITLE)[:1]
-    return options | {"score": called(names, *SCORES), "cut": called(names, "cut")}
-
-
-def _lists_by_position(layout: Layout) -> Options:
-    """Three columns are user, rank and song, unless the last could well be a score."""
-    if len(layout.names) != 3:
-        return {}
-    if layout.mostly(2, _FRACTION) or (layout.mostly(2, NUMBER) and not layout.mostly(1, NUMBER)):
-        return {"user": [0], "song": [1]}
-    return {"user": [0], "rank": [1], "song": [2]}
+def _lists(table: Table, choice: Choice) -> None:
+    if not choice.layout.has_header and len(choice.columns) == 3:
+        _, second, last = choice.columns
+        may_be_score = last.holds("number") and not (last.holds("whole") and second.holds("whole"))
+        choice.place({"user": 0, "song": 1} if may_be_score else {"user": 0, "rank": 1, "song": 2})
+    for role in OF_LISTS:
+        if role not in ("rank", "score") or not choice.has("rank", "score"):
+            choice.take(role)
+    choice.take("song", ROLES["song"].vague)
+    choice.require("user")
+    choice.require("song")
+    ranks = choice.left_over("rank")
+    if ranks and ranks[0].numbers[:1] in ([0], [1]) and not choice.has("score"):
+        choice.consider("rank", likely=Odds.LOW)
+    if not choice.has("rank"):
+        choice.require("score")
+    is_met = choice.has("user") and choice.has("song") and choice.has("rank", "score")
+    _expect(table, is_met, "the columns user, rank and song, or a score in place of the rank")
 
 
 def listeners_layout(table: Table, answers: Answers) -> Layout:
-    """Finds the listeners' IDs by their heading alone. All other columns are about them."""
+    """Finds the listeners' IDs in a table whose other columns are all about them."""
+    if not answers.columns.get("user", "").isdecimal():
+        answers = replace(answers, header=answers.header or "yes")
     layout = find_table(table, answers, KNOWN)
-    named, first_row = answers.columns.get("user", "").lower(), layout.sample[0]
-    is_named = any(cell.lower() == named for cell in first_row if cell and not cell.isdecimal())
-    if not (layout.has_header or answers.header) and (is_named or candidates("user", first_row)):
-        layout = find_table(table, replace(answers, header="yes"), KNOWN)
-    layout = _settled(table, layout, {"user": candidates("user", layout.names)}, answers, ["user"])
-    if "user" not in layout.roles:
-        problem = "it is not clear which column is the listener's ID"
-        raise _unclear(table, problem, layout, answers, "user=COLUMN")
     if len(layout.names) == 1:
         raise SonglabError(f"{table.name} has no column besides the listener's ID.")
-    return layout
+
+    def rules(choice: Choice) -> None:
+        choice.take("user")
+        choice.require("user")
+
+    return _settled(table, layout, answers, ["user"], rules)
 
 
 def set_layout(table: Table, answers: Answers) -> Layout:
-    """A lone column has a header only if that is a usual heading. Any other cell is an ID."""
+    """Finds the columns of a set of songs. A lone column without a usual heading holds IDs."""
     layout = find_table(table, answers, KNOWN)
     if len(layout.names) == 1 and plain(layout.names[0]) not in KNOWN and not answers.header:
         layout = find_table(table, replace(answers, header="no"), KNOWN)
-    options = _by_header(layout.names)
-    options["song"] = (
-        called(layout.names, "songid") or options["song"] or called(layout.names, "id")
-    )
-    if len(layout.names) == 1 and not layout.has_header:
-        options = {"song": [0]}
-    layout = _settled(table, layout, options, answers, OF_SETS)
-    if not layout.roles.keys() & {"song", "artist"}:
-        raise _unclear(table, "it needs a column of song IDs, or one of artists", layout, answers)
-    return layout
+
+    def rules(choice: Choice) -> None:
+        if len(layout.names) == 1 and not layout.has_header:
+            choice.place({"song": 0})
+        _take_catalogue(choice)
+        if not choice.has("artist"):
+            choice.require("song")
+        elif not choice.has("song"):
+            choice.consider("title")
+        _expect(table, choice.has("song", "artist"), "a column of song IDs, or one of artists")
+
+    return _settled(table, layout, answers, OF_SETS, rules)

@@ -9,14 +9,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy.sparse import csr_matrix
 
-from recsys.data.arrays import index
+from recsys.data.arrays import find, index
 from recsys.data.catalogue import Catalogue
 from recsys.data.events import Events
 from recsys.data.interactions import MAX_COUNT
 from recsys.dataset import Dataset
 from recsys.dates import END_OF_TIME
 from recsys.errors import SonglabError
-from recsys.formats.columns.cells import Coded
+from recsys.formats.columns.cells import MAYBE_MISSING, Coded
 from recsys.formats.columns.feedback import Fate
 from recsys.formats.columns.reading import columns_of
 from recsys.formats.names import cleaned
@@ -24,6 +24,7 @@ from recsys.formats.plays.log import NOT_YET, Log
 from recsys.formats.plays.songs import one_spelling
 from recsys.formats.plays.tally import SPILL_ROWS, Tally, tally
 from recsys.formats.plays.vocabulary import NEVER, grown
+from recsys.formats.questions import Question, QuestionError, Reply
 from recsys.formats.roles import DETAILS
 from recsys.words import count
 
@@ -33,6 +34,7 @@ SKIPPED = 1 << 62
 """This bit, above the user and song that are packed into a pair, sorts skips and dislikes last."""
 DROPPED = {
     Fate.NO_SONG: "Skipped {} with no song.",
+    Fate.NO_USER: "Skipped {} whose listener is marked as missing.",
     Fate.HEADER: "Skipped {} repeating the header.",
     Fate.ZERO: "Dropped {} with zero plays.",
     Fate.NO_TIME: "Skipped {} with no time.",
@@ -163,8 +165,11 @@ def _dropped(log: Log, fates: np.ndarray) -> list[str]:
 def _counted(log: Log, data: Dataset, fates: np.ndarray, duplicates: int, merged: int) -> list[str]:
     notes = []
     if fates[Fate.NO_TIME] > fates[: Fate.NO_TIME].sum():
-        remedy = f"To do without times: {log.previews[0].answers.flag('columns', 'time=none')}."
-        raise SonglabError(f"Most rows of {log.name} have no time.", remedy)
+        question = Question("Most rows have no time.", [Reply("columns", "none", "time")])
+        raise QuestionError(log.name, log.previews[0].answers.target, [question])
+    for text in MAYBE_MISSING:
+        if find(text, data.users) >= 0 or find(text, data.songs) >= 0:
+            notes.append(f"Took '{text}' for an ID. If it stands for none, remove its rows.")
     if merged:
         notes.append(f"Merged {count(merged, 'other spelling')} of a name.")
     if duplicates:

@@ -1,4 +1,4 @@
-"""A log's rows as they are read: checked, numbered, and set aside to be counted."""
+"""Checks and numbers a log's rows as they are read, and sets them aside to be counted."""
 
 from collections.abc import Iterable, Iterator
 
@@ -7,7 +7,7 @@ import numpy as np
 from recsys.dates import DAY, END_OF_TIME
 from recsys.errors import SonglabError
 from recsys.formats import limits
-from recsys.formats.columns.cells import Cells, Coded, batches_of
+from recsys.formats.columns.cells import MISSING, Cells, Coded, batches_of
 from recsys.formats.columns.feedback import Fate, fates_of
 from recsys.formats.columns.reading import Preview, Reading, asking
 from recsys.formats.columns.strays import strays_from
@@ -21,28 +21,28 @@ from recsys.runtime.threads import read_ahead
 from recsys.words import count, listing
 
 ONLY_USER = "me"
-"""The user of a file that has no user column."""
+"""This is the user of a file that has no user column."""
 NAMED_FILES = 4
 NOT_YET = np.iinfo(np.int64).max
 
 
 class Log:
-    """Several tables are one history."""
+    """Collects the rows of several tables as one history."""
 
     def __init__(self, min_seconds: float, sample: Sample | None, may_spill: bool) -> None:
         self.min_seconds, self.sample, self.may_spill = min_seconds, sample, may_spill
         self.users, self.songs = Vocabulary(), Vocabulary()
         self.details: dict[str, Detail] = {}
         self.first_rows = np.empty(0, np.int64)
-        """Per user, the row of their first play."""
+        """Per user, this is the row of their first play."""
         self.stand_in_since = np.empty(0, np.uint32)
-        """Per song whose name is its id, its earliest time."""
+        """Per song whose name is its id, this is its earliest time."""
         self.fates = np.zeros(len(Fate), dtype=np.int64)
         self.has_dates, self.first_clock_time = True, END_OF_TIME
         """The latter is the earliest time that is not a midnight."""
         self._rows_per_day = np.zeros(END_OF_TIME // DAY + 1, np.int64)
         self.previews: list[Preview] = []
-        """Of each file whose columns are unlike any before."""
+        """There is one for each file whose columns are unlike any before."""
         self.remarks: list[str] = []
         self._files: list[str] = []
         self._roles: set[str] = set()
@@ -68,15 +68,15 @@ class Log:
 
     @property
     def strays_from(self) -> int:
-        """Rows from this time on are left out, judging by what has been read so far."""
+        """Returns the time from which rows are left out, judging by those read so far."""
         return strays_from(self._rows_per_day, self.has_dates)
 
     def has(self, column: str) -> bool:
-        """Whether the staged rows have a pair, a time or a count."""
+        """Tells whether the staged rows have a pair, a time or a count."""
         return column == "pair" or {"time": "time", "count": "plays"}[column] in self._roles
 
     def read(self, readings: Iterable[Reading], progress: Progress = silent) -> None:
-        """`progress` gets the number of rows read so far."""
+        """Reads the tables, and tells `progress` the number of rows read so far."""
         for reading, cells in read_ahead(self._batches(readings)):
             with asking(reading.preview):
                 self._add(cells, reading)
@@ -145,10 +145,12 @@ class Log:
     def _checked(
         self, cells: Cells, users: Coded, songs: Coded, reading: Reading
     ) -> dict[str, np.ndarray]:
-        """Each row's fate, and its time and count if the table has them."""
-        has_no_song, is_header = songs.equals(""), cells.repeated_headers()
+        """Returns each row's fate, and its time and count if the table has them."""
+        has_no_song, is_header = songs.is_in(""), cells.repeated_headers()
         real = ~(has_no_song | is_header)
-        cells.require(users.equals("") & real, "user")
+        cells.require(users.is_in("") & real, "user")
+        has_no_user = users.is_in(*MISSING)
+        real &= ~has_no_user
         fates, rows = fates_of(cells, real, reading.answers, self.min_seconds), {}
         if "plays" in cells.columns:
             counted = real & (fates == Fate.PLAY)
@@ -160,6 +162,7 @@ class Log:
             fates[seconds < 0] = Fate.NO_TIME
             rows["time"] = np.maximum(seconds, 0).astype(np.uint32)
             self.has_dates &= clock.has_dates
+        fates[has_no_user] = Fate.NO_USER
         fates[has_no_song] = Fate.NO_SONG
         fates[is_header] = Fate.HEADER
         if clock:
@@ -180,7 +183,7 @@ class Log:
             self._spool.write(column)
 
     def staged(self) -> Iterator[dict[str, np.ndarray]]:
-        """The rows again, once: user, song, fate and count, and time if there is one."""
+        """Yields the rows once more, with their user, song, fate and any count and time."""
         columns = iter(self._spool)
         for names in self._staged:
             rows = {name: next(columns) for name in names}

@@ -1,4 +1,4 @@
-"""A seeded sample of whole listeners, taken while a log is read."""
+"""Takes a seeded sample of whole listeners while a log is read."""
 
 from dataclasses import dataclass, field
 
@@ -19,9 +19,9 @@ class Sample:
     size: int
     seed: int
     cut: int = END_OF_TIME
-    """Only who played before it takes up a place. Later listeners are in if their lot is as low."""
+    """Only listeners who played before it fill a place. Others are in if their lot is as low."""
     is_closed: bool = False
-    """Once the plays are read. A test file is then read under the same limit."""
+    """This is set once the plays are read, so that a test file gets the same listeners."""
     _lowest: np.ndarray = field(default_factory=lambda: np.empty(0, np.uint64))
 
     def _lots(self, ids: pa.Array) -> np.ndarray:
@@ -33,12 +33,12 @@ class Sample:
         return len(self._lowest) >= self.size
 
     def holds(self, ids: pa.Array) -> np.ndarray:
-        """Who is in, as far as has been read. Whoever is out stays out."""
+        """Flags who is in, as far as has been read. Whoever is out stays out."""
         return (
             self._lots(ids) <= self._lowest[-1] if self.is_full else np.ones(len(ids), dtype=bool)
         )
 
     def offer(self, ids: pa.Array) -> None:
-        """Listeners who have a play before the cut."""
+        """Lets listeners who have a play before the cut draw their lots."""
         if not self.is_closed:
             self._lowest = np.union1d(self._lowest, self._lots(ids))[: self.size]

@@ -1,4 +1,4 @@
-"""Which song a row is about, where its id is missing and its name has to do."""
+"""Finds which song a row is about, by its name where its ID is missing."""
 
 import numpy as np
 import pandas as pd
@@ -6,20 +6,20 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from recsys.data.arrays import joined, positions
-from recsys.formats.columns.cells import Cells, Coded
+from recsys.formats.columns.cells import MAYBE_MISSING, MISSING, Cells, Coded
 from recsys.formats.names import tidy
 
 
 def songs_of(cells: Cells) -> tuple[Coded, int]:
-    """The ids, with "artist — title" wherever there is none, and where such values start."""
+    """Returns the IDs, with "artist — title" where there is none, and where such values start."""
     column = cells.columns.get("song")
-    if column is not None and pa.types.is_integer(column.type) and not column.null_count:
-        return Coded(np.arange(len(column), dtype=np.int32), column), len(column)
+    is_whole = column is not None and pa.types.is_integer(column.type) and not column.null_count
+    if is_whole and not cells.table.sheets:  # A workbook's numbers may have been rounded.
+        return Coded(np.arange(len(cells), dtype=np.int32), column), len(cells)
     ids = cells.coded("song")
-    if not len(rows := np.flatnonzero(ids.equals(""))) or not cells.columns.keys() & {
-        "artist",
-        "title",
-    }:
+    # Where a title can tell songs apart, even a doubtful spelling is safer taken as missing.
+    missing = MISSING + MAYBE_MISSING if "title" in cells.columns else MISSING
+    if not len(rows := np.flatnonzero(ids.is_in("", *missing))):
         return ids, len(ids.values)
     artists, titles = cells.coded("artist"), cells.coded("title")
     pairs, distinct = pd.factorize(
@@ -35,7 +35,7 @@ def songs_of(cells: Cells) -> tuple[Coded, int]:
     codes = ids.codes.copy()
     codes[rows] = len(ids.values) + pairs
     songs = Coded(codes, pa.concat_arrays([ids.texts, stand_ins]))
-    if "mbid" in cells.columns and len(nameless := np.flatnonzero(songs.equals(""))):
+    if "mbid" in cells.columns and len(nameless := np.flatnonzero(songs.is_in(""))):
         # Last.fm's ids are often empty, so they stand in only for a lost name.
         codes[nameless] = len(songs.values) + np.arange(len(nameless))
         songs = Coded(codes, pa.concat_arrays([songs.values, cells.texts("mbid", nameless)]))
@@ -43,7 +43,7 @@ def songs_of(cells: Cells) -> tuple[Coded, int]:
 
 
 def one_spelling(names: pa.Array, since: np.ndarray) -> pa.Array:
-    """Names that differ only in case, spacing or typography become the earliest of them."""
+    """Replaces names that differ only in case, spacing or typography by the earliest of them."""
     keys = pc.utf8_lower(names)
     foreign = pc.invert(pc.string_is_ascii(keys))
     plain = pc.utf8_normalize(keys.filter(foreign), "NFKD")

@@ -1,4 +1,4 @@
-"""Counting a log's rows into pairs. DuckDB sorts them, on the disk if they are many."""
+"""Counts a log's rows into pairs. DuckDB sorts them, on the disk if they are many."""
 
 import math
 import tempfile
@@ -17,11 +17,11 @@ from recsys.formats.tables.table import BATCH_ROWS
 
 SPILL_BYTES = 2**28
 SPILL_ROWS = 20_000_000
-"""Fewer are sorted in memory in any case."""
+"""Fewer rows than this are sorted in memory in any case."""
 
 
 class BatchBuffer:
-    """Arrays, to be read back once and in order. If it may spill, the later ones go to the disk."""
+    """Keeps arrays to be read back once, in order. If it may spill, later ones go to the disk."""
 
     def __init__(self, may_spill: bool) -> None:
         self._room = SPILL_BYTES if may_spill else math.inf
@@ -48,7 +48,7 @@ class BatchBuffer:
                     yield np.frombuffer(file.read(size), kind)
 
     def joined(self, kind: type[np.generic]) -> np.ndarray:
-        """If any part has gone to the disk, the whole lies there, in a file without a name."""
+        """Returns all as one array, which lies in a nameless file if any part has spilled."""
         if self._file is None:
             return np.concatenate([np.empty(0, kind), *self])
         with tempfile.TemporaryFile() as file:
@@ -60,20 +60,20 @@ class BatchBuffer:
 @dataclass(frozen=True)
 class Tally:
     pairs: np.ndarray
-    """Distinct and rising."""
+    """These are distinct and rising."""
     plays: np.ndarray
     starts: np.ndarray
     """Pair p's rows are `starts[p]` to `starts[p + 1]`, by time."""
     times: np.ndarray | None
     counts: np.ndarray | None
-    """Per row, where rows have both a time and a count."""
+    """There is one per row, if the rows have both a time and a count."""
     duplicates: int
 
 
 def tally(
     batches: Iterable[pa.RecordBatch], schema: pa.Schema, once_per_time: bool, may_spill: bool
 ) -> Tally:
-    """Of rows with a `pair`, and perhaps a `time` and a `count`."""
+    """Counts rows that have a `pair`, and perhaps a `time` and a `count`."""
     has_times, has_counts = "time" in schema.names, "count" in schema.names
     times, counts = BatchBuffer(may_spill), BatchBuffer(may_spill)
     pairs, starts, plays_before = [np.empty(0, np.int64)], [], []
@@ -118,11 +118,10 @@ def tally(
 
 
 def _differs(values: np.ndarray, before_first: int) -> np.ndarray:
-    """Whether each value differs from the one before it."""
+    """Tells whether each value differs from the one before it."""
     return np.append(values[0] != before_first, values[1:] != values[:-1])
 
 
 def too_large(limit: str) -> SonglabError:
-    return SonglabError(
-        f"The data has more than the limit of {limit}.", "Read a sample of it, with --listeners N."
-    )
+    problem, remedy = f"The data has more than the limit of {limit}.", "Read a sample of it, with"
+    return SonglabError(problem, f"{remedy} listeners=N.", f"{remedy} --listeners N.")

@@ -1,4 +1,4 @@
-"""Numbering a log's ids and noting its songs' details, batch after batch."""
+"""Numbers a log's ids and notes its songs' details, batch after batch."""
 
 import numpy as np
 import pandas as pd
@@ -11,11 +11,11 @@ from recsys.formats.columns.cells import Cells
 SMALL_IDS = 2**25
 """Whole-number ids below this are looked up by place, ten times as fast as by hash."""
 NEVER = 2**32 - 1
-"""Later than any time."""
+"""This is later than any time."""
 
 
 def grown(values: np.ndarray, size: int, filler: int) -> np.ndarray:
-    """At least so long, and with room to spare, so that it is seldom copied."""
+    """Returns the array with at least this size, and spare room so that it is seldom copied."""
     if size <= len(values):
         return values
     return np.append(values, np.full(size + size // 2 - len(values), filler, values.dtype))
@@ -74,7 +74,7 @@ class Vocabulary:
 
 
 class Detail:
-    """Per song, what one column says in the song's earliest row in which it is not empty."""
+    """Keeps what one column says of each song, in the earliest row where it is not empty."""
 
     def __init__(self) -> None:
         self._since = np.empty(0, np.uint32)
@@ -82,7 +82,7 @@ class Detail:
         self._texts, self._count = [arrow([""])], 1
 
     def add(self, cells: Cells, role: str, songs: np.ndarray, times: np.ndarray, size: int) -> None:
-        """`times` is NEVER for a row that has no say. Of equally early rows, the first counts."""
+        """Notes a batch's rows, but for those whose time is NEVER. Of a tie, the first counts."""
         self._grow(size)
         rows = np.flatnonzero(times < self._since.take(songs))
         rows = rows[~cells.is_empty(role)[rows]] if len(rows) else rows
@@ -101,7 +101,7 @@ class Detail:
         self._since, self._places = grown(self._since, size, NEVER), grown(self._places, size, 0)
 
     def since(self, size: int) -> np.ndarray:
-        """Per song, from when on it is known."""
+        """Returns the time from which the detail of each song is known."""
         self._grow(size)
         return self._since[:size]
 

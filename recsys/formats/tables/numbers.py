@@ -1,4 +1,4 @@
-"""Numbers as spreadsheets write them: 3.0, 1,234, 1.234, 1 234, 1.2E+03, and 3:45 for a length."""
+"""Parses numbers as spreadsheets write them: 3.0, 1,234, 1.234, 1 234, 1.2E+03 and 3:45."""
 
 import re
 from collections.abc import Sequence
@@ -15,11 +15,11 @@ _GROUPED = re.compile(
 _PLAIN = re.compile(r"-?\d+(?:([.,])\d*)?(?:[eE][-+]?\d{1,2})?", re.ASCII)
 _DURATION = re.compile(r"(?:(\d+):)?(\d+):(\d\d(?:\.\d+)?)", re.ASCII)
 UNCLEAR = -np.inf
-"""For a cell whose mark could be a decimal mark or a thousands separator."""
+"""This stands for a cell whose mark could be a decimal mark or a thousands separator."""
 
 
 def parse_numbers(cells: pa.Array, lone_mark: str = "") -> tuple[np.ndarray, str]:
-    """A column's distinct cells as numbers, or NaN. Also one with a thousands mark, if any has.
+    """Returns the cells as numbers or NaN, and an example of a thousands mark if there is one.
 
     A cell such as 1.234 can be read in two ways. The rest of the column decides which, and if it
     cannot, `lone_mark` does: "decimal" or "thousands".
