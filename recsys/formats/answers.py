@@ -80,11 +80,6 @@ class Answers:
     time_format: str = ""
     events: Mapping[str, str] = field(default_factory=dict)
 
-    def flag(self, question: str, example: str) -> str:
-        """How to answer on the command line."""
-        prefix = "" if self.target == PLAYS else f"{self.target}:"
-        return f"{QUESTIONS[question]} {prefix}{example}"
-
     def over(self, other: Answers) -> Self:
         """With another file's answers wherever these have none."""
         return replace(self, **{q: getattr(self, q) or getattr(other, q) for q in QUESTIONS})

@@ -8,7 +8,7 @@ import streamlit as st
 
 from recsys.errors import SonglabError
 from recsys.formats.answers import MEANINGS, spell_answer
-from recsys.formats.columns.matching import NONE
+from recsys.formats.columns.choice import NONE
 from recsys.formats.columns.reading import Preview, UnreadableError
 from recsys.formats.columns.times import EXAMPLE_FORMATS
 from recsys.formats.roles import OF_LISTS, OF_NAMES, OF_PLAYS, ROLES
@@ -107,7 +107,8 @@ def _columns(preview: Preview, layout: Layout, answered: Answered, key: str) -> 
         preview.role, OF_PLAYS
     )
     options, target = [NONE, *map(str, range(1, len(layout.names) + 1))], preview.answers.target
-    events = [*preview.answers.events, *preview.odd_events[:MOST_EVENTS]]
+    likely = {own.key: own.value for own in preview.likely if own.option == "events"}
+    events = {**preview.answers.events, **dict(list(likely.items())[:MOST_EVENTS])}
 
     def label(option: str) -> str:
         if option == NONE:
@@ -124,7 +125,10 @@ def _columns(preview: Preview, layout: Layout, answered: Answered, key: str) -> 
     def confirm() -> None:
         chosen = {role: st.session_state[f"{role}-{key}"] for role in roles}
         # Only what says something is kept, so that a link stays short.
-        said = [r for r in roles if chosen[r] != NONE or r in (*layout.roles, "user", "plays")]
+        asked = [own.key for own in preview.likely if own.option == "columns"]
+        said = [
+            r for r in roles if chosen[r] != NONE or r in (*layout.roles, *asked, "user", "plays")
+        ]
         meanings = {own: st.session_state[f"event-{own}-{key}"] or "" for own in events}
         columns = [spell_answer("columns", target, role, chosen[role]) for role in said]
         kinds = [spell_answer("events", target, *pair) for pair in meanings.items()]
@@ -132,12 +136,11 @@ def _columns(preview: Preview, layout: Layout, answered: Answered, key: str) -> 
 
     with st.form(f"columns-{key}", border=False):
         with st.container(horizontal=True):
-            for event in events:
-                meaning = preview.answers.events.get(event)
+            for event, meaning in events.items():
                 st.selectbox(
                     f"The event {literal(event or 'without a type')} is",
                     MEANINGS,
-                    MEANINGS.index(meaning) if meaning else None,
+                    MEANINGS.index(meaning),
                     lambda meaning: "To be ignored" if meaning == "ignore" else f"A {meaning}",
                     key=f"event-{event}-{key}",
                     width=200,

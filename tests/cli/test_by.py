@@ -40,7 +40,7 @@ def test_a_table_is_read_in_any_form(write, text):
 
 def test_the_column_of_ids_is_asked_about_and_never_guessed(write):
     path = write("people.csv", "who,country\nann,US\nbob,DE\n")
-    with pytest.raises(recsys.SonglabError, match="--column listeners:user=COLUMN"):
+    with pytest.raises(recsys.SonglabError, match="'listeners:user': 'who'"):
         countries(path)
     assert countries(path, columns={"listeners:user": "who"}) == ["US", "DE", ""]
 

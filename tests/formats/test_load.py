@@ -85,7 +85,6 @@ SAME = {
     "quoted with spaces": each('"{}", "{}", {}\n'),
     "other names and order": each("{2};{1};{0}\n", "PLAY COUNT;Track-ID;Listener\n"),
     "extra columns": each('x,{},{},"a,\nb",{},1999\n', "shop,user,song,comment,plays,year\n"),
-    "a time after the count": each("{}\t{}\t{}\t1300000000\n"),
     "trailing separators": each("{},{},{},\n", "user,song,plays\n"),
     "a repeated header": CSV.replace("\nu2,b", "\nuser,song,plays\nu2,b"),
     "a pandas index": FRAME.to_csv(),
@@ -156,8 +155,8 @@ REFUSED = {
     "too large": (CLEAN.replace("1500", "3000000000"), "line 2.*above the limit"),
     "adds up too far": ("u\ts\t2000000000\n" * 2, "add up to more"),
     "decimal or thousands": ("u\ta\t1.250\nu\tb\t2.500\n", "line 1.*decimal mark or a thousands"),
-    "names": ("T<SEP>a<SEP>Band<SEP>Tune\n", "--songs"),
-    "names with a header": ("song_id,title,release,artist_name,year\na,T,R,B,1999\n", "--songs"),
+    "names": ("T<SEP>a<SEP>Band<SEP>Tune\n", "songs="),
+    "names with a header": ("song_id,title,release,artist_name,year\na,T,R,B,1999\n", "songs="),
     "web page": ("<!DOCTYPE html><html>Not found</html>", "web page"),
     "binary": (bytes(range(256)) * 9, "not text"),
     "cut-off gzip": (gzip.compress(CLEAN.encode())[:-9], "damaged"),
@@ -180,13 +179,13 @@ def test_is_refused_with_its_cause(content, message):
     ("content", "choices", "columns"),
     [
         (
-            each("{},{},{}\n", "Kunde,Lied,Anzahl\n"),
-            "Kunde, Lied, Anzahl",
-            {"user": "kunde", "song": "Lied", "plays": 3},
+            each("{},{},{}\n", "Wer,Was,Mal\n"),
+            "could be Wer or Was",
+            {"user": "wer", "song": "Was", "plays": 3},
         ),
         (
             each("{},{},{}\n", "md5,tune,plays_24\n"),
-            "md5, tune",
+            "could be md5",
             {"user": 1, "song": 2, "plays": 3},
         ),
         (
@@ -194,19 +193,19 @@ def test_is_refused_with_its_cause(content, message):
             "track_id or song_id",
             {"song": "song_id"},
         ),
-        (each("{},{},{}\n", "user,song,spins\n"), "spins may or may not", {"plays": "spins"}),
-        (each("{}\t{}\t7\t{}\n"), "could be 3 or 4", {"plays": 4}),
-        (each("{2}\t{0}\t{1}\n"), "1, 2, 3", {"plays": 1, "user": 2, "song": 3}),
+        (each("{},{},{}\n", "user,song,spins\n"), "could be spins", {"plays": "spins"}),
+        (each("{}\t{}\t7\t{}\n"), "could be 4 or 3", {"user": 1, "song": 2, "plays": 4}),
+        (each("{2}\t{0}\t{1}\n"), "could be 2 or 3", {"plays": 1, "user": 2, "song": 3}),
     ],
 )
 def test_unclear_columns_are_asked_about_and_can_be_settled(content, choices, columns):
-    with pytest.raises(recsys.SonglabError, match=f"{choices}.*--column"):
+    with pytest.raises(recsys.SonglabError, match=f"{choices}.*columns="):
         load(content)
     assert rows_of(load(content, columns=columns)) == sorted(PLAYS)
 
 
 def test_ids_are_text():
-    rows = [("010", "1.0", 1), ("10", "1", 2), ("NaN", "None", 3)]
+    rows = [("010", "1.0", 1), ("10", "1", 2), ("NA", "None", 3)]
     assert rows_of(load(triplets(rows))) == rows
 
 

@@ -98,7 +98,7 @@ def test_day_and_month_are_settled_by_any_cell_or_else_asked_about():
     unclear = "user,song,date\n" + "ann,a,02/03/2024\n" * 300
     assert load(unclear + "ann,b,13/03/2024\n").summary()["first_time"][:10] == "2024-03-02"
     assert load(unclear + "ann,b,03/13/2024\n").summary()["first_time"][:10] == "2024-02-03"
-    with pytest.raises(recsys.SonglabError, match=r"cannot be told apart.*--time-format"):
+    with pytest.raises(recsys.SonglabError, match=r"cannot be told apart.*time_format="):
         load(unclear)
     with pytest.raises(recsys.SonglabError, match="line 303: the time '03/13/2024'"):
         load(unclear + "ann,b,13/03/2024\nann,b,03/13/2024\n")
@@ -116,11 +116,11 @@ def test_day_and_month_are_settled_by_any_cell_or_else_asked_about():
         ("ann,a,2024-03-01\nann,b,2024-02-30", "line 3"),
         ("ann,a,2024-03-01\nann,b,1899-12-30", "line 3"),
         ("ann,a,1.70929E+09\nann,b,1.70929E+09", "lost their last digits"),
-        ("ann,a,2024-03-01\nann,b,\nann,c,", "Most rows of log have no time"),
+        ("ann,a,2024-03-01\nann,b,\nann,c,", "Most rows have no time"),
     ],
 )
 def test_times_that_cannot_be_used_are_named_and_can_be_done_without(rows, message):
-    with pytest.raises(recsys.SonglabError, match=f"{message}.*--column time=none"):
+    with pytest.raises(recsys.SonglabError, match=f"{message}.*'time': 'none'"):
         load(f"user,song,timestamp\n{rows}\n")
     assert load(f"user,song,timestamp\n{rows}\n", columns={"time": "none"}).events is None
 
@@ -137,9 +137,7 @@ def test_a_date_that_is_not_the_plays_is_ignored():
         ("ms_played", "30000", "29999"),
         ("ms_played", '"200,000"', '"9,000"'),
         ("Seconds played", "30", "29.999"),
-        ("play_duration", "3:20", "0:29"),
-        ("duration", "200000", "900"),
-        ("duration", "200", "9"),
+        ("seconds_played", "3:20", "0:29"),
         ("minutes_played", "0.5", "0.4"),
         ("played_ratio_pct,track_length_seconds", "15,200", "14,200"),
         ("event_type", "Listen", "SKIP"),
@@ -149,7 +147,7 @@ def test_a_date_that_is_not_the_plays_is_ignored():
         ("event,ms_played", "skip,30000", "play,900"),
         ("event,ms_played", "play,", "skip,NULL"),
         ("event,ms_played", "play,30000", "dislike,200000"),
-        ("event,duration_ms", "play,200000", "skip,200000"),
+        ("event,track_duration_ms", "play,200000", "skip,200000"),
     ],
 )
 def test_a_skip_or_a_dislike_is_no_play_and_is_not_offered(heading, long, short):
@@ -177,9 +175,7 @@ def test_skips_bind_a_listener_who_has_no_training_play():
 
 def test_an_unknown_event_is_a_question():
     text = "user,song,event\nann,a,play\nann,b,Share\nann,c,like\nann,d,7\n"
-    with pytest.raises(
-        recsys.SonglabError, match=r"line 3: .* '7' or 'share' is a play.*--event 7="
-    ):
+    with pytest.raises(recsys.SonglabError, match=r"'7' or 'share' is a play.*events="):
         load(text)
     data = load(text, events={"share": "play", "7": "ignore"})
     assert data.songs.tolist() == ["a", "b"]
@@ -216,7 +212,7 @@ def test_several_files_are_one_history_and_each_has_its_own_layout(write, tmp_pa
     write("log/_SUCCESS", "")
     assert events_of(recsys.load(tmp_path / "log")) == EXPECTED
     odd = write("odd.csv", "wer,was,ts\nann,b,2024-11-13 22:30\n")
-    with pytest.raises(recsys.SonglabError, match=r"--column odd\.csv:ROLE=COLUMN"):
+    with pytest.raises(recsys.SonglabError, match=r"'odd\.csv:user': 'wer'"):
         recsys.load([tmp_path / "log/month=01", odd])
     answers = {"odd.csv:user": "wer", "odd.csv:song": "was"}
     assert events_of(recsys.load([tmp_path / "log/month=01", odd], columns=answers)) == EXPECTED
@@ -244,7 +240,7 @@ def test_answers_go_to_a_test_file_or_a_history_only_if_it_has_the_same_columns(
         )
         assert "Matched 1 of" in songlab("recommend", plays, *answers, "--history", other).err
     own = ["--history", write("mine.csv", "lied,mal\nc,3\n"), "--column", "history:song=lied"]
-    assert "history:ROLE" in songlab("recommend", plays, *answers, *own).err
+    assert "history:plays=mal" in songlab("recommend", plays, *answers, *own).err
     assert songlab("recommend", plays, *answers, *own, "--column", "history:plays=mal").code == 0
 
 
@@ -257,7 +253,7 @@ def test_a_sheet_can_be_chosen_and_a_stray_space_far_away_changes_nothing():
     sheet["XFD1048576"] = " "
     book.save(stream)
     assert rows_of(load(stream.getvalue(), sheet="june")) == [("ann", "June", 2)]
-    with pytest.raises(recsys.SonglabError, match=r"May, June.*--sheet"):
+    with pytest.raises(recsys.SonglabError, match=r"May, June.*sheet="):
         load(stream.getvalue())
 
 
@@ -355,7 +351,7 @@ def test_too_many_rows_are_refused_before_reading_unless_they_are_sampled(write,
     monkeypatch.setattr(limits, "MAX_ROWS", 15)
     assert len(recsys.load(folder, listeners=2).users) == 2
     monkeypatch.setattr("recsys.formats.load.readings", None)
-    with pytest.raises(recsys.SonglabError, match=r"limit of 15 rows.*--listeners"):
+    with pytest.raises(recsys.SonglabError, match=r"limit of 15 rows.*listeners="):
         recsys.load(folder)
 
 

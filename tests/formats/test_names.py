@@ -156,7 +156,7 @@ def test_album_year_and_genre():
 def test_artist_and_title_are_never_swapped_in_silence():
     rows = "a,Sap,Choir\nb,Sky,Ferry\nc,Leaf,Choir\n"
     assert names_of(named("Code,Name of song,Singer\n" + rows))["a"] == ("Choir", "Sap")
-    with pytest.raises(recsys.SonglabError, match=r"artist could be 2 or 3.*--column songs:ROLE"):
+    with pytest.raises(recsys.SonglabError, match=r"'songs:title': '2', 'songs:artist': '3'"):
         named(rows)
 
 

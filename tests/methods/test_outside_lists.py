@@ -67,8 +67,8 @@ def test_a_rank_wins_unless_a_score_is_named():
     ("text", "problem"),
     [
         ("user,song,score,prediction\nu3,c,1,2\nu3,d,2,1\n", "could be score or prediction"),
-        ("user,song,merit\nu3,c,1\nu3,d,2\n", "or a score in place of the rank"),
-        ("u3,c,1\nu3,d,2\n", "or a score in place of the rank"),
+        ("user,song,merit\nu3,c,1\nu3,d,2\n", "which column is the rank"),
+        ("u3,c,1\nu3,d,2\n", "which column is the rank"),
     ],
 )
 def test_an_unclear_score_is_asked_about(write, text, problem):
@@ -80,7 +80,7 @@ def test_an_unclear_score_is_asked_about(write, text, problem):
 @pytest.mark.parametrize(
     ("text", "problem"),
     [
-        ("1,20,0.5\n1,30,0.25\n", "or a score in place of the rank"),
+        ("1,20,0.5\n1,30,0.25\n", "which column is the score"),
         ("user,song,score\nu3,c,1\nu3,d,high\n", "line 3: the score 'high' is not a number"),
         ("user,song,score\nu3,c,1\nu3,d,\n", "line 3: the score is missing"),
         ("user,song,rank,cut\nu3,c,1,2024-03-01\nu3,d,2,soon\n", "line 3: the cut must be a date"),

@@ -123,7 +123,7 @@ def test_an_upload_stays_text_in_its_own_tab_and_off_the_disk(browser, server, f
     rows = [(f"u{u}", "abcdefgh"[(u + s) % 8], 1 + s) for u in range(9) for s in range(5)]
     plays = triplets(rows).replace("u1", "![u](pic.png)")
     upload(settle(page), "Plays", "*my* <b>file.txt", "Wer\tWas\tAnzahl\n" + plays)
-    assert page.get_by_text("it is not clear which column").is_visible()
+    assert page.get_by_text("It is not clear which column").is_visible()
     for label, column in (("Listener", "Wer"), ("Song ID", "Was"), ("Play count", "Anzahl")):
         choose(page, label, column)
     page.get_by_role("button", name="Use these").click()
@@ -205,7 +205,7 @@ def test_packed_and_typed_uploads_and_a_question_about_lists(browser, server, da
     upload(
         page, "Lists made elsewhere", "mine.csv", f"user,platz,song\ndemo-001,1,{data.songs[5]}\n"
     )
-    assert "needs the columns user, rank and song" in page.get_by_role("alert").inner_text()
+    assert "which column is the rank" in page.get_by_role("alert").inner_text()
     choose(page, "Rank", "platz")
     page.get_by_role("button", name="Use these").last.click()
     assert settle(page).get_by_text("In the comparison: mine.csv").is_visible()

@@ -276,7 +276,7 @@ def test_a_file_that_changes_breaks_or_vanishes_under_the_app(tiny_file):
 
 def test_an_unclear_test_file_is_named_on_the_data_page(tiny_file, write):
     start(tiny_file, test=write("t.txt", "1\tu\ta\n"))
-    assert "t.txt: it is not clear" in Visit("data").errors[0]
+    assert "t.txt: It is not clear" in Visit("data").errors[0]
 
 
 def test_a_download_goes_on_through_a_reload_and_a_failure_says_what_to_fetch(started, monkeypatch):
@@ -306,11 +306,11 @@ def test_every_question_about_a_file_can_be_answered_on_the_page(write):
     )
     visit = Visit("data")
     assert "cannot be told apart" in visit.errors[0] and "--" not in visit.text
+    assert "'share' is a play" in visit.errors[0]
     assert "'share' is a play" in visit.set("selectbox", "Dates", "%d/%m/%Y").errors[0]
     visit.widget("selectbox", "The event share is").set_value("skip")
-    assert "n.csv: the artist could be" in visit.click("Use these").errors[0]
-    visit.widget("selectbox", "Artist").set_value("3")
-    visit.widget("selectbox", "Title").set_value("2")
+    assert "which column is the artist" in visit.click("Use these").errors[0]
+    assert [visit.widget("selectbox", own).value for own in ("Artist", "Title")] == ["3", "2"]
     assert not visit.click("Use these").errors
     assert "2 plays, from 2 March 2024 to 1 May 2024" in visit.text
     assert "T · X" in visit.text and "Plays over time" in visit.text

@@ -6,9 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 from recsys.errors import SonglabError
-from recsys.formats import questions
 from recsys.formats.answers import LISTENERS, Answers, Guidance, target_for
-from recsys.formats.columns.feedback import EventsError
 from recsys.formats.columns.matching import (
     listeners_layout,
     lists_layout,
@@ -17,10 +15,11 @@ from recsys.formats.columns.matching import (
     set_layout,
 )
 from recsys.formats.columns.times import Clock, clock_of
+from recsys.formats.questions import QuestionError, Reply
 from recsys.formats.roles import KNOWN, ROLES
-from recsys.formats.tables.header import Layout, QuestionError, find_table
+from recsys.formats.tables.header import Layout, find_table
 from recsys.formats.tables.opening import Source, contents_of, open_table
-from recsys.formats.tables.table import EmptyError, SheetError, Table
+from recsys.formats.tables.table import EmptyError, Table
 from recsys.formats.tables.unpack import File, Part, usual_among
 
 _JSON_EXPORTS = (
@@ -56,7 +55,8 @@ class Preview:
     sheets: Sequence[str] = ()
     times: str = ""
     """How its times are read, where there is a choice."""
-    odd_events: Sequence[str] = ()
+    likely: Sequence[Reply] = ()
+    """These are the likely answers to the file's open questions."""
 
     def __repr__(self) -> str:
         return f"<{self.file}: {', '.join(f'{name} as {use}' for name, use in self.uses())}>"
@@ -83,14 +83,8 @@ class UnreadableError(SonglabError):
     def __init__(self, error: SonglabError, preview: Preview) -> None:
         super().__init__(error.problem, error.remedy, error.shell_remedy)
         self.preview = preview
-        if isinstance(error, questions.QuestionError):
-            self.preview = replace(preview, **error.understood)
         if isinstance(error, QuestionError):
-            self.preview = replace(self.preview, layout=error.layout)
-        if isinstance(error, EventsError):
-            self.preview = replace(self.preview, odd_events=error.events)
-        if isinstance(error, SheetError):
-            self.preview = replace(self.preview, sheets=error.sheets)
+            self.preview = replace(preview, likely=error.likely, **error.understood)
 
 
 @contextmanager

@@ -19,7 +19,8 @@ from recsys.formats.answers import Answers
 from recsys.formats.columns.cells import Cells, Coded, batches_of
 from recsys.formats.columns.feedback import is_unknown
 from recsys.formats.columns.strays import MOST_SHARE
-from recsys.formats.tables.header import NUMBER, Layout, QuestionError
+from recsys.formats.questions import Question, QuestionError, Reply
+from recsys.formats.tables.header import NUMBER, Layout
 from recsys.formats.tables.numbers import parse_numbers
 from recsys.formats.tables.sql import database
 from recsys.formats.tables.table import Table, as_text
@@ -84,14 +85,10 @@ class Clock:
         is_read = (seconds >= 0) & (seconds <= LATEST)
         if is_read.all():
             return seconds
-        remedy = (
-            f"Give its format, as in {answers.flag('time_format', '%d/%m/%Y')}, "
-            f"or do without times: {answers.flag('columns', 'time=none')}."
-        )
         broken = among & ~is_read
         broken &= ~is_unknown(cells, "time", broken)
         cells.refuse(
-            broken, "time", "time", "is not one from 1970 to 2105 that can be read", remedy
+            broken, "time", "time", "is not one from 1970 to 2105 that can be read", answers
         )
         return np.where(is_read, seconds, -1)
 
@@ -121,12 +118,9 @@ def clock_of(table: Table, layout: Layout, answers: Answers) -> Clock:
             formats = [own.replace("%Y", "%y") for own in formats] + formats
         return Clock(f"as {answers.time_format}", formats=tuple(formats))
     if re.search(r"(?i)\de\+\d", "".join(cells)) and not table.has_own_header:
-        problem = (
-            f"{table.name}: times such as {cells[0]} have lost their last digits in a spreadsheet."
-        )
-        raise QuestionError(
-            problem, f"To do without them: {answers.flag('columns', 'time=none')}.", layout
-        )
+        problem = f"Times such as {cells[0]} have lost their last digits in a spreadsheet."
+        question = Question(problem, [Reply("columns", "none", "time")])
+        raise QuestionError(table.name, answers.target, [question], layout=layout)
     if all(map(_COMPACT_TIME.fullmatch, cells)):
         return Clock("", formats=_COMPACT)
     is_dotted = any(re.fullmatch(r"\d+\.\d\d?\.\d{2}(\d\d)?", cell) for cell in cells)
@@ -171,9 +165,10 @@ def _order_of(table: Table, layout: Layout, answers: Answers, head: pa.Array) ->
         batches = iter(()) if table.is_read_once else batches
     if not matters:
         return "day first"
-    day_first, month_first = (answers.flag("time_format", own) for own in EXAMPLE_FORMATS.values())
-    problem = f"{table.name}: in dates such as {head[0]}, day and month cannot be told apart."
-    raise QuestionError(problem, f"Say which is first: {day_first} or {month_first}.", layout)
+    day_first, month_first = ([Reply("time_format", own)] for own in EXAMPLE_FORMATS.values())
+    problem = f"In dates such as {head[0]}, day and month cannot be told apart."
+    question = Question(problem, day_first, month_first)
+    raise QuestionError(table.name, answers.target, [question], layout=layout)
 
 
 def _tidied(texts: pa.Array) -> pa.Array:

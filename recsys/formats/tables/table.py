@@ -10,7 +10,6 @@ import pyarrow as pa
 
 from recsys.data.arrays import TEXT
 from recsys.errors import SonglabError
-from recsys.formats.answers import Answers
 
 HEAD_ROWS = 200
 BATCH_ROWS = 2**20
@@ -20,12 +19,6 @@ Batches = Iterator[list[pa.Array]]
 
 class EmptyError(SonglabError):
     """A file without rows. Among several, it is passed over."""
-
-
-class SheetError(SonglabError):
-    def __init__(self, problem: str, sheets: Sequence[str], answers: Answers) -> None:
-        super().__init__(problem, f"Choose one with {answers.flag('sheet', 'NAME')}.")
-        self.sheets = sheets
 
 
 @dataclass(eq=False)

@@ -46,7 +46,7 @@ def as_utf8(part: Part, answers: Answers) -> Text:
         found = chardet.detect(evidence, max_bytes=len(evidence), include_encodings=known)[
             "encoding"
         ]
-    remedy = f"If it is text, name its encoding: {answers.flag('encoding', 'NAME')}."
+    remedy = "If it is text, name its encoding."
     if not found:
         raise SonglabError(f"{part.name} is not text in a usual encoding.", remedy)
     try:

@@ -10,11 +10,11 @@ from python_calamine import CalamineError, CalamineWorkbook
 
 from recsys.errors import SonglabError
 from recsys.formats.answers import Answers
+from recsys.formats.questions import Question, QuestionError, Reply
 from recsys.formats.tables.table import (
     HEAD_ROWS,
     Batches,
     EmptyError,
-    SheetError,
     Table,
     as_array,
     as_text,
@@ -38,14 +38,14 @@ def workbook_table(part: Part, answers: Answers) -> Table:
     except (CalamineError, KeyError, SyntaxError, *ZIP_DAMAGE) as error:
         raise SonglabError(f"{part.name} cannot be read as a spreadsheet ({error}).") from error
     if not sheets:
-        problem = f"{part.name} has no sheet {answers.sheet}, only {', '.join(readers)}."
-        raise SheetError(problem, list(readers), answers)
+        problem = f"It has no sheet {answers.sheet}, only {', '.join(readers)}."
+        raise _which_sheet(part, problem, list(readers), answers)
     tables = [title for title, rows in sheets.items() if len(rows) > 1 and len(rows[-1][1]) > 1]
     tables = tables or [title for title, rows in sheets.items() if rows]
     if not tables:
         raise EmptyError(f"{part.name} is empty.")
     if len(tables) > 1:
-        raise SheetError(f"{part.name} has several tables: {', '.join(tables)}.", tables, answers)
+        raise _which_sheet(part, f"It has several tables: {', '.join(tables)}.", tables, answers)
     rows = sheets[tables[0]]
     width = max(len(cells) for _, cells in rows)
 
@@ -66,6 +66,11 @@ def workbook_table(part: Part, answers: Answers) -> Table:
         rows=len(rows),
         sheets=[tables[0], *others],
     )
+
+
+def _which_sheet(part: Part, problem: str, sheets: list[str], answers: Answers) -> QuestionError:
+    question = Question(problem, [Reply("sheet", title) for title in sheets[:1]])
+    return QuestionError(part.name, answers.target, [question], sheets=sheets)
 
 
 def _filled(rows: Iterator[tuple[int, Sequence[Any]]]) -> Rows:
