@@ -4,7 +4,7 @@ import time
 
 import numpy as np
 
-from recsys.dates import DAY, END_OF_TIME
+from recsys.dates import DAY, END_OF_TIME, UNDATED
 
 FEW_ROWS, FEW_SHARE, MOST_SHARE = 10, 0.0001, 0.05
 """Rows are few up to the larger of the first two limits, but never above the last."""
@@ -17,6 +17,8 @@ def strays_from(rows_per_day: np.ndarray, are_dates: bool) -> int:
 
     Strays lie in the future, unless most rows do, or are a few rows after a long silence.
     """
+    if are_dates:  # The silence after the undated rows makes no strays of the dated ones.
+        rows_per_day = np.where(np.arange(len(rows_per_day)) < UNDATED // DAY, 0, rows_per_day)
     days = in_use = np.flatnonzero(rows_per_day)
     tomorrow = int(time.time()) // DAY + 1  # Some time zones are there already.
     if are_dates and 2 * rows_per_day[: tomorrow + 1].sum() >= rows_per_day.sum():
@@ -25,7 +27,7 @@ def strays_from(rows_per_day: np.ndarray, are_dates: bool) -> int:
         so_far = np.cumsum(rows_per_day[days])
         rows = so_far[-1]
         few = min(max(FEW_ROWS, FEW_SHARE * rows), MOST_SHARE * rows)
-        # The log's length is taken from its middle, which a row from 1970 does not move.
+        # The log's length is taken from its middle, which a very early row does not move.
         lengths = 2 * (days[:-1] - days[np.searchsorted(so_far, rows / 2)])
         is_long = np.diff(days) > np.clip(lengths, LEAST_SILENCE, LONG_SILENCE)
         if len(ends := np.flatnonzero(is_long & (rows - so_far[:-1] <= few))):

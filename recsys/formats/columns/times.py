@@ -1,75 +1,76 @@
-"""A column of times, however it is written, as seconds since 1970 in UTC."""
+"""Reads a column of times, however it is written, as seconds since 1970 in UTC."""
 
 import re
-import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
-from itertools import product
-from typing import Any
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from itertools import chain, islice
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from recsys.data.arrays import arrow, joined
-from recsys.dates import DAY
-from recsys.errors import SonglabError
+from recsys.dates import DAY, UNDATED
 from recsys.formats.answers import Answers
 from recsys.formats.columns.cells import Cells, Coded, batches_of
+from recsys.formats.columns.date_order import ShortDate, possible_orders, short_dates
 from recsys.formats.columns.feedback import is_unknown
 from recsys.formats.columns.strays import MOST_SHARE
-from recsys.formats.tables.header import NUMBER, Layout, QuestionError
+from recsys.formats.columns.time_texts import (
+    formats_like,
+    parsed,
+    usual_formats,
+    without_local_midnights,
+)
+from recsys.formats.columns.zones import GIVEN_ZONE, zone_question
+from recsys.formats.questions import Question, QuestionError, Reply
+from recsys.formats.tables.header import NUMBER, Layout
 from recsys.formats.tables.numbers import parse_numbers
-from recsys.formats.tables.sql import database
 from recsys.formats.tables.table import Table, as_text
 
 LATEST = 2**32 - 2
-"""Early in 2106."""
+"""No time is later than this one, early in 2106."""
 EXCEL_EPOCH = 25_569
-"""1970 as a spreadsheet's number of days."""
+"""A spreadsheet gives 1 January 1970 this number of days."""
 EXCEL_DAYS = (32_000, 60_000)
-"""From 1987 to 2064."""
+"""A spreadsheet's days from 1987 to 2064 lie in this range."""
 LEAST_DATE = 10**8
 """A column of smaller numbers counts seconds from a start of its own."""
 UNITS = {1e17: 1e9, 1e14: 1e6, 1e11: 1e3}
-"""From which size on a number is in nanoseconds, microseconds or milliseconds."""
-ORDERS = {"day first": "%d %m", "month first": "%m %d"}
-EXAMPLE_FORMATS = {"day first": "%d/%m/%Y", "month first": "%m/%d/%Y"}
+"""From these sizes on, a number is in nanoseconds, microseconds or milliseconds."""
+LEAST_DAYS = 3
+"""Fewer times that are whole days apart may be so by chance."""
+HOUR, QUARTER_HOUR = 3600, 900
+EXAMPLE_FORMATS = {"day first": "%d/%m/%Y", "month first": "%m/%d/%Y", "year first": "%y/%m/%d"}
+SECONDS = "%s"
+"""As a user's format, this says that the times are plain numbers."""
+WITHOUT_TIMES = Reply("columns", "none", "time")
 
-_NAMED_DATES = ("%d %b", "%d %B", "%b %d", "%B %d")
-_CLOCKS = ("%H:%M", "%H:%M:%S", "%H:%M:%S.%n", "%I:%M %p", "%I:%M:%S %p", "%H.%M", "%H.%M.%S")
-_ENDINGS = ["", *(f" {clock}{zone}" for clock in _CLOCKS for zone in ("", "%z", " %z"))]
-_COMPACT = ("%Y%m%d", "%Y%m%d%H%M%S", "%Y%m%d %H%M%S")
-_COMPACT_TIME = re.compile(r"(19|20)\d\d[01]\d[0-3]\d([T ]?\d{6}Z?)?")
-_TIDYING = (
-    (r"(?i)^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? ", ""),
-    (r"(?i)(\d)(st|nd|rd|th)\b", r"\1"),
-    (r"^(\d+)[-./] ?(\w+)[-./ ] ?(\d+)", r"\1 \2 \3"),
-    (r"(\d)T(\d)", r"\1 \2"),
-    (r"(?i)([a-z])\.", r"\1"),
-    (r"(?i)\bsept\b", "Sep"),
-    (r"(?i) ?(z|utc|gmt)$", ""),
-    (r"(?i)(\d)([ap]m)", r"\1 \2"),
-    (r"(,|\bat\b|[\s\x{a0}\x{202f}])+", " "),
+_YEARS = range(1970, 2070)
+_STARTS = {"day first": "%d %m", "month first": "%m %d"}
+_COMPACT = ("%Y%m%d", "%Y%m%d%H", "%Y%m%d%H%M", "%Y%m%d%H%M%S", "%Y%m%d %H%M", "%Y%m%d %H%M%S")
+_MAYBE_COMPACT = (
+    *("%Y%m", "%y%m%d", "%d%m%y", "%m%d%y", "%d%m%Y", "%m%d%Y"),
+    *("%y%m%d%H%M", "%y%m%d%H%M%S", "%d%m%Y%H%M", "%m%d%Y%H%M"),
 )
-"""Down to numbers and words with single spaces between."""
-_ISO = r"CASE WHEN regexp_matches(cell, '^\d{4}-') THEN try_cast(cell AS TIMESTAMPTZ) END"
-_TWO_NUMBERS = r"^(?P<first>\d\d?) (?P<second>\d\d?) \d"
 
 
 @dataclass(frozen=True)
 class Clock:
-    """How one table writes its times."""
+    """Says how one table writes its times."""
 
     about: str
     has_dates: bool = True
-    formats: tuple[str, ...] = ()
-    """For text, as `strptime` takes them. Without any, the times are numbers."""
+    formats: Sequence[str] = ()
+    """Text is read by these `strptime` formats. Without any, the times are numbers."""
     in_days: bool = False
+    zones: Mapping[str, str] = field(default_factory=dict)
+    """The user has given these offsets for abbreviations."""
 
     def seconds(self, cells: Cells, among: np.ndarray, answers: Answers) -> np.ndarray:
-        """Checked for the flagged rows. A row without a time has -1."""
+        """Returns each row's time, or -1. A flagged row whose time cannot be read is a question."""
         column = cells.columns["time"]
         if "clock" in cells.columns:
             days = pc.replace_substring(as_text(column), " 00:00:00", "")
@@ -78,21 +79,23 @@ class Clock:
             seconds = _typed_seconds(column)
         elif self.formats:
             coded = Coded.unless_unique(column)
-            seconds = _parsed(coded.texts, self.formats)[coded.codes]
+            texts = without_local_midnights(coded.texts)
+            seconds = parsed(texts, self.formats, self.zones)[coded.codes]
         else:
             seconds = self._of_numbers(cells.numbers("time", "decimal"))
         is_read = (seconds >= 0) & (seconds <= LATEST)
         if is_read.all():
             return seconds
-        remedy = (
-            f"Give its format, as in {answers.flag('time_format', '%d/%m/%Y')}, "
-            f"or do without times: {answers.flag('columns', 'time=none')}."
-        )
         broken = among & ~is_read
-        broken &= ~is_unknown(cells, "time", broken)
-        cells.refuse(
-            broken, "time", "time", "is not one from 1970 to 2105 that can be read", remedy
-        )
+        if len(rows := np.flatnonzero(broken & ~is_unknown(cells, "time", broken))):
+            texts = as_text(column.take(rows))
+            question = zone_question(texts, answers.time_format) or Question(
+                f"the time '{texts[0].as_py()[:40]}' is not one from 1970 to 2105 that can be "
+                "read. Correct it, give its format, or do without times.",
+                [WITHOUT_TIMES],
+                [Reply("time_format", EXAMPLE_FORMATS["day first"])],
+            )
+            raise QuestionError(cells.where(int(rows[0])), answers.target, [question])
         return np.where(is_read, seconds, -1)
 
     def _of_numbers(self, numbers: np.ndarray) -> np.ndarray:
@@ -106,115 +109,118 @@ class Clock:
 def _typed_seconds(column: pa.Array) -> np.ndarray:
     if pa.types.is_date(column.type):
         column = column.cast(pa.timestamp("s"))
+    with suppress(pa.ArrowInvalid):  # Its zone may be one that this machine does not know.
+        if column.type.tz and _are_local_midnights(column[:1]) and _are_local_midnights(column):
+            column = pc.local_timestamp(column)
     ticks = np.timedelta64(1, "s") // np.timedelta64(1, column.type.unit)
     return column.cast(pa.int64()).fill_null(-ticks).to_numpy() // ticks
 
 
+def _are_local_midnights(column: pa.Array) -> bool:
+    local = pc.local_timestamp(column)
+    return bool(pc.all(pc.equal(local, pc.floor_temporal(local, unit="day")), min_count=0).as_py())
+
+
+def are_days(times: np.ndarray) -> bool:
+    """Says whether times are whole days apart, but for summer time, as a zone's midnights are."""
+    if not len(times) or times[0] % QUARTER_HOUR or (times % QUARTER_HOUR).any():
+        return False
+    distinct = np.unique(times).astype(np.int64)
+    gaps = np.diff(distinct)
+    off_by = np.abs(gaps - np.round(gaps / DAY) * DAY)
+    are_days_apart = (gaps > HOUR) & np.isin(off_by, (0, HOUR))
+    return len(distinct) >= LEAST_DAYS and bool(are_days_apart.all())
+
+
 def clock_of(table: Table, layout: Layout, answers: Answers) -> Clock:
+    """Works out how a table writes its times, or asks."""
     cells = [cell for cell in layout.cells(layout.roles["time"]) if cell]
-    if answers.time_format and answers.time_format != "%s":
-        given = _tidied(
-            arrow([re.sub(r"(?<=%[dmbByY])[-./](?=%[dmbByY])", " ", answers.time_format)])
-        )
-        formats = [answers.time_format, *(given[0].as_py() + ending for ending in _ENDINGS)]
-        if not answers.time_format.startswith("%Y"):  # DuckDB's %Y would take 24 for the year 24.
-            formats = [own.replace("%Y", "%y") for own in formats] + formats
-        return Clock(f"as {answers.time_format}", formats=tuple(formats))
-    if re.search(r"(?i)\de\+\d", "".join(cells)) and not table.has_own_header:
-        problem = (
-            f"{table.name}: times such as {cells[0]} have lost their last digits in a spreadsheet."
-        )
-        raise QuestionError(
-            problem, f"To do without them: {answers.flag('columns', 'time=none')}.", layout
-        )
-    if all(map(_COMPACT_TIME.fullmatch, cells)):
-        return Clock("", formats=_COMPACT)
+    zones = {zone.upper(): offset for zone, offset in GIVEN_ZONE.findall(answers.time_format)}
+    given, question = GIVEN_ZONE.sub("", answers.time_format).strip(), None
     is_dotted = any(re.fullmatch(r"\d+\.\d\d?\.\d{2}(\d\d)?", cell) for cell in cells)
-    if layout.mostly(layout.roles["time"], NUMBER) and not (is_dotted or ":" in "".join(cells)):
-        return _numeric_clock(cells)
-    order = _order_of(table, layout, answers, arrow(cells))
-    dates = [
-        f"{start} {year}"
-        for start in (ORDERS.get(order), *_NAMED_DATES)
-        if start
-        for year in ("%y", "%Y")
-    ]
-    formats = [date + ending for date in (*dates, "%Y %m %d", "%Y %b %d") for ending in _ENDINGS]
-    return Clock(order, formats=tuple(formats))
+    if given and given != SECONDS:
+        clock = Clock(f"as {given}", formats=formats_like(given))
+    elif re.search(r"(?i)\de\+\d", "".join(cells)) and not table.has_own_header:
+        problem = f"Times such as {cells[0]} have lost their last digits in a spreadsheet."
+        clock, question = Clock(""), Question(problem, [WITHOUT_TIMES])
+    elif not given and 2 * sum(map(_is_compact, cells)) > len(cells):
+        clock = Clock("", formats=_COMPACT)
+    elif layout.mostly(layout.roles["time"], NUMBER) and not (is_dotted or ":" in "".join(cells)):
+        clock = _numeric_clock(table, layout, arrow(cells))
+        question = None if given else _compact_question(cells)
+    else:
+        clock, question = _dated_clock(table, layout, arrow(cells))
+    head = without_local_midnights(arrow(cells))
+    if question := zone_question(head, answers.time_format, question):
+        raise QuestionError(table.name, answers.target, [question], layout=layout)
+    return replace(clock, zones=zones)
 
 
-def _numeric_clock(cells: list[str]) -> Clock:
-    numbers = parse_numbers(arrow(cells), "decimal")[0]
-    low = np.nanmin(numbers, initial=np.inf)
-    high = np.quantile(np.nan_to_num(numbers), 1 - MOST_SHARE, method="higher")  # Not a stray.
+def _fits(cell: str, format: str) -> bool:
+    """Says whether a cell is a time since 1970 in exactly this format."""
+    digits, format = re.sub(r"\.0+$|[,TZ ]", "", cell), format.replace(" ", "")
+    with suppress(ValueError):
+        time = datetime.strptime(digits, format)
+        return time.year in _YEARS and time.strftime(format) == digits
+    return False
+
+
+def _is_compact(cell: str) -> bool:
+    return cell[:2] in ("19", "20") and any(_fits(cell, format) for format in _COMPACT)
+
+
+def _compact_question(cells: Sequence[str]) -> Question | None:
+    """Asks about numbers such as 240301, if every one of them could be a date without marks."""
+    figures = [cell for cell in cells if cell[0].isdecimal()]
+    formats = [own for own in _MAYBE_COMPACT if all(_fits(cell, own) for cell in figures)]
+    if not figures or not formats:
+        return None
+    problem = f"Times such as {figures[0]} could be dates without marks, or numbers of seconds."
+    likely, other, *_ = ([Reply("time_format", own)] for own in (*formats, SECONDS))
+    return Question(problem, likely, other)
+
+
+def _further_times(table: Table, layout: Layout) -> Iterator[Cells]:
+    """Yields the column of times in batches, as far as it can be read ahead."""
+    return islice(batches_of(table, layout, ["time"]), 1 if table.is_read_once else None)
+
+
+def _numeric_clock(table: Table, layout: Layout, head: pa.Array) -> Clock:
+    numbers = np.nan_to_num(parse_numbers(head, "decimal")[0], nan=-1)
+    low, high = numbers[numbers >= 0].min(initial=np.inf), _highest(numbers)
     if EXCEL_DAYS[0] <= low and high <= EXCEL_DAYS[1]:
         return Clock("as a spreadsheet's days", in_days=True)
-    if high < LEAST_DATE:
+    # Undated plays count 1, 2, 3 from 1970, so only the other rows show whether there are dates.
+    further = (cells.numbers("time", "decimal") for cells in _further_times(table, layout))
+    later = (own[own >= UNDATED] for own in chain([numbers], further))
+    if next((_highest(own) for own in later if len(own)), 0) < LEAST_DATE:
         return Clock("as seconds from a start, which are no dates", has_dates=False)
     return Clock("counted from 1970")
 
 
-def _order_of(table: Table, layout: Layout, answers: Answers, head: pa.Array) -> str:
-    """Whether day or month comes first, if that matters. One cell settles it for the column."""
-    matters, batches = False, batches_of(table, layout, ["time"])
-    texts: pa.Array | None = head
-    while texts is not None:
-        found = pc.extract_regex(_tidied(texts), _TWO_NUMBERS).drop_null()
-        first, second = (part.cast(pa.int64()).to_numpy() for part in found.flatten())
-        if (first > 12).any() or (second > 12).any():
-            return "day first" if (first > 12).any() else "month first"
-        if not len(found) and texts is head:
-            return ""
-        matters = matters or bool((first != second).any())
-        cells = next(batches, None)
-        texts = cells.coded("time").texts if cells else None
-        batches = iter(()) if table.is_read_once else batches
-    if not matters:
-        return "day first"
-    day_first, month_first = (answers.flag("time_format", own) for own in EXAMPLE_FORMATS.values())
-    problem = f"{table.name}: in dates such as {head[0]}, day and month cannot be told apart."
-    raise QuestionError(problem, f"Say which is first: {day_first} or {month_first}.", layout)
+def _highest(numbers: np.ndarray) -> float:
+    """Returns the highest number that is no stray."""
+    return float(np.quantile(numbers, 1 - MOST_SHARE, method="higher"))
 
 
-def _tidied(texts: pa.Array) -> pa.Array:
-    for pattern, replacement in _TIDYING:
-        texts = pc.replace_substring_regex(texts, pattern, replacement)
-    return texts
-
-
-def _likeliest_first(formats: Sequence[str], cell: str) -> list[str]:
-    """Formats are tried in turn, so the one that a cell has goes ahead."""
-    for format in formats:
-        with suppress(ValueError, re.error):
-            time.strptime(cell, format.replace("%n", "%f"))
-            return [format, *(other for other in formats if other != format)]
-    return list(formats)
-
-
-def _parsed(texts: pa.Array, formats: Sequence[str]) -> np.ndarray:
-    """NaN for what is no time. ISO is read as it stands, and all else once it is tidied."""
-    seconds = np.full(len(texts), np.nan)
-    with database() as connection:
-        connection.execute("SET TimeZone = 'UTC'")
-        if not formats[0].startswith("%Y-%d"):
-            seconds = _epochs(connection, texts, _ISO)
-        # Beside a format with a zone, DuckDB would take 30 February for a day in March.
-        zoned = [format for format in formats if "%z" in format]
-        plain = [format for format in formats if "%z" not in format]
-        for prepare, own in product((_tidied, arrow), filter(None, (plain, zoned))):
-            if len(todo := np.flatnonzero(np.isnan(seconds) & np.asarray(pc.not_equal(texts, "")))):
-                cells = prepare(texts.take(todo))
-                in_turn = _likeliest_first(own, cells[0].as_py())
-                seconds[todo] = _epochs(connection, cells, "try_strptime(cell, ?)", in_turn)
-    return seconds
-
-
-def _epochs(connection: Any, cells: pa.Array, expression: str, *parameters: object) -> np.ndarray:
-    import duckdb
-
-    connection.register("cells", pa.table({"cell": cells}))
-    try:
-        found = connection.execute(f"SELECT epoch({expression}) AS seconds FROM cells", parameters)
-    except duckdb.InvalidInputException as error:
-        raise SonglabError(f"That time format cannot be used. {error}") from error
-    return np.array(np.ma.filled(found.fetchnumpy()["seconds"], np.nan))
+def _dated_clock(table: Table, layout: Layout, head: pa.Array) -> tuple[Clock, Question | None]:
+    """Reads on until the dates show the order of day, month and year, if that matters."""
+    dates, orders = set[ShortDate](), list[str]()
+    further = (cells.coded("time").texts for cells in _further_times(table, layout))
+    for texts in chain([head], further):
+        dates |= short_dates(texts)
+        if len(orders := possible_orders(dates)) <= 1:
+            break
+    if all(date.first == date.second for date in dates) and "day first" in orders:
+        orders = [order for order in orders if order != "month first"]  # Either gives the same.
+    is_named = any(not date.second for date in dates)
+    formats = [EXAMPLE_FORMATS[order].replace("%m", "%b" if is_named else "%m") for order in orders]
+    if len(orders) > 1:
+        parts = "day, month and year" if "year first" in orders else "day and month"
+        problem = f"In dates such as {head[0]}, {parts} cannot be told apart."
+        likely, other, *_ = ([Reply("time_format", own)] for own in formats)
+        return Clock(""), Question(problem, likely, other)
+    if orders == ["year first"]:
+        return Clock(orders[0], formats=formats_like(formats[0])), None
+    about = orders[0] if orders and not is_named else ""
+    return Clock(about, formats=usual_formats(_STARTS.get(about, ""))), None

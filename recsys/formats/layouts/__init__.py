@@ -1,26 +1,33 @@
-"""Recognises the files of known services and data sets."""
+"""Recognises the files of known services and data sets, which `known.py` declares."""
 
-import re
-
-from recsys.formats.tables.header import MOMENT, NUMBER, Layout
+from recsys.formats.layouts.kinds import Export
+from recsys.formats.layouts.known import LAYOUTS
+from recsys.formats.layouts.mending import mended
+from recsys.formats.layouts.spotify import with_exports_joined
+from recsys.formats.roles import plain
+from recsys.formats.tables.header import HEADER_WITHIN, Layout
 from recsys.formats.tables.table import Table
 
-_MBID = re.compile(r"([0-9a-f]{8}-[0-9a-f-]{27})?", re.IGNORECASE)
-_SCROBBLED = re.compile(r"\d\d [A-Z][a-z]{2} \d{4},? \d\d:\d\d")
+__all__ = ["known_roles", "known_table", "with_exports_joined"]
+
+EXPORTS = [known for known in LAYOUTS if isinstance(known, Export)]
+
+
+def known_table(table: Table) -> Table:
+    """Returns what is to be read of a known export. Any other table stays as it is."""
+    for header, names in enumerate(table.head[: 1 if table.has_own_header else HEADER_WITHIN]):
+        headings = set(map(plain, names))
+        for export in EXPORTS:
+            if headings.issuperset(map(plain, export.marks)):
+                table.notes.append("Of this export, only the columns listed are read.")
+                return mended(table, header, export.columns_in(names), export.mend)
+    return table
 
 
 def known_roles(table: Table, layout: Layout) -> dict[str, int]:
     """Returns each role's column if the file's layout is known, and else nothing."""
-    if layout.has_header:
-        return {}
-    width = len(layout.names)
-    used = [column for column in range(width) if any(layout.cells(column))]
-    moments = [column for column in used[1:] if layout.mostly(column, MOMENT)]
-    numbers = [c for c in used if c not in moments and layout.mostly(c, NUMBER)]
-    if width >= 6 and 1 in moments and layout.mostly(2, _MBID) and layout.mostly(4, _MBID):
-        return {"user": 0, "time": 1, "artist": 3, "title": 5, "mbid": 4}  # Last.fm 1K
-    if width == 4 and layout.mostly(3, _SCROBBLED) and 2 not in numbers:
-        return {"artist": 0, "album": 1, "title": 2, "time": 3}  # Last.fm scrobbles
-    if width >= 4 and layout.mostly(1, _MBID) and 3 in numbers and 2 not in numbers:
-        return {"user": 0, "artist": 2, "plays": 3, "mbid": 1}  # Last.fm 360K
+    for known in LAYOUTS:
+        roles = known.roles_in(layout)
+        if roles.keys() & {"song", "title"} or (roles and not layout.has_header):
+            return roles
     return {}

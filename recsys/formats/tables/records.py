@@ -1,7 +1,4 @@
-"""JSON, as a list of records or a record per line, read by DuckDB.
-
-Of a streaming service's export, only the fields below are ever read: Spotify's holds IP addresses.
-"""
+"""Reads JSON as a table, with DuckDB. Nested fields become columns such as `track.artist.name`."""
 
 import codecs
 import json
@@ -9,6 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
+from itertools import count
 from typing import IO, Any
 
 import duckdb
@@ -17,30 +15,23 @@ import pyarrow.compute as pc
 from fsspec import AbstractFileSystem
 
 from recsys.errors import SonglabError
+from recsys.formats.answers import Answers
+from recsys.formats.questions import Question, QuestionError, Reply
+from recsys.formats.roles import candidates
+from recsys.formats.tables.shape import Keys, Shape, is_within
 from recsys.formats.tables.sql import connect
 from recsys.formats.tables.table import HEAD_ROWS, Batches, EmptyError, Table, typed_table
 from recsys.formats.tables.unpack import BLOCK_BYTES, Part
 
-EXPORTS = {
-    "msPlayed": "endTime artistName trackName msPlayed",
-    "ms_played master_metadata_track_name": "ts master_metadata_album_artist_name "
-    "master_metadata_track_name master_metadata_album_album_name ms_played",
-    "listened_at track_metadata": "listened_at track_metadata/artist_name "
-    "track_metadata/track_name track_metadata/release_name user_name",
-}
-"""By the keys that give an export away: the fields to read. Spotify twice, and ListenBrainz."""
-LASTFM = {
-    "date": "coalesce(json ->> '/date/uts', '')",
-    "artist": "coalesce(json ->> '/artist/#text', json ->> '/artist/name')",
-    "album": "json ->> '/album/#text'",
-    "title": "json ->> '/name'",
-}
-_RECORDS = "read_json_objects('part://file', format = 'auto', maximum_object_size = 134217728)"
-_PAGES = f"""(
-    SELECT unnest(CASE json_type(tracks) WHEN 'ARRAY' THEN tracks -> '$[*]' ELSE [tracks] END) json
-    FROM (SELECT coalesce(json -> 'track', json -> '/recenttracks/track') tracks FROM {_RECORDS})
-)"""
 BATCH_ROWS = 2**19
+SHAPE_RECORDS = 10_000
+"""Nested fields are looked for in so many records, and the outermost fields in all."""
+NUMBERS = {"BIGINT", "UBIGINT", "DOUBLE"}
+TOP_LEVEL = "top level"
+"""This names the file's own records, as opposed to a list within them."""
+_RECORDS = "read_json_objects('part://file', format = 'auto', maximum_object_size = 134217728)"
+# Some services write a list of one as that one alone.
+_LISTED = "CREATE MACRO listed(j) AS if(json_type(j) = 'ARRAY', json_extract(j, '$[*]'), [j])"
 
 
 class _OneFile(AbstractFileSystem):
@@ -68,10 +59,11 @@ def _reading(part: Part) -> Iterator[Any]:
     try:
         with connect(enable_external_file_cache=False) as connection:
             connection.register_filesystem(_OneFile(part))
+            connection.execute(_LISTED)
             yield connection
     except MemoryError:
         raise
-    except (duckdb.Error, OSError) as error:
+    except (duckdb.Error, OSError, RecursionError) as error:
         if "Out of Memory" in str(error):
             raise MemoryError from error
         place = re.search(r"in (line|record/value) (\d+)", str(error))
@@ -79,48 +71,39 @@ def _reading(part: Part) -> Iterator[Any]:
         raise SonglabError(f"{part.name} is not valid JSON{near}.") from error
 
 
-def records_table(part: Part) -> Table:
+def records_table(part: Part, answers: Answers) -> Table:
+    """Opens a JSON file. Its lists of records are chosen among like the sheets of a workbook."""
     if part.start(3) == codecs.BOM_UTF8:
         part = part.made_into(_without_mark(part))
-    with _reading(part) as connection:
-        first = connection.sql(f"SELECT json FROM {_RECORDS} LIMIT {HEAD_ROWS}").fetchall()
-        if not first:
-            raise EmptyError(f"{part.name} is empty.")
-        top = [_parsed(part, text) for (text,) in first]
-        source, fields = _RECORDS, _fields_of_export(top)
-        if any(isinstance(record.get("track"), list) or "recenttracks" in record for record in top):
-            source, fields = _PAGES, LASTFM
-        notes = ["Of this export, only the columns listed are read."] if fields else []
-        if not fields:
-            keys = connection.sql(
-                f"SELECT DISTINCT unnest(json_keys(json)) FROM {_RECORDS} ORDER BY 1"
-            )
-            early = [key for record in top for key in record]
-            fields = {
-                key: _field(key.replace("~", "~0").replace("/", "~1"))
-                for key in (*early, *(key for (key,) in keys.fetchall()))
-            }
-        if not fields:
-            raise EmptyError(f"{part.name} is empty.")
-        names = list(fields)
-        numeric = [_is_numeric(name, top) for name in names]
-
-        def query(wanted: Sequence[int]) -> str:
-            return f"SELECT {', '.join(fields[names[at]] for at in wanted)} FROM {source}"
-
-        head = connection.sql(f"{query(range(len(names)))} LIMIT {HEAD_ROWS}").to_arrow_table()
+    shape, sizes = _shape_of(part)
+    lists = {".".join(own) or TOP_LEVEL: own for own in shape.possible_rows(len(sizes) == 1)}
+    sheets = sorted(lists, key=lambda name: name != answers.sheet)
+    if len(sheets) > 1 and answers.sheet not in sheets:
+        likely, other = ([Reply("sheet", name)] for name in sheets[:2])
+        problem = f"It has several lists of records: {', '.join(sheets[:10])}. Which one is meant?"
+        question = Question(problem, likely, other)
+        raise QuestionError(part.name, answers.target, [question], sheets=sheets)
+    levels = [level for level in shape.levels if is_within(lists[sheets[0]], level)]
+    names = _column_names(shape, levels, len(sizes) == 1)
+    fields = list(names)
+    if all(shape.types[keys] == {"NULL"} for keys in fields):
+        raise EmptyError(f"{part.name} is empty.")
 
     def batches(wanted: Sequence[int]) -> Batches:
+        chosen = [fields[at] for at in wanted]
         with _reading(part) as connection:
-            for batch in connection.sql(query(wanted)).to_arrow_reader(BATCH_ROWS):
+            for batch in _select(connection, shape, levels, chosen).to_arrow_reader(BATCH_ROWS):
                 yield [
-                    _typed(own) if numeric[at] else own
-                    for at, own in zip(wanted, batch.columns, strict=True)
+                    _typed(own) if _is_numeric(shape, keys) else own
+                    for keys, own in zip(chosen, batch.columns, strict=True)
                 ]
 
-    rows = part.size * len(first) // sum(len(text) for (text,) in first)
-    table = typed_table(part.name, names, [c.combine_chunks() for c in head.columns], batches, rows)
-    table.notes += notes
+    with _reading(part) as connection:
+        head = _select(connection, shape, levels, fields).limit(HEAD_ROWS).to_arrow_table()
+    top = [column.combine_chunks() for column in head.columns]
+    rows = part.size * len(sizes) // sum(sizes) if len(levels) == 1 else 0
+    table = typed_table(part.name, list(names.values()), top, batches, rows)
+    table.sheets = sheets if len(sheets) > 1 else ()
     return table
 
 
@@ -130,41 +113,80 @@ def _without_mark(part: Part) -> Iterator[bytes]:
         yield from iter(lambda: stream.read(BLOCK_BYTES), b"")
 
 
-def _parsed(part: Part, text: str) -> dict[str, Any]:
-    """Numbers all become 0: only their being numbers counts here."""
-    try:
-        record = json.loads(text, parse_int=lambda _: 0)
-    except (ValueError, RecursionError) as error:
-        raise SonglabError(f"{part.name} has a record that is not valid JSON.") from error
-    if not isinstance(record, dict):
-        raise SonglabError(f"{part.name} is JSON, but not a list of plays.")
-    return record
+def _shape_of(part: Part) -> tuple[Shape, list[int]]:
+    """Returns the shape of a file's records, and the sizes of the first ones in bytes."""
+    shape = Shape()
+    with _reading(part) as connection:
+        first = f"SELECT json_structure(json), strlen(json) FROM {_RECORDS} LIMIT {SHAPE_RECORDS}"
+        found = connection.sql(first).fetchall()
+        for structure in dict.fromkeys(structure for structure, _ in found):
+            shape.add(json.loads(structure))
+        if () in shape.lists:
+            raise SonglabError(f"{part.name} is JSON, but not a list of plays.")
+        if len(found) == SHAPE_RECORDS:
+            keys = f"SELECT DISTINCT unnest(json_keys(json)) FROM {_RECORDS} ORDER BY 1"
+            for (key,) in connection.sql(keys).fetchall():
+                shape.types.setdefault((key,), {"JSON"})
+    return shape, [size for _, size in found]
 
 
-def _fields_of_export(top: Sequence[dict[str, Any]]) -> dict[str, str]:
-    keys = {key for record in top for key in record}
-    for marks, paths in EXPORTS.items():
-        if keys >= set(marks.split()):
-            wanted = [path for path in paths.split() if path != "user_name" or path in keys]
-            return {path.rpartition("/")[2]: _field(path) for path in wanted}
-    return {}
+def _column_names(shape: Shape, levels: Sequence[Keys], is_one_record: bool) -> dict[Keys, str]:
+    """Names the fields of the innermost list, and those around it, which start with `parent.`."""
+    *outer, rows = levels
+    names = {keys: ".".join(keys[len(rows) :]) for keys in shape.fields(rows, True)}
+    for distance, level in enumerate(reversed(outer), 1):
+        for keys in shape.fields(level):
+            # A count or a date that stands once in a file is about the file, and not about a play.
+            if level or not is_one_record or candidates("user", keys):
+                names[keys] = "parent." * distance + ".".join(keys[len(level) :])
+    return names
 
 
-def _field(path: str) -> str:
-    """SQL for a field as text, by its JSON pointer."""
-    return "json ->> '/" + path.replace("'", "''").replace("\0", "") + "'"
+def _select(connection: Any, shape: Shape, levels: Sequence[Keys], fields: Sequence[Keys]) -> Any:
+    """Returns a query for the fields, with a row for each record of the innermost list."""
+    numbers = count()
+
+    def bound(value: object) -> str:
+        """Hands a value over as a variable, so that no key of a user's file is ever read as SQL."""
+        name = f"pointer{next(numbers)}"
+        connection.execute(f"SET VARIABLE {name} = ?", [value])
+        return f"getvariable('{name}')"
+
+    def selected(own: Sequence[Keys], level: Keys) -> list[str]:
+        pointers = [shape.pointer(keys, level) for keys in own]
+        # Given all pointers at once, DuckDB parses a record only once.
+        cells = f"(json ->> {bound(pointers)})" if set(own) - shape.lists else ""
+        return [
+            f"[item ->> '$' FOR item IN listed(json -> {bound(pointers[at])})]"
+            if keys in shape.lists
+            else f"{cells}[{at + 1}]"
+            for at, keys in enumerate(own)
+        ]
+
+    source, carried = _RECORDS, list[str]()
+    for level, inner in zip(levels, [*levels[1:], ()], strict=True):
+        own = [
+            keys
+            for keys in fields
+            if is_within(keys, level) and not (inner and is_within(keys, inner))
+        ]
+        names = [f"field{fields.index(keys)}" for keys in own]
+        cells = zip(selected(own, level), names, strict=True)
+        columns = [*carried, *(f"{cell} AS {name}" for cell, name in cells)]
+        if inner:
+            columns.append(f"unnest(listed(json -> {bound(shape.pointer(inner, level))})) AS json")
+        source, carried = f"(SELECT {', '.join(columns)} FROM {source})", [*carried, *names]
+    in_order = ", ".join(f"field{at}" for at in range(len(fields)))
+    return connection.sql(f"SELECT {in_order} FROM {source}")
 
 
-def _is_numeric(name: str, top: Sequence[dict[str, Any]]) -> bool:
-    return {type(record.get(name)) for record in top} - {type(None)} in (
-        {int},
-        {float},
-        {int, float},
-    )
+def _is_numeric(shape: Shape, keys: Keys) -> bool:
+    types = shape.types[keys] - {"NULL"}
+    return bool(types) and types <= NUMBERS and keys not in shape.lists
 
 
 def _typed(numbers: pa.Array) -> pa.Array:
-    """Whole numbers never become floats, which would round a long id."""
+    """Turns text into numbers. Whole ones never become floats, which would round a long ID."""
     has_fractions = pc.any(pc.match_substring_regex(numbers, r"[.eE]")).as_py()
     with suppress(pa.ArrowInvalid):
         return numbers.cast(pa.float64() if has_fractions else pa.int64())

@@ -1,4 +1,4 @@
-"""The embedded DuckDB that reads JSON and dates, and sorts a log's rows."""
+"""Connects to the embedded DuckDB, which reads JSON and dates, and sorts a log's rows."""
 
 import tempfile
 from collections.abc import Iterator
@@ -13,11 +13,11 @@ from recsys.errors import SonglabError
 from recsys.runtime.threads import threads
 
 MEMORY = "3GB"
-"""Beyond this it works on the disk."""
+"""DuckDB works on the disk once it needs more memory than this."""
 
 
 def connect(**config: Any) -> Any:
-    """A database of its own. It fetches no extension and, unless told where, writes nothing."""
+    """Opens a new database. It fetches no extension and, unless told where, writes nothing."""
     import duckdb
 
     closed = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
@@ -46,7 +46,7 @@ def database(may_spill: bool = False) -> Iterator[Any]:
 
 
 def text_order(texts: pa.Array) -> np.ndarray:
-    """The places of the texts by rising value. DuckDB sorts five times as fast as Arrow."""
+    """Returns the indices that sort the texts. DuckDB sorts five times as fast as Arrow."""
     with database() as connection:
         table = connection.from_arrow(pa.table({"text": texts, "place": np.arange(len(texts))}))
         return table.order("text").select("place").fetchnumpy()["place"]
