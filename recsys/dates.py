@@ -6,6 +6,8 @@ from recsys.errors import SonglabError, wrong_kind
 
 DAY = 86_400
 END_OF_TIME = 2**32 - 1
+UNDATED = DAY
+"""In a log with dates, an earlier time stands for a play whose date is not known."""
 
 Date = str | date
 

@@ -23,7 +23,7 @@ from recsys.evaluation.contenders import Contender, line_up
 from recsys.formats import export
 from recsys.formats.answers import QUESTIONS
 from recsys.formats.export import kaggle
-from recsys.formats.plays.log import ONLY_USER
+from recsys.formats.tables.table import ONLY_USER
 from recsys.methods.method import expect_method
 from recsys.methods.model import Model
 from recsys.runtime.atomic import replacing

@@ -8,7 +8,7 @@ import pandas as pd
 
 from recsys.data.events import Events
 from recsys.data.interactions import Interactions
-from recsys.dates import DAY
+from recsys.dates import DAY, UNDATED
 from recsys.errors import expect
 
 TOP = 10
@@ -63,15 +63,18 @@ def profile(data: Interactions) -> Profile:
 
 
 def over_time(events: Events) -> pd.DataFrame:
-    """Plays per period, whose start and end are in seconds since 1970."""
+    """Counts the dated plays per period, whose start and end are in seconds since 1970."""
     first, last = events.span
+    if events.are_dates and first < UNDATED <= last:
+        first = min(int(b.times[b.times >= UNDATED].min(initial=last)) for b in events.blocks())
     fitting = (name for name, seconds in PERIODS.items() if last - first < MOST_PERIODS * seconds)
     period = next(fitting, "four weeks")
     step = PERIODS[period]
     start = first - first % min(step, PERIODS["day"])
     plays = np.zeros((last - start) // step + 1)
     for block in events.blocks():
-        plays += np.bincount((block.times - start) // step, block.counts, len(plays))
+        counts = block.counts * (block.times >= first)
+        plays += np.bincount((np.maximum(block.times, first) - start) // step, counts, len(plays))
     starts = start + step * np.arange(len(plays))
     columns = {"start": starts, "end": starts + step, "plays": plays.astype(np.int64)}
     return pd.DataFrame(columns | {"period": period})

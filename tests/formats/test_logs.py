@@ -98,7 +98,7 @@ def test_day_and_month_are_settled_by_any_cell_or_else_asked_about():
     unclear = "user,song,date\n" + "ann,a,02/03/2024\n" * 300
     assert load(unclear + "ann,b,13/03/2024\n").summary()["first_time"][:10] == "2024-03-02"
     assert load(unclear + "ann,b,03/13/2024\n").summary()["first_time"][:10] == "2024-02-03"
-    with pytest.raises(recsys.SonglabError, match=r"cannot be told apart.*--time-format"):
+    with pytest.raises(recsys.SonglabError, match=r"cannot be told apart.*time_format='%d/%m/%Y'$"):
         load(unclear)
     with pytest.raises(recsys.SonglabError, match="line 303: the time '03/13/2024'"):
         load(unclear + "ann,b,13/03/2024\nann,b,03/13/2024\n")
@@ -120,7 +120,7 @@ def test_day_and_month_are_settled_by_any_cell_or_else_asked_about():
     ],
 )
 def test_times_that_cannot_be_used_are_named_and_can_be_done_without(rows, message):
-    with pytest.raises(recsys.SonglabError, match=f"{message}.*--column time=none"):
+    with pytest.raises(recsys.SonglabError, match=f"{message}.*(time=none|'time': 'none')"):
         load(f"user,song,timestamp\n{rows}\n")
     assert load(f"user,song,timestamp\n{rows}\n", columns={"time": "none"}).events is None
 

@@ -17,27 +17,16 @@ from recsys.formats.columns.matching import (
     set_layout,
 )
 from recsys.formats.columns.times import Clock, clock_of
+from recsys.formats.layouts import known_table
+from recsys.formats.layouts.files import JSON_EXPORTS, NAMES, PLAYS
 from recsys.formats.roles import KNOWN, ROLES
 from recsys.formats.tables.header import Layout, QuestionError, find_table
 from recsys.formats.tables.opening import Source, contents_of, open_table
 from recsys.formats.tables.table import EmptyError, SheetError, Table
 from recsys.formats.tables.unpack import File, Part, usual_among
+from recsys.formats.tables.unroll import unrolled
 
-_JSON_EXPORTS = (
-    r"/(Streaming_History_Audio|endsong)[^/]*\.json$",  # These hold all that the next ones do.
-    r"/StreamingHistory(_music_)?\d+\.json$",
-    r"/listens/.*\.jsonl$",
-)
-_PLAYS = (
-    r"/kaggle_visible_evaluation_triplets(\.txt)?$",
-    r"/train_triplets(\.txt)?$",
-    r"/user_artists\.dat$",
-    r"/(usersha1-artmbid-artname-plays|userid-timestamp-artid-artname-traid-traname)\.tsv$",
-    r"\.inter$",
-    *_JSON_EXPORTS,
-)
-_NAMES = (r"/unique_tracks(\.txt)?$", r"/artists\.dat$", r"/song_data(\.csv)?$", r"\.item$")
-USUAL_FILES = {"songs": _NAMES, "lists": (), "only": (), "without": (), LISTENERS: ()}
+USUAL_FILES = {"songs": NAMES, "lists": (), "only": (), "without": (), LISTENERS: ()}
 """By role, where they are not those of plays: the files to take from a folder or an archive."""
 LAYOUTS = {"songs": names_layout, "lists": lists_layout, "only": set_layout, "without": set_layout}
 LAYOUTS[LISTENERS] = listeners_layout
@@ -127,7 +116,7 @@ def readings(
     Answers about a role's columns go to its first file, and to others with the same columns. A
     test file or a history with `plays_columns` takes the answers about the plays, if it has none.
     """
-    general, usual = guidance.about(role), USUAL_FILES.get(role, _PLAYS)
+    general, usual = guidance.about(role), USUAL_FILES.get(role, PLAYS)
     model = (plays_columns, guidance.about("plays"))
     first, empty = None, list[EmptyError]()
     for source in _without_side_files(sources, notes):
@@ -154,7 +143,7 @@ def _without_side_files(sources: Sequence[Source], notes: list[str]) -> list[Sou
     """Among an export's JSON files, given one by one, only some are the listening history."""
     files = [source for source in sources if isinstance(source, str | os.PathLike | File)]
     names = [str(file) for file in files if str(file).lower().endswith(".json")]
-    history = usual_among(names, _JSON_EXPORTS)
+    history = usual_among(names, JSON_EXPORTS)
     others = [name for name in names if history and name not in history]
     if others:
         passed_over = ", ".join(map(os.path.basename, others))
@@ -169,7 +158,8 @@ def _reading(
 ) -> Reading:
     preview = Preview(content.name, role, answers)
     with asking(preview):
-        table = open_table(content, answers)
+        table = unrolled(open_table(content, answers), answers)
+        table = table if role in LAYOUTS else known_table(table)
     if like and not answers.columns and _has_columns(table, like, inherited):
         answers = answers.over(replace(inherited, sheet="", encoding=""))
     preview = replace(preview, answers=answers, encoding=table.encoding, sheets=table.sheets)

@@ -11,6 +11,8 @@ from recsys.formats.columns.cells import Cells, Coded, batches_of
 from recsys.formats.columns.feedback import Fate, fates_of
 from recsys.formats.columns.reading import Preview, Reading, asking
 from recsys.formats.columns.strays import strays_from
+from recsys.formats.columns.times import are_days
+from recsys.formats.layouts import with_exports_joined
 from recsys.formats.plays.sample import Sample
 from recsys.formats.plays.songs import songs_of
 from recsys.formats.plays.tally import BatchBuffer, too_large
@@ -20,8 +22,6 @@ from recsys.runtime.progress import Progress, silent
 from recsys.runtime.threads import read_ahead
 from recsys.words import count, listing
 
-ONLY_USER = "me"
-"""The user of a file that has no user column."""
 NAMED_FILES = 4
 NOT_YET = np.iinfo(np.int64).max
 
@@ -77,7 +77,7 @@ class Log:
 
     def read(self, readings: Iterable[Reading], progress: Progress = silent) -> None:
         """`progress` gets the number of rows read so far."""
-        for reading, cells in read_ahead(self._batches(readings)):
+        for reading, cells in read_ahead(self._batches(with_exports_joined(readings))):
             with asking(reading.preview):
                 self._add(cells, reading)
             progress(self._rows)
@@ -105,7 +105,7 @@ class Log:
             table.notes.append(f"Skipped {count(layout.titles_skipped, 'line')} above the table.")
         if "user" not in layout.roles:
             table.notes.append(
-                f"There is no user column, so all rows are one listener's: {ONLY_USER}."
+                f"There is no user column, so all rows are one listener's: {table.listener}."
             )
 
     def _add(self, cells: Cells, reading: Reading) -> None:
@@ -168,6 +168,8 @@ class Log:
 
     def _count_days(self, times: np.ndarray) -> None:
         self._rows_per_day += np.bincount(times // DAY, minlength=len(self._rows_per_day))
+        if are_days(times):
+            return
         earlier = times[times < self.first_clock_time]
         self.first_clock_time = int(earlier[earlier % DAY > 0].min(initial=self.first_clock_time))
 
@@ -190,4 +192,6 @@ class Log:
 
 
 def _users_of(cells: Cells) -> Coded:
-    return cells.coded("user") if "user" in cells.columns else Coded.constant(ONLY_USER, len(cells))
+    if "user" in cells.columns:
+        return cells.coded("user")
+    return Coded.constant(cells.table.listener, len(cells))

@@ -10,6 +10,7 @@ from typing import IO
 import numpy as np
 import pyarrow as pa
 
+from recsys.dates import UNDATED
 from recsys.errors import SonglabError
 from recsys.formats import limits
 from recsys.formats.tables.sql import database
@@ -87,6 +88,7 @@ def tally(
             last_pair = columns["pair"][-1]
             if once_per_time:
                 is_own = is_first | _differs(columns["time"], last_time)
+                is_own |= columns["time"] < UNDATED
                 last_time = columns["time"][-1]
                 if not is_own.all():
                     duplicates += int(np.sum(~is_own))

@@ -62,7 +62,7 @@ def open_table(part: Part | Table, answers: Answers) -> Table:
     if re.match(rb'\s*(\[\s*[{\]]|\{\s*["}])', start):
         from recsys.formats.tables.records import records_table
 
-        table = records_table(text.part)
+        table = records_table(text.part, answers)
     else:
         table = delimited_table(text)
     table.encoding = text.encoding

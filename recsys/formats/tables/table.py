@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import pandas as pd
@@ -14,6 +14,7 @@ from recsys.formats.answers import Answers
 
 HEAD_ROWS = 200
 BATCH_ROWS = 2**20
+ONLY_USER = "me"
 
 Batches = Iterator[list[pa.Array]]
 
@@ -48,6 +49,10 @@ class Table:
     sheets: Sequence[str] = ()
     """Of its workbook, this one first."""
     notes: list[str] = field(default_factory=list)
+    top: Sequence[pa.Array] = ()
+    """These are each column's first values, if the format has types."""
+    listener: str = ONLY_USER
+    """All rows are this listener's, if there is no user column."""
 
 
 def typed_table(
@@ -67,7 +72,8 @@ def typed_table(
             yield [column[to_skip:] for column in columns]
             to_skip = max(to_skip - len(columns[0]), 0)
 
-    return Table(name, head, from_row, lambda row: f"{name}, row {row}", rows, has_own_header=True)
+    table = Table(name, head, from_row, lambda row: f"{name}, row {row}", rows, has_own_header=True)
+    return replace(table, top=[column[:HEAD_ROWS] for column in top])
 
 
 def as_array(values: Any) -> pa.Array:
