@@ -1,6 +1,7 @@
-"""Fetching the public data sets into the data folder."""
+"""Fetches the public data sets into the data folder."""
 
 import hashlib
+import io
 import os
 import zipfile
 import zlib
@@ -25,17 +26,19 @@ class Remote:
     url: str
     checksum: str | None = None
     lines: Mapping[str, int] = field(default_factory=dict)
-    """The expected number of lines, by the name of the file or of a member of the zip."""
+    """So many lines are expected, by the name of the file or of a member of the zip."""
     unpack: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
-    """Files to make, each from some members. With none, the download is kept as it is."""
+    """These files are made, each from some members. With none, the download is kept as it is."""
 
     @property
     def name(self) -> str:
         return self.url.rpartition("/")[2]
 
-    @property
-    def results(self) -> list[str]:
-        return list(self.unpack) or [self.name]
+    def is_in(self, folder: Path) -> bool:
+        return all((folder / name).is_file() for name in self.unpack or [self.name])
+
+    def draft_in(self, folder: Path) -> Path:
+        return folder / f".{self.name}.download"
 
 
 @dataclass(frozen=True)
@@ -49,7 +52,11 @@ class Download:
     test: str | None = None
 
     def is_in(self, folder: Path) -> bool:
-        return all((folder / name).is_file() for r in self.remotes for name in r.results)
+        return all(remote.is_in(folder) for remote in self.remotes)
+
+    def drafts_in(self, folder: Path) -> list[Path]:
+        """Returns the files that an unfinished download has left to go on from."""
+        return [draft for remote in self.remotes if (draft := remote.draft_in(folder)).exists()]
 
 
 _MSD_TERMS = (
@@ -116,10 +123,10 @@ DOWNLOADS = {
 def download(
     wanted: Download, folder: Path, progress: Progress = silent, meter: Meter | None = None
 ) -> None:
-    """Fetch what is missing. Files enter the folder whole and verified, and replace nothing."""
+    """Fetches what is missing. Files enter the folder whole and verified, and replace nothing."""
     folder.mkdir(parents=True, exist_ok=True)
     for done, remote in enumerate(wanted.remotes):
-        if all((folder / name).is_file() for name in remote.results):
+        if remote.is_in(folder):
             continue
         step = stage(progress, done / len(wanted.remotes), (done + 1) / len(wanted.remotes))
         try:
@@ -132,7 +139,7 @@ def download(
 
 
 def _get(remote: Remote, folder: Path, progress: Progress, meter: Meter) -> None:
-    by_hand, draft = folder / remote.name, folder / f".{remote.name}.download"
+    by_hand, draft = folder / remote.name, remote.draft_in(folder)
     if by_hand.is_file():
         _verify_and_unpack(remote, by_hand, folder)
         return
@@ -175,11 +182,7 @@ def _verify_and_unpack(remote: Remote, path: Path, folder: Path) -> None:
 
 
 def _check_lines(remote: Remote, name: str, stream: IO[bytes]) -> None:
-    lines, last = 0, b"\n"
-    with stream:
-        while block := stream.read(2**24):
-            lines, last = lines + block.count(b"\n"), block[-1:]
-    if last != b"\n":
-        lines += 1
+    with io.TextIOWrapper(stream, "latin-1", newline="\n") as text:
+        lines = sum(1 for _ in text)
     if lines != remote.lines[name]:
         raise SonglabError(f"{name} has {lines:,} lines where {remote.lines[name]:,} are expected.")

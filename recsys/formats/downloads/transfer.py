@@ -1,30 +1,37 @@
-"""Fetching one file over HTTP, through failures."""
+"""Fetches one file over HTTP, and goes on from where a failure left it."""
 
+import re
+import threading
 import time
+from collections.abc import Callable
+from concurrent.futures import Future, wait
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from http import HTTPStatus
 from pathlib import Path
+from typing import Any
 
 from recsys.errors import SonglabError
 from recsys.runtime.progress import Progress
 
 PAUSES = (1, 2, 4, 8)
-"""Seconds before each further try. A try that gets further than any before starts them anew."""
+"""These seconds pass before each further try. A try that gets further than any starts them anew."""
 TIMEOUT = 30
+POLL_SECONDS = 0.1
 CHUNK_BYTES = 2**16
 WORTH_RETRYING = (408, 416, 425, 429, 500, 502, 503, 504)
 
 
 @dataclass
 class Meter:
-    """How far a download has come, for whoever shows it."""
+    """A meter tells whoever shows a download how many bytes it has, and of how many if known."""
 
     file: str = ""
     done: int = 0
     total: int = 0
-    """Bytes, or 0 if the server does not say."""
     trouble: str = ""
-    """Why it is waiting to try again, if it is."""
+    """This says why the download is waiting to try again, if it is."""
 
     def __str__(self) -> str:
         of_total = f" of {self.total / 1e6:,.1f}" if self.total else ""
@@ -37,23 +44,23 @@ class _PassingError(Exception):
 
 
 def fetch(url: str, draft: Path, progress: Progress, meter: Meter) -> None:
-    """Complete `draft`. What an earlier try left there is kept, if the server can go on from it."""
+    """Completes `draft`, and keeps what an earlier try left there if the server can resume."""
+
+    def report() -> None:
+        progress(min(meter.done / meter.total, 1) if meter.total else 0)
+
     meter.file, meter.done, meter.total = url.rpartition("/")[2], 0, 0
     pauses, furthest = iter(PAUSES), 0
     while True:
         try:
-            _try(url, draft, progress, meter)
-            return
+            return _try(url, draft, report, meter)
         except _PassingError as error:
             meter.trouble = str(error)
         if meter.done > furthest:
             pauses, furthest = iter(PAUSES), meter.done
         if (pause := next(pauses, None)) is None:
             raise SonglabError(meter.trouble)
-        until = time.monotonic() + pause
-        while time.monotonic() < until:
-            progress(_share(meter))
-            time.sleep(min(pause, 0.1))
+        _cancellable(partial(time.sleep, pause), report)
 
 
 def forget(draft: Path) -> None:
@@ -62,43 +69,74 @@ def forget(draft: Path) -> None:
 
 
 def _version_of(draft: Path) -> Path:
-    """Holds the server's mark of the file's version, so that two versions are never joined."""
+    """Returns the file with the server's mark of a draft's version, so that none are mixed."""
     return draft.with_name(f"{draft.name}-version")
 
 
-def _share(meter: Meter) -> float:
-    return min(meter.done / meter.total, 1) if meter.total else 0
+def _cancellable[T](call: Callable[[], T], report: Callable[[], None]) -> T:
+    """Waits for a call that blocks, and meanwhile calls `report`, which cancels by raising."""
+    outcome = Future[T]()
+
+    def run() -> None:
+        try:
+            outcome.set_result(call())
+        except Exception as error:
+            outcome.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()  # A pool's thread would hold up the exit.
+    while not wait([outcome], POLL_SECONDS).done:
+        report()
+    return outcome.result()
 
 
-def _try(url: str, draft: Path, progress: Progress, meter: Meter) -> None:
+def _try(url: str, draft: Path, report: Callable[[], None], meter: Meter) -> None:
     import requests
 
-    have, version = draft.stat().st_size if draft.exists() else 0, _version_of(draft)
+    have = draft.stat().st_size if draft.exists() else 0
+    version = _version_of(draft).read_text() if have and _version_of(draft).exists() else ""
     headers = {"Accept-Encoding": "identity"}
     if have:
         headers["Range"] = f"bytes={have}-"
-        if version.exists() and (mark := version.read_text()):
-            headers["If-Range"] = mark
+    if version and not version.startswith("W/"):  # RFC 9110 forbids a weak ETag here.
+        headers["If-Range"] = version
+    get = partial(requests.get, url, headers=headers, stream=True, timeout=TIMEOUT)
     try:
-        with requests.get(url, headers=headers, stream=True, timeout=TIMEOUT) as response:
-            if response.status_code == HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE:
-                forget(draft)
-            if not response.ok:
-                fault = f"the server answered with the error {response.status_code}."
-                is_passing = response.status_code in WORTH_RETRYING
-                raise _PassingError(fault) if is_passing else SonglabError(fault)
-            goes_on = response.status_code == HTTPStatus.PARTIAL_CONTENT
-            length = response.headers.get("Content-Length", "")
-            meter.done, meter.trouble = have if goes_on else 0, ""
-            meter.total = meter.done + int(length) if length.isdecimal() else 0
-            with draft.open("ab" if goes_on else "wb") as stream:
-                version.write_text(
-                    response.headers.get("ETag") or response.headers.get("Last-Modified", "")
-                )
-                for chunk in response.iter_content(CHUNK_BYTES):
-                    meter.done += stream.write(chunk)
-                    progress(_share(meter))
+        with _cancellable(get, report) as response:
+            _prepare(draft, have, version, response, meter)
+            read = partial(next, response.iter_content(CHUNK_BYTES), b"")
+            try:
+                with draft.open("ab") as stream:
+                    while chunk := _cancellable(read, report):
+                        meter.done += stream.write(chunk)
+                        report()
+            finally:  # Closing would wait for a read that is still blocked.
+                with suppress(ValueError, RuntimeError, OSError):  # The read is over already.
+                    response.raw.shutdown()
     except requests.exceptions.ChunkedEncodingError as error:
         raise _PassingError("the connection broke off.") from error
     except requests.RequestException as error:
         raise _PassingError("the server could not be reached, or stopped answering.") from error
+    if meter.done < meter.total:
+        raise _PassingError("the server sent only a part of the file.")
+
+
+def _prepare(draft: Path, have: int, version: str, response: Any, meter: Meter) -> None:
+    """Checks a reply, and leaves in the draft only what the reply's body goes on from."""
+    status, headers = response.status_code, response.headers
+    if status == HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE:
+        forget(draft)
+    if not response.ok:
+        fault = f"the server answered with the error {status}."
+        raise _PassingError(fault) if status in WORTH_RETRYING else SonglabError(fault)
+    sent_version = headers.get("ETag") or headers.get("Last-Modified", "")
+    if status == HTTPStatus.PARTIAL_CONTENT:
+        covered = re.fullmatch(rf"bytes {have}-\d+/(\d+)", headers.get("Content-Range", ""))
+        if not covered or sent_version not in ("", version):
+            forget(draft)
+            raise _PassingError("the server did not go on from where the download had stopped.")
+        meter.done, total = have, covered[1]
+    else:
+        draft.write_bytes(b"")
+        _version_of(draft).write_text(sent_version)
+        meter.done, total = 0, headers.get("Content-Length", "")
+    meter.total, meter.trouble = int(total) if total.isdecimal() else 0, ""

@@ -8,7 +8,7 @@ import streamlit as st
 
 from recsys.formats import folder
 from recsys.formats.downloads import DOWNLOADS, Download, download
-from recsys.formats.downloads.transfer import Meter
+from recsys.formats.downloads.transfer import Meter, forget
 from recsys.runtime.jobs import Job
 from recsys.runtime.progress import turn
 from recsys.runtime.tasks import Store, Task, Work
@@ -26,7 +26,7 @@ class _Transfer:
 
 
 _transfers: dict[tuple[Path, str], _Transfer] = {}
-"""The latest transfer of each data set, by its folder and its name."""
+"""This holds the latest transfer of each data set, by its folder and its name."""
 _one_at_a_time = threading.Semaphore()
 
 
@@ -46,6 +46,9 @@ def cards(tab: Tab) -> None:
                     show("notice", transfer.job.error.problem, "error")
                 icon = ":material/download:"
                 button("Download", _start, name, key=f"get-{name}", icon=icon)
+                if (drafts := wanted.drafts_in(target)) and not _running():
+                    label = "Discard the unfinished download"
+                    button(label, _discard, drafts, key=f"discard-{name}", type="tertiary")
 
 
 def _running() -> list[Job[bool]]:
@@ -69,6 +72,12 @@ def _start(name: str) -> None:
 
 def _cancel(transfer: _Transfer) -> None:
     JOBS.keep_only(SERVER, [job.key for job in _running() if job is not transfer.job])
+
+
+def _discard(drafts: list[Path]) -> None:
+    if not _running():  # Another tab may have started a download that writes to them.
+        for draft in drafts:
+            forget(draft)
 
 
 def _progress(transfer: _Transfer, name: str) -> None:
