@@ -1,4 +1,4 @@
-"""Reading large logs, beside a bare DuckDB count of the same pairs. Nothing is cached."""
+"""Times the reading of large logs, beside a bare DuckDB count of the same pairs. Nothing is cached."""
 
 import argparse
 import os
@@ -9,6 +9,8 @@ import time
 from pathlib import Path
 
 import duckdb
+import pyarrow as pa
+from pyarrow import parquet
 
 from benchmarks.common import SCRATCH, header, row
 from tests import browser as drive
@@ -52,8 +54,18 @@ def made_up_log(listeners):
     return folder
 
 
+def small_files(scratch, listeners=5000):
+    """Writes a folder of Parquet files with one small partition per listener."""
+    for user in range(listeners):
+        folder = Path(scratch, "by-user", f"user=u{user}")
+        folder.mkdir(parents=True)
+        songs = [f"s{(user * 7 + place) % 900}" for place in range(20)]
+        parquet.write_table(pa.table({"song": songs, "plays": range(1, 21)}), folder / "0.parquet")
+    return folder.parent
+
+
 def measured(*command):
-    """Seconds and peak gigabytes of a process."""
+    """Returns the seconds and peak gigabytes of a process."""
     started, environment = time.perf_counter(), os.environ | {"SONGLAB_CACHE_MB": "0"}
     words = [sys.executable, *map(str, command)]
     process = subprocess.Popen(words, env=environment, stdout=subprocess.DEVNULL)
@@ -78,7 +90,7 @@ def first_list(folder):
 
 
 def as_text(folder, scratch):
-    """The same rows as CSV and as JSON Lines, written by a process of their own."""
+    """Writes the same rows as CSV and as JSON Lines, each in a process of its own."""
     paths = [Path(scratch, "log.csv"), Path(scratch, "log.jsonl")]
     for path in paths:
         query = (
@@ -109,6 +121,7 @@ def main():
     with tempfile.TemporaryDirectory() as scratch:
         csv, lines = as_text(small, scratch)
         show("5M rows of JSON Lines", inspect(lines), "Songlab on CSV", inspect(csv))
+        show("5,000 small Parquet files", inspect(small_files(scratch)))
     if not args.no_huge:
         huge = args.huge or made_up_log(100_000)
         show("500M rows, sampled: the app's first list", first_list(huge))

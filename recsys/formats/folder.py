@@ -1,4 +1,4 @@
-"""The data folder, where people drop or download their files."""
+"""Finds files in the data folder, where people drop or download their files."""
 
 import os
 from pathlib import Path
@@ -7,7 +7,7 @@ KAGGLE = "kaggle_visible_evaluation_triplets.txt"
 KAGGLE_HIDDEN = "kaggle_hidden_evaluation_triplets.txt"
 TRACKS = "unique_tracks.txt"
 _SUFFIXES = {".txt", ".csv", ".tsv", ".dat", ".parquet", ".xlsx", ".json", ".jsonl", ".gz", ".zip"}
-_SUFFIXES |= {".ndjson", ".inter", ".item", ".xls", ".ods", ".tar", ".tgz"}
+_SUFFIXES |= {".ndjson", ".inter", ".item", ".xls", ".ods", ".tar", ".tgz", ".bz2", ".xz", ".zst"}
 
 
 def data_folder() -> Path:
@@ -15,7 +15,7 @@ def data_folder() -> Path:
 
 
 def find(name: str, folder: Path | None = None) -> Path | None:
-    """A file in the data folder, or in another, as it is or still packed."""
+    """Finds a file in the data folder, or in another, as it is or still packed."""
     spellings = (name, f"{name}.gz", f"{name}.zip", f"{Path(name).stem}.zip")
     return next(
         (path for s in spellings if (path := (folder or data_folder()) / s).is_file()), None
@@ -23,12 +23,12 @@ def find(name: str, folder: Path | None = None) -> Path | None:
 
 
 def name_of(file: object) -> str:
-    """A file's name in the `listing`, or nothing if it is not there."""
+    """Returns a file's name in the `listing`, or nothing if it is not there."""
     return next((name for name, path in listing().items() if str(path) == file), "")
 
 
 def listing() -> dict[str, Path]:
-    """Its data files and folders, and the files in those: all that a visitor may choose."""
+    """Returns all that a visitor may choose: the data files and folders, and the files in those."""
     folder = data_folder()
     paths = sorted([*folder.glob("*"), *folder.glob("*/*")])
     named = {path.relative_to(folder).as_posix(): path for path in paths}

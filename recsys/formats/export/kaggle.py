@@ -1,4 +1,4 @@
-"""The Million Song Dataset Challenge's submission: a line of song numbers per user."""
+"""Writes the Million Song Dataset Challenge's submission: a line of song numbers per user."""
 
 import re
 from collections.abc import Iterable
@@ -25,9 +25,9 @@ LENGTH = 500
 @dataclass(frozen=True)
 class Submission:
     users: pd.Index
-    """In the order of the lines."""
+    """The users are in the order of the lines."""
     numbers: pa.Array
-    """Per song of the data, as text."""
+    """This has the challenge's number of each song of the data, as text."""
 
     @classmethod
     def beside(cls, plays: Path, songs: pd.Index) -> Self:
@@ -38,7 +38,7 @@ class Submission:
         return cls(index([user for (user,) in users]), arrow([n for _, n in numbered]).take(places))
 
     def write(self, blocks: Iterable[np.ndarray], stream: IO[bytes]) -> None:
-        """Each block has a row of song indices per user, with -1 past a list's end."""
+        """Writes blocks that have a row of song indices per user, with -1 past a list's end."""
         for lists in blocks:
             ends = np.cumsum(np.append(0, np.count_nonzero(lists >= 0, axis=1)))
             lines = pa.LargeListArray.from_arrays(ends, self.numbers.take(lists[lists >= 0]))
@@ -47,9 +47,9 @@ class Submission:
 
 
 def _rows(plays: Path, name: str, width: int) -> list[list[str]]:
-    """Of a file beside the plays, or in their folder or archive."""
+    """Returns the rows of a file beside the plays, or in their folder or archive."""
     source = folder.find(name, plays if plays.is_dir() else plays.parent) or plays
-    parts = parts_of(source, (f"/{re.escape(name)}$",))
+    parts = parts_of(source, (f"/{re.escape(name)}$",), notes=[])
     part = next((own for own in parts if name in own.name), None)
     if part is None:
         raise SonglabError(f"A submission needs the challenge's {name} beside {plays.name}.")

@@ -26,12 +26,12 @@ def is_log(data: Interactions) -> bool:
 
 @dataclass(frozen=True)
 class _Part:
-    """The plays, or the skips."""
+    """A part holds either the plays or the skips."""
 
     event: str
     data: Interactions
     users: np.ndarray
-    """Each user's place among the users of both parts. It rises."""
+    """This has each user's place among the users of both parts, and rises."""
 
     def rows_per_user(self) -> np.ndarray:
         if (events := self.data.events) is None:

@@ -1,18 +1,16 @@
-"""Separated text as a table. CleverCSV chooses among the separators, and Arrow parses."""
+"""Reads separated text as a table. CleverCSV chooses among the separators, and Arrow parses."""
 
 import atexit
 import csv
-import io
 import re
 import time
 from collections import deque
-from collections.abc import Generator, Iterable, Iterator, Sequence
-from contextlib import closing
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import closing, suppress
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import batched, islice
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
@@ -23,18 +21,17 @@ from recsys.formats import limits
 from recsys.formats.roles import candidates
 from recsys.formats.tables.table import HEAD_ROWS, Batches, Table
 from recsys.formats.tables.text import Text
-from recsys.formats.tables.unpack import BLOCK_BYTES, Part
+from recsys.formats.tables.unpack import Part, blocks_of
 
 SEP, UNIT = "<SEP>", "\x1f"
-"""The MSD's separator, and its stand-in, since parsers take a single character."""
+"""The second stands in for the MSD's separator, since parsers take a single character."""
 SEPARATORS = ("\t", ";", ",", "|")
-_QUOTED_CELL = re.compile(r'(^|[,;|])"[^"]*"([,;|]|$)')
+_QUOTED_CELL = re.compile(r'(^|[,;|]) *"[^"]*" *([,;|]|$)')
 _CLOCK = re.compile(r"\d:\d\d:\d\d|^1\d{9}")
 CHECKED_ROWS = 10_000
+UNEVEN_BATCH_ROWS = 2**18
 PARSED_BYTES = 3 * 2**25
 CODED = pa.dictionary(pa.int32(), pa.string())
-MAY_HIDE_UTF8 = ("cp1252", "mac-roman")
-"""One stray byte makes a UTF-8 file look like these, so their cells are mended."""
 
 csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_LINE_BYTES))
 # Arrow's threads let go of Python objects a moment after a read, and abort an interpreter that is
@@ -42,38 +39,38 @@ csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_LINE_BYTES))
 atexit.register(time.sleep, 0.02)
 
 
+class _TextAfterQuoteError(SonglabError):
+    """A cell goes on after its closing quote, as in `"Heroes" (live)`."""
+
+
 def delimited_table(text: Text) -> Table:
+    name, longest = text.part.name, limits.MAX_LINE_BYTES
     with text.lines() as stream:
-        lines = list(
-            islice(iter(lambda: stream.readline(limits.MAX_LINE_BYTES + 1), ""), HEAD_ROWS)
-        )
-    if too_long := [at for at, line in enumerate(lines) if len(line) > limits.MAX_LINE_BYTES]:
-        limit = f"{limits.MAX_LINE_BYTES:,} bytes"
-        raise SonglabError(
-            f"{text.part.name}, line {too_long[0] + 1} is longer than the limit of {limit}."
-        )
+        lines = list(islice(iter(lambda: stream.readline(longest + 1), ""), HEAD_ROWS))
+    for number, line in enumerate(lines, start=1):
+        if len(line) > longest:
+            raise SonglabError(f"{name}, line {number} {_too_long()}.")
     is_track_list = any(SEP in line for line in lines)
     if is_track_list:
-        reader = _Reader(
-            replace(text, part=text.part.made_into(_with_units(text.part))), UNIT, False
-        )
+        reader = _Reader(replace(text, part=text.part.made_into(_with_units(text.part))), UNIT)
     else:
         reader = _reader_for(text, lines)
     with closing(reader.records()) as records:
-        head = [
-            [reader.mended(cell).strip() for cell in row] for _, row in islice(records, HEAD_ROWS)
-        ]
+        head = [[cell.strip() for cell in row] for _, row in islice(records, HEAD_ROWS)]
     rows = text.part.size * len(lines) // sum(map(len, lines))
-    return Table(
-        text.part.name, head, reader.batches, reader.where, rows, is_track_list=is_track_list
-    )
+    return Table(name, head, reader.batches, reader.where, rows, is_track_list=is_track_list)
+
+
+def _too_long() -> str:
+    return f"is longer than the limit of {limits.MAX_LINE_BYTES:,} bytes"
 
 
 def _with_units(part: Part) -> Iterator[bytes]:
-    """Arrow replaces twice as fast as `bytes` does, and lets other threads run meanwhile."""
+    # Arrow replaces twice as fast as `bytes` does, and lets other threads run meanwhile.
     with part.open() as stream:
-        while block := stream.read(BLOCK_BYTES) + stream.readline():
-            yield pc.replace_substring(pa.array([block], pa.large_binary()), SEP, UNIT)[0].as_py()
+        for block in blocks_of(stream):
+            lines = pa.array([block + stream.readline()], pa.large_binary())
+            yield pc.replace_substring(lines, SEP, UNIT)[0].as_py()
 
 
 def _reader_for(text: Text, lines: list[str]) -> _Reader:
@@ -87,66 +84,54 @@ def _reader_for(text: Text, lines: list[str]) -> _Reader:
 
         dialect = clevercsv.Detector().detect("".join(filled), delimiters=likely)
         separator = (dialect and dialect.delimiter) or separator
-    reader = _Reader(text, separator, text.has_quotes)
-    is_padded = any(f'{separator} "' in line or f'" {separator}' in line for line in lines)
-    if separator == " " or (is_padded and separator != "\t"):
-        return reader.without_padding()
-    # In tab-separated files, quotes are often just characters, and any line may show that.
-    fault = reader.quote_fault(None if separator == "\t" else CHECKED_ROWS)
-    if fault and separator != "\t" and any(map(_QUOTED_CELL.search, filled)):
-        raise fault
-    return replace(reader, is_quoted=False) if fault else reader
+    has_spaces = any(f'{separator} "' in line or f'" {separator}' in line for line in lines)
+    is_padded = separator == " " or (has_spaces and separator != "\t")
+    reader = _Reader(text, separator, text.has_quotes, is_padded)
+    try:
+        # In tab-separated files, quotes are often just characters, and any line may show that.
+        reader.check_quotes(None if separator == "\t" or is_padded else CHECKED_ROWS)
+    except SonglabError as fault:
+        is_text = isinstance(fault, _TextAfterQuoteError) and not any(
+            map(_QUOTED_CELL.search, filled)
+        )
+        if separator != "\t" and not is_text:
+            raise
+        return replace(reader, is_quoted=False)
+    return reader
 
 
 @dataclass(frozen=True)
 class _Reader:
     text: Text
     separator: str
-    is_quoted: bool
+    is_quoted: bool = False
+    is_padded: bool = False
+    """This is true if runs of spaces separate the cells, or spaces stand around their quotes."""
 
-    def _parsed(self, lines: Iterable[str], **options: Any) -> Any:
+    def records(self, strict: bool = False) -> Generator[tuple[int, list[str]]]:
+        """Yields each row with the line that it starts on. `strict` is for checking the quotes."""
         quoting: Any = csv.QUOTE_MINIMAL if self.is_quoted else csv.QUOTE_NONE
-        return csv.reader(lines, delimiter=self.separator, quoting=quoting, **options)
-
-    def records(self, **options: Any) -> Generator[tuple[int, list[str]]]:
-        """Each row with the line that it starts on."""
-        with self.text.lines() as lines:
-            rows, line = self._parsed(lines, **options), 1
+        options = {"quoting": quoting, "skipinitialspace": self.is_padded, "strict": strict}
+        with self.text.lines() as stream:
+            lines: Iterator[str] = stream
+            if strict and self.is_padded and self.separator != " ":
+                lines = (own.replace(" ", "") for own in stream)
+            rows, line = csv.reader(lines, delimiter=self.separator, **options), 1
             try:
                 for cells in rows:
                     yield line, cells
                     line = rows.line_num + 1
             except csv.Error as error:
-                problem = "has a quote that is not closed where it should be"
-                if "limit" in str(error) and not self.is_quoted:
-                    problem = f"is longer than the limit of {limits.MAX_LINE_BYTES:,} bytes"
-                raise SonglabError(f"{self.text.part.name}, line {line} {problem}.") from error
+                place = f"{self.text.part.name}, line {line}"
+                if rows.line_num > line or "end of data" in str(error):
+                    raise SonglabError(f"{place} has a quote that is not closed.") from error
+                if "limit" in str(error):
+                    raise SonglabError(f"{place} {_too_long()}.") from error
+                raise _TextAfterQuoteError(f"{place} has text after a closing quote.") from error
 
-    def quote_fault(self, rows: int | None) -> SonglabError | None:
-        try:
-            deque(islice(self.records(strict=True), rows if self.is_quoted else 0), maxlen=0)
-        except SonglabError as error:
-            return error
-        return None
-
-    def without_padding(self) -> _Reader:
-        """Arrow knows neither runs of spaces as a separator, nor a space before a quote."""
-
-        def rewritten() -> Iterator[bytes]:
-            records = (cells for _, cells in self.records(skipinitialspace=True))
-            while rows := list(islice(records, CHECKED_ROWS)):
-                block = io.StringIO()
-                csv.writer(block).writerows(rows)
-                yield block.getvalue().encode()
-
-        return _Reader(replace(self.text, part=self.text.part.made_into(rewritten())), ",", True)
-
-    def mended(self, cell: str) -> str:
-        if cell.isascii() or self.text.encoding not in MAY_HIDE_UTF8:
-            return cell
-        import ftfy
-
-        return ftfy.fix_encoding(cell)
+    def check_quotes(self, rows: int | None = None) -> None:
+        if self.is_quoted:
+            deque(islice(self.records(strict=True), rows), maxlen=0)
 
     def _line(self, row: int) -> int:
         return next(islice(self.records(), row, None))[0] if self.is_quoted else row + 1
@@ -155,115 +140,77 @@ class _Reader:
         return f"{self.text.part.name}, line {self._line(row)}"
 
     def batches(self, first: int, width: int, wanted: Sequence[int]) -> Batches:
-        names, skipped = [str(column) for column in range(width)], self._line(first) - 1
+        """Arrow reads as far as the rows are even. Python's slower parser reads any others."""
+        row = first
+        if not self.is_padded:
+            with suppress(pa.ArrowInvalid):
+                for columns in self._even_batches(first, width, wanted):
+                    row += len(columns[0])
+                    yield columns
+                if self.is_quoted and self._may_have_open_quote(row):
+                    self.check_quotes()
+                return
+            self.check_quotes()
+        records = islice(self.records(), row, None)
+        rows = (self._evened(line, cells, width, wanted) for line, cells in records)
+        for some in batched(rows, UNEVEN_BATCH_ROWS, strict=False):
+            yield [arrow(cells) for cells in zip(*some, strict=True)]
+
+    def _even_batches(self, first: int, width: int, wanted: Sequence[int]) -> Batches:
         with closing(self.records()) as records:
-            top = next(islice(records, first, None))[1]
-        # Numbering a column's distinct values pays only where they repeat.
-        unique = [
-            at for at, cell in enumerate(top) if self.separator == UNIT or _CLOCK.search(cell)
-        ]
-        kinds = {name: pa.string() if at in unique else CODED for at, name in enumerate(names)}
-        ragged: dict[int, list[str]] = {}
-        faults: list[SonglabError] = []
+            line, top = next(islice(records, first, None))
+        names = [str(column) for column in range(width)]
+        kinds = dict.fromkeys(names, CODED)
+        for name, cell in zip(names, top, strict=False):
+            if self.separator == UNIT or _CLOCK.search(cell):  # Coding pays where values repeat.
+                kinds[name] = pa.string()
+        with self.text.part.for_arrow() as stream:
+            for batch in arrow_csv.open_csv(
+                stream,
+                arrow_csv.ReadOptions(
+                    use_threads=False,
+                    block_size=PARSED_BYTES,
+                    skip_rows=line - 1,
+                    column_names=names,
+                ),
+                arrow_csv.ParseOptions(
+                    delimiter=self.separator,
+                    quote_char='"' if self.is_quoted else False,
+                    newlines_in_values=self.is_quoted,
+                    ignore_empty_lines=False,
+                ),
+                arrow_csv.ConvertOptions(
+                    column_types=kinds, include_columns=[names[column] for column in wanted]
+                ),
+            ):
+                yield batch.columns
 
-        def on_ragged(row: arrow_csv.InvalidRow) -> str:
-            number = row.number - 1 - skipped
-            try:
-                ragged[number] = self._evened(row.text, first + number, width, wanted)
-            except SonglabError as fault:
-                faults.append(fault)
-            return "error" if faults else "skip"
-
-        done = 0
-        try:
-            with self.text.part.for_arrow() as stream:
-                for batch in arrow_csv.open_csv(
-                    stream,
-                    # Arrow only numbers ragged rows when it reads on one thread.
-                    arrow_csv.ReadOptions(
-                        use_threads=False,
-                        block_size=PARSED_BYTES,
-                        skip_rows=skipped,
-                        column_names=names,
-                    ),
-                    arrow_csv.ParseOptions(
-                        delimiter=self.separator,
-                        quote_char='"' if self.is_quoted else False,
-                        newlines_in_values=self.is_quoted,
-                        ignore_empty_lines=False,
-                        invalid_row_handler=on_ragged,
-                    ),
-                    arrow_csv.ConvertOptions(
-                        column_types=kinds,
-                        include_columns=[names[column] for column in wanted],
-                    ),
-                ):
-                    columns = _with_ragged(batch.columns, ragged, done)
-                    done += len(columns[0])
-                    yield [self._mended_column(column) for column in columns]
-        except pa.ArrowInvalid as error:
-            fault = self.quote_fault(None) or (faults[0] if faults else None)
-            raise fault or SonglabError(f"{self.text.part.name} cannot be read: {error}.") from None
-        if ragged:
-            done += len(ragged)
-            yield [
-                arrow(list(map(self.mended, cells))) for cells in zip(*ragged.values(), strict=True)
-            ]
-        if (
-            self.is_quoted
-            and skipped + done < self._count_lines()
-            and (fault := self.quote_fault(None))
-        ):
-            raise fault  # A stray quote has swallowed lines.
-
-    def _count_lines(self) -> int:
+    def _may_have_open_quote(self, rows: int) -> bool:
+        """Arrow lets an open quote swallow lines. It shows in too few rows, or in an odd quote."""
+        line_ends = quotes = 0
         with self.text.part.open() as stream:
-            ends = sum(block.count(b"\n") for block in iter(lambda: stream.read(BLOCK_BYTES), b""))
-        return ends if self._ends_with(b"\n") else ends + 1
+            for block in blocks_of(stream):
+                line_ends += block.count(b"\n")
+                quotes += block.count(b'"')
+        lines = line_ends if self._ends_with("\n") else line_ends + 1
+        return rows < lines or quotes % 2 == 1
 
-    def _mended_column(self, column: pa.Array) -> pa.Array:
-        if self.text.encoding not in MAY_HIDE_UTF8:
-            return column
-        coded = column.dictionary_encode()
-        values = arrow([self.mended(cell) for cell in coded.dictionary.to_pylist()])
-        return pa.DictionaryArray.from_arrays(coded.indices, values)
-
-    def _evened(self, line: str, row: int, width: int, wanted: Sequence[int]) -> list[str]:
-        """The wanted cells of a row of the wrong width, if the difference is harmless."""
-        cells: list[str] = next(self._parsed([line]), [])
-        if not "".join(cells).strip():
-            return [""] * len(wanted)
-        is_cut_off = len(cells) < width and self._ends_with(b"\n" + line.encode())
-        if len(cells) <= max(wanted) or "".join(cells[width:]).strip() or is_cut_off:
-            hint = " The file seems cut off." if is_cut_off else ""
-            raise SonglabError(
-                f"{self.where(row)} should have {width} fields but has {len(cells)}: "
-                f"{line[:80].replace(UNIT, SEP)!r}.{hint}"
-            )
+    def _evened(self, line: int, cells: list[str], width: int, wanted: Sequence[int]) -> list[str]:
+        """Returns a row's wanted cells. The row may have another width if that is harmless."""
+        if len(cells) != width:
+            if not "".join(cells).strip():
+                return [""] * len(wanted)
+            written = self.separator.join(cells)
+            is_cut_off = len(cells) < width and self._ends_with(f"\n{written}")
+            if len(cells) <= max(wanted) or "".join(cells[width:]).strip() or is_cut_off:
+                hint = " The file seems cut off." if is_cut_off else ""
+                raise SonglabError(
+                    f"{self.text.part.name}, line {line} should have {width} fields but has "
+                    f"{len(cells)}: {written[:80].replace(UNIT, SEP)!r}.{hint}"
+                )
         return [cells[column] for column in wanted]
 
-    def _ends_with(self, end: bytes) -> bool:
+    def _ends_with(self, end: str) -> bool:
         with self.text.part.open() as stream:
-            stream.seek(max(self.text.part.size - len(end), 0))
-            return stream.read() == end
-
-
-def _with_ragged(
-    columns: list[pa.Array], ragged: dict[int, list[str]], start: int
-) -> list[pa.Array]:
-    """A batch that begins at row `start`, with the ragged rows that belong in it put back."""
-    regular, places = len(columns[0]), list[int]()
-    for number in list(ragged):
-        if number - start >= regular + len(places):
-            break
-        places.append(number - start)
-    if not places:
-        return columns
-    rows = [ragged.pop(start + place) for place in places]
-    order = np.argsort(
-        np.concatenate([np.delete(np.arange(regular + len(places)), places), places])
-    )
-    return [
-        pa.concat_arrays([arrow(column), arrow(list(cells))]).take(order)
-        for column, cells in zip(columns, zip(*rows, strict=True), strict=True)
-    ]
+            stream.seek(max(self.text.part.size - len(end.encode()), 0))
+            return stream.read() == end.encode()

@@ -1,9 +1,8 @@
-"""Opening a source as tables. Its content decides the format, not its name."""
+"""Opens a source as tables. Its content decides the format, not its name."""
 
 import os
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from itertools import chain
 from typing import Any
 
@@ -13,6 +12,8 @@ import pyarrow as pa
 from recsys.errors import SonglabError, wrong_kind
 from recsys.formats.answers import Answers
 from recsys.formats.tables.delimited import delimited_table
+from recsys.formats.tables.parquet import MAGIC, parquet_table, with_parquet_joined
+from recsys.formats.tables.partitions import with_partition
 from recsys.formats.tables.table import (
     BATCH_ROWS,
     HEAD_ROWS,
@@ -20,6 +21,7 @@ from recsys.formats.tables.table import (
     EmptyError,
     Table,
     as_array,
+    regrouped,
     typed_table,
 )
 from recsys.formats.tables.text import as_utf8
@@ -27,17 +29,17 @@ from recsys.formats.tables.unpack import File, Part, parts_of
 from recsys.runtime.threads import blocks
 
 type Source = str | os.PathLike[str] | File | pd.DataFrame | Any
-"""Or anything with an Arrow stream, such as a Polars frame or a query's result."""
+"""Anything with an Arrow stream is a source too, such as a Polars frame or a query's result."""
 
 START_BYTES = 2**16
 
 
-def contents_of(source: Source, usual: Sequence[str]) -> Iterator[Part | Table]:
-    """A table that is one already, or else the files in the source."""
+def contents_of(source: Source, usual: Sequence[str], notes: list[str]) -> Iterator[Part | Table]:
+    """Yields the tables and the other files in a source. `notes` gets what is passed over."""
     if isinstance(source, pd.DataFrame):
         yield _frame_table(source.reset_index() if any(source.index.names) else source)
     elif isinstance(source, str | os.PathLike | File):
-        yield from parts_of(source, usual)
+        yield from with_parquet_joined(parts_of(source, usual, notes))
     elif hasattr(source, "__arrow_c_stream__") and not isinstance(source, pd.Series):
         yield _stream_table(pa.RecordBatchReader.from_stream(source))
     else:
@@ -47,8 +49,8 @@ def contents_of(source: Source, usual: Sequence[str]) -> Iterator[Part | Table]:
 def open_table(part: Part | Table, answers: Answers) -> Table:
     if isinstance(part, Table):
         return part
-    if part.start(4) == b"PAR1":
-        return _parquet_table(part)
+    if part.start(4) == MAGIC:
+        return parquet_table(part)
     if part.start(4) in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
         from recsys.formats.tables.workbook import workbook_table
 
@@ -67,7 +69,7 @@ def open_table(part: Part | Table, answers: Answers) -> Table:
         table = delimited_table(text)
     table.encoding = text.encoding
     table.notes += text.notes
-    return table
+    return with_partition(table)
 
 
 def _frame_table(frame: pd.DataFrame) -> Table:
@@ -85,20 +87,9 @@ def _frame_table(frame: pd.DataFrame) -> Table:
 
 
 def _stream_table(reader: pa.RecordBatchReader) -> Table:
-    def regrouped() -> Iterator[pa.RecordBatch]:
-        held, rows = [], 0
-        for batch in chain(reader, [None]):
-            if batch is not None:
-                held.append(batch)
-                rows += len(batch)
-            if rows >= BATCH_ROWS or batch is None:
-                # Arrow's older kernels lack the view types that Polars hands over.
-                whole = pa.Table.from_batches(held, reader.schema).cast(plain)
-                yield from whole.combine_chunks().to_batches(BATCH_ROWS)
-                held, rows = [], 0
-
+    # Arrow's older kernels lack the view types that Polars hands over.
     plain = pa.schema(field.with_type(_plain_type(field.type)) for field in reader.schema)
-    stream = regrouped()
+    stream = regrouped(batch.cast(plain) for batch in reader)
     first = next(stream, None)
     if first is None:
         raise EmptyError("The table is empty.")
@@ -117,36 +108,3 @@ def _plain_type(kind: pa.DataType) -> pa.DataType:
     if pa.types.is_dictionary(kind):
         return pa.dictionary(pa.int64(), _plain_type(kind.value_type))
     return pa.large_string() if pa.types.is_string_view(kind) else kind
-
-
-def _parquet_table(part: Part) -> Table:
-    from pyarrow import parquet
-
-    @contextmanager
-    def damage_named() -> Iterator[None]:
-        try:
-            yield
-        except MemoryError:
-            raise
-        except (pa.ArrowException, OSError, ValueError) as error:
-            message = f"{part.name} is a damaged or cut-off Parquet file ({error})."
-            raise SonglabError(message) from error
-
-    with damage_named(), parquet.ParquetFile(part.for_arrow()) as file:
-        names, rows = file.schema_arrow.names, file.metadata.num_rows
-        if top := next(file.iter_batches(HEAD_ROWS), None):
-            top.validate(full=True)
-    if not top:
-        raise EmptyError(f"{part.name} is empty.")
-
-    def batches(wanted: Sequence[int]) -> Batches:
-        chosen, read = [names[column] for column in wanted], 0
-        with damage_named(), parquet.ParquetFile(part.for_arrow()) as file:
-            for batch in file.iter_batches(BATCH_ROWS, columns=chosen):
-                batch.validate(full=True)
-                read += len(batch)
-                yield [batch.column(name) for name in chosen]
-            if read != rows:
-                raise ValueError("rows are missing")
-
-    return typed_table(part.name, names, top.columns, batches, rows)

@@ -1,6 +1,6 @@
-"""A table from any source: its first rows as text, and its columns in batches, with their types."""
+"""Defines a table from any source: its first rows as text, and its typed columns in batches."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
@@ -10,7 +10,6 @@ import pyarrow as pa
 
 from recsys.data.arrays import TEXT
 from recsys.errors import SonglabError
-from recsys.formats.answers import Answers
 
 HEAD_ROWS = 200
 BATCH_ROWS = 2**20
@@ -19,34 +18,30 @@ Batches = Iterator[list[pa.Array]]
 
 
 class EmptyError(SonglabError):
-    """A file without rows. Among several, it is passed over."""
-
-
-class SheetError(SonglabError):
-    def __init__(self, problem: str, sheets: Sequence[str], answers: Answers) -> None:
-        super().__init__(problem, f"Choose one with {answers.flag('sheet', 'NAME')}.")
-        self.sheets = sheets
+    """A file has no rows. Among several, it is passed over."""
 
 
 @dataclass(eq=False)
 class Table:
-    """Row numbers count from 0, and include titles, the header and empty rows."""
+    """A table's row numbers count from 0, and include titles, the header and empty rows."""
 
     name: str
     head: list[list[str]]
     batches: Callable[[int, int, Sequence[int]], Batches]
-    """Given the first row, the table's width and some columns: exactly one value per row."""
+    """Given the first row, the table's width and some columns, this yields one value per row."""
     where: Callable[[int], str]
-    """A row's place, for a message."""
+    """This gives a row's place, for a message."""
     rows: int = 0
-    """About how many there are, if that is known."""
+    """There are about so many rows, if that is known."""
     has_own_header: bool = False
-    """Whether row 0 is the names of the columns, by the nature of the format."""
+    """This is true if row 0 names the columns, by the nature of the format."""
     is_track_list: bool = False
     is_read_once: bool = False
     encoding: str = ""
     sheets: Sequence[str] = ()
-    """Of its workbook, this one first."""
+    """These are the sheets of its workbook, with this one first."""
+    files: Sequence[str] = ()
+    """These are the files that it joins, if it may have several. It has the first one's name."""
     notes: list[str] = field(default_factory=list)
 
 
@@ -57,7 +52,7 @@ def typed_table(
     batches: Callable[[Sequence[int]], Batches],
     rows: int = 0,
 ) -> Table:
-    """Of a source that names its columns. `top` has each column's first values."""
+    """Makes a table of a source that names its columns. `top` has each column's first values."""
     cells = [as_text(column[:HEAD_ROWS]).to_pylist() for column in top]
     head = [[str(cell).strip() for cell in row] for row in (names, *zip(*cells, strict=True))]
 
@@ -70,8 +65,23 @@ def typed_table(
     return Table(name, head, from_row, lambda row: f"{name}, row {row}", rows, has_own_header=True)
 
 
+def regrouped(
+    batches: Iterable[pa.RecordBatch], least: int = BATCH_ROWS // 2
+) -> Iterator[pa.RecordBatch]:
+    """Joins batches until they have `least` rows, and divides those with more than BATCH_ROWS."""
+    held, rows = [], 0
+    for batch in batches:
+        held.append(batch)
+        rows += len(batch)
+        if rows >= least:
+            yield from pa.Table.from_batches(held).combine_chunks().to_batches(BATCH_ROWS)
+            held, rows = [], 0
+    if rows:
+        yield from pa.Table.from_batches(held).combine_chunks().to_batches()
+
+
 def as_array(values: Any) -> pa.Array:
-    """Typed if the values are of one type, and text otherwise."""
+    """Returns a typed array if the values are of one type, and text otherwise."""
     try:
         array = pa.array(values, from_pandas=True)
     except pa.ArrowInvalid, pa.ArrowTypeError, pa.ArrowNotImplementedError, OverflowError:
@@ -94,7 +104,7 @@ def is_number(column: pa.Array) -> bool:
 
 
 def whole_if_possible(column: pa.Array) -> pa.Array:
-    """Whole numbers come as floats from a workbook, and from pandas where one is missing."""
+    """Turns whole floats into integers. Workbooks give such, as does pandas if one is missing."""
     if is_number(column) and not pa.types.is_integer(column.type):
         with suppress(pa.ArrowInvalid):
             return column.cast(pa.int64())

@@ -1,7 +1,7 @@
-"""From paths, folders, archives and uploads to the plain files in them."""
+"""Finds the plain files in paths, folders, archives and uploads. fsspec unpacks them."""
 
-import gzip
 import io
+import lzma
 import os
 import re
 import secrets
@@ -10,8 +10,8 @@ import tempfile
 import weakref
 import zipfile
 import zlib
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from compression.zstd import ZstdError
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -19,27 +19,38 @@ from typing import IO, Any
 
 from recsys.errors import SonglabError, expect
 from recsys.formats import limits
+from recsys.formats.tables.side_files import has_side_name, is_lone_value, passed_over, usual_among
 
 BLOCK_BYTES = 2**20
 SPILL_BYTES = 2**28
 """What a file on the disk unpacks to beyond this goes to a temporary file."""
 UNCHECKED_BYTES = 10**8
 """So much may come out of any archive, however small."""
-_NOT_DATA = re.compile(r"(?i)(^|/)([._]|read ?me|licen[sc]e|~\$)|\.(pdf|md)$")
-_PACKED = re.compile(r"(?i)(\.(zip|gz|tgz|tar))+$")
-_DAMAGE = (zipfile.BadZipFile, tarfile.TarError, gzip.BadGzipFile, zlib.error, EOFError)
-ZIP_DAMAGE = (*_DAMAGE, RuntimeError, ValueError)
-"""Also a password, an unknown kind of compression, and offsets that lead nowhere."""
+PACKINGS = {
+    "zip": rb"PK\x03\x04",
+    "gzip": rb"\x1f\x8b",
+    "bz2": rb"BZh[1-9](1AY&SY|\x17rE8P)",
+    "xz": rb"\xfd7zXZ\x00",
+    "zstd": rb"\x28\xb5\x2f\xfd",
+    "tar": rb"(?s).{257}ustar[ \x00]",
+}
+"""This tells how a packed file starts, by fsspec's name for its kind."""
+SPREADSHEET_MEMBERS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
+DAMAGE = (
+    *(zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError, ZstdError),
+    *(EOFError, KeyError, OSError, RuntimeError, ValueError),
+)
+"""Unpacking raises these for a file that is damaged, cut off, locked or of an unknown kind."""
 
 
 @dataclass(frozen=True)
 class File:
-    """A file that is already in memory, such as an upload. Nothing of it ever reaches the disk."""
+    """This file is already in memory, as an upload is. Nothing of it ever reaches the disk."""
 
     name: str
     content: bytes = field(repr=False)
     token: str = field(default_factory=lambda: secrets.token_hex(16), repr=False)
-    """A secret that stands for the file in cache keys, so that it never serves another visitor."""
+    """This secret stands for the file in cache keys, so that it never serves another visitor."""
 
     def __str__(self) -> str:
         return self.name
@@ -51,7 +62,7 @@ class File:
 
 @dataclass(frozen=True, eq=False)
 class Part:
-    """One file's content, which can be read more than once."""
+    """A part is one file's content, which can be read more than once."""
 
     name: str
     content: Path | bytes = field(repr=False)
@@ -63,7 +74,7 @@ class Part:
         )
 
     def for_arrow(self) -> Any:
-        """Arrow's threads can read this without Python's lock."""
+        """Opens the content so that Arrow's threads can read it without Python's lock."""
         import pyarrow as pa
 
         is_file = isinstance(self.content, Path)
@@ -78,7 +89,7 @@ class Part:
             return stream.read(size)
 
     def made_into(self, blocks: Iterable[bytes], name: str = "") -> Part:
-        """What this one unpacks or converts to."""
+        """Stores the blocks that this part unpacks or converts to, within the limits."""
         name, rest, held = name or self.name, self._within_limits(blocks), io.BytesIO()
         for block in rest:
             held.write(block)
@@ -108,8 +119,8 @@ class Part:
             )
 
 
-Members = dict[str, Callable[[], Part]]
-"""By name, each to be unpacked only if it is wanted."""
+def blocks_of(stream: IO[bytes]) -> Iterator[bytes]:
+    return iter(partial(stream.read, BLOCK_BYTES), b"")
 
 
 def check_readable(path: Path) -> None:
@@ -125,7 +136,7 @@ def _check_size(name: str, size: int, lower_limit: int | None = None) -> None:
 
 
 def read_file(source: str | os.PathLike[str] | File) -> File:
-    """A small file, whole."""
+    """Reads a small file into memory."""
     if isinstance(source, File):
         return source
     expect(source, str | os.PathLike, "The file", "a path")
@@ -136,108 +147,102 @@ def read_file(source: str | os.PathLike[str] | File) -> File:
     return File(path.name, path.read_bytes())
 
 
-def files_in(folder: Path) -> dict[str, Path]:
-    """The data files in a folder and below it."""
-    named = {path.relative_to(folder).as_posix(): path for path in sorted(folder.rglob("*"))}
-    return {
-        name: path for name, path in named.items() if path.is_file() and not _NOT_DATA.search(name)
-    }
+def _names_in(folder: Path) -> list[str]:
+    files = (path for path in folder.rglob("*") if path.is_file())
+    return [path.relative_to(folder).as_posix() for path in sorted(files)]
 
 
 def plain_files(path: Path) -> list[Path]:
-    """The file itself, or those in the folder."""
-    return list(files_in(path).values()) if path.is_dir() else [path]
+    """Returns the file itself, or those in a folder and below it that may hold data."""
+    if not path.is_dir():
+        return [path]
+    return [path / name for name in _names_in(path) if not has_side_name(name)]
 
 
-def parts_of(source: str | os.PathLike[str] | File, usual: Sequence[str]) -> Iterator[Part]:
-    """The plain files in a source, one at a time.
+def packing_of(start: bytes) -> str:
+    """Returns the kind of packed file that starts with these bytes, or nothing."""
+    return next((kind for kind, pattern in PACKINGS.items() if re.match(pattern, start)), "")
+
+
+def parts_of(
+    source: str | os.PathLike[str] | File, usual: Sequence[str], notes: list[str]
+) -> Iterator[Part]:
+    """Yields the plain files in a source, and adds those that it leaves out to `notes`.
 
     `usual` are patterns for the files of known exports, the preferred first. Of a folder or an
-    archive that has such files, the others are left alone.
+    archive that has such files, the others are left out.
     """
+    unpacker = _Unpacker(usual, notes)
     if isinstance(source, File):
-        yield from _unpacked(Part(source.name, source.content, is_private=True), usual)
-        return
+        return unpacker.unpacked(Part(source.name, source.content, is_private=True))
     path = Path(source).expanduser()
     check_readable(path)
     if path.is_dir():
-        files = files_in(path)
-        members: Members = {name: partial(Part, name, file) for name, file in files.items()}
-        yield from _chosen(str(path), members, usual, depth=0)
-    else:  # A pipe can be read only once.
-        yield from _unpacked(Part(path.name, path if path.is_file() else path.read_bytes()), usual)
+        return unpacker.chosen(
+            path.resolve().name, _names_in(path), lambda name: Part(name, path / name)
+        )
+    content = path if path.is_file() else path.read_bytes()  # A pipe can be read only once.
+    return unpacker.unpacked(Part(path.name, content))
 
 
-def usual_among(names: Iterable[str], usual: Sequence[str]) -> list[str]:
-    """Those that match the first pattern that any of them matches."""
-    bare = {name: _PACKED.sub("", name) for name in names}
-    for pattern in usual:
-        if found := [name for name in bare if re.search(pattern, f"/{bare[name]}", re.IGNORECASE)]:
-            return found
-    return []
+@dataclass(frozen=True)
+class _Unpacker:
+    usual: Sequence[str]
+    notes: list[str]
 
+    def chosen(
+        self, owner: str, names: Collection[str], part_of: Callable[[str], Part], depth: int = 0
+    ) -> Iterator[Part]:
+        """Yields the plain files of a folder or an archive, but for its side files."""
+        possible = [name for name in names if not has_side_name(name)]
+        wanted, taken = usual_among(possible, self.usual) or possible, set()
+        for name in wanted:
+            part = part_of(name)
+            if len(wanted) == 1 or not is_lone_value(part.start(tarfile.BLOCKSIZE)):
+                taken.add(name)
+                yield from self.unpacked(part, depth)
+        note = passed_over([name for name in names if name not in taken], f"in {owner}")
+        if not taken:
+            raise SonglabError(" ".join([f"{owner} is empty: it holds no data file.", *note]))
+        self.notes.extend(note)
 
-def _chosen(owner: str, members: Members, usual: Sequence[str], depth: int) -> Iterator[Part]:
-    if not members:
-        raise SonglabError(f"{owner} is empty: it holds no data file.")
-    for name in usual_among(members, usual) or members:
-        yield from _unpacked(members[name](), usual, depth)
+    def unpacked(self, part: Part, depth: int = 0) -> Iterator[Part]:
+        """Yields a plain file itself, or the plain files in a packed one."""
+        if depth > limits.MAX_NESTING:
+            raise SonglabError(f"{part.name} is packed more than {limits.MAX_NESTING} deep.")
+        if not (kind := packing_of(part.start(tarfile.BLOCKSIZE))):
+            yield part
+            return
+        from fsspec.compression import compr
 
+        try:
+            with part.open() as packed:
+                if kind in ("zip", "tar"):
+                    yield from self._members(part, kind, packed, depth + 1)
+                else:
+                    inner = part.made_into(blocks_of(compr[kind](packed, mode="rb")))
+                    yield from self.unpacked(inner, depth + 1)
+        except DAMAGE as error:
+            if isinstance(error, SonglabError) or getattr(error, "errno", None):  # Not damage.
+                raise
+            raise SonglabError(
+                f"{part.name} cannot be unpacked: it is damaged, cut off or locked ({error})."
+            ) from error
 
-def _unpacked(part: Part, usual: Sequence[str], depth: int = 0) -> Iterator[Part]:
-    if depth > limits.MAX_NESTING:
-        raise SonglabError(f"{part.name} is packed more than {limits.MAX_NESTING} deep.")
-    start = part.start(tarfile.BLOCKSIZE)
-    if start.startswith(b"\x1f\x8b"):
-        with _damage_named(part, _DAMAGE), part.open() as packed:
-            inner = part.made_into(_blocks(gzip.GzipFile(fileobj=packed)))
-        yield from _unpacked(inner, usual, depth + 1)
-    elif start.startswith(b"PK\x03\x04"):
-        with _damage_named(part, ZIP_DAMAGE), part.open() as packed:
-            yield from _unzipped(part, zipfile.ZipFile(packed), usual, depth)
-    elif start[257:].startswith(b"ustar"):
-        with (
-            _damage_named(part, _DAMAGE),
-            part.open() as packed,
-            tarfile.open(fileobj=packed) as tar,
-        ):
-            files = {member.name.removeprefix("./"): member for member in tar if member.isfile()}
-            members = _members(part, files, lambda name: tar.extractfile(files[name]))
-            yield from _chosen(part.name, members, usual, depth + 1)
-    else:
-        yield part
+    def _members(self, part: Part, kind: str, packed: IO[bytes], depth: int) -> Iterator[Part]:
+        import fsspec
 
+        def member(name: str) -> Part:
+            # What has no size may be a broken link, which cannot be opened.
+            with archive.open(name) if sizes[name] else io.BytesIO() as stream:
+                return part.made_into(blocks_of(stream), f"{part.name}/{name.removeprefix('./')}")
 
-def _unzipped(
-    part: Part, archive: zipfile.ZipFile, usual: Sequence[str], depth: int
-) -> Iterator[Part]:
-    part.check_unpacked(sum(member.file_size for member in archive.infolist()))
-    names = [member.filename for member in archive.infolist() if not member.is_dir()]
-    if {"xl/workbook.xml", "xl/workbook.bin", "content.xml"} & set(names):
-        yield part  # A spreadsheet.
-    else:
-        yield from _chosen(part.name, _members(part, names, archive.open), usual, depth + 1)
-
-
-def _members(archive: Part, names: Iterable[str], opened: Callable[[str], Any]) -> Members:
-    def unpack(name: str) -> Part:
-        return archive.made_into(_blocks(opened(name)), f"{archive.name}/{name}")
-
-    return {name: partial(unpack, name) for name in sorted(names) if not _NOT_DATA.search(name)}
-
-
-def _blocks(stream: Any) -> Iterator[bytes]:
-    with stream:
-        yield from iter(partial(stream.read, BLOCK_BYTES), b"")
-
-
-@contextmanager
-def _damage_named(part: Part, kinds: tuple[type[Exception], ...]) -> Iterator[None]:
-    try:
-        yield
-    except SonglabError:
-        raise
-    except kinds as error:
-        raise SonglabError(
-            f"{part.name} cannot be unpacked: it is damaged, cut off or locked ({error})."
-        ) from error
+        archive = fsspec.filesystem(kind, fo=packed)
+        archive.info("")  # This fills `dir_cache`. In a tar, `find` scans all of it per folder.
+        entries = sorted(archive.dir_cache.items())
+        sizes = {name: entry["size"] for name, entry in entries if entry["type"] == "file"}
+        part.check_unpacked(sum(sizes.values()))
+        if kind == "zip" and SPREADSHEET_MEMBERS & sizes.keys():
+            yield part
+        else:
+            yield from self.chosen(part.name, sizes, member, depth)

@@ -1,4 +1,4 @@
-"""A spreadsheet's table, with its cells' own types."""
+"""Reads a spreadsheet's table, with its cells' own types."""
 
 import re
 import zipfile
@@ -10,16 +10,16 @@ from python_calamine import CalamineError, CalamineWorkbook
 
 from recsys.errors import SonglabError
 from recsys.formats.answers import Answers
+from recsys.formats.questions import Question, QuestionError, Reply
 from recsys.formats.tables.table import (
     HEAD_ROWS,
     Batches,
     EmptyError,
-    SheetError,
     Table,
     as_array,
     as_text,
 )
-from recsys.formats.tables.unpack import ZIP_DAMAGE, Part
+from recsys.formats.tables.unpack import DAMAGE, Part
 
 MOST_CELLS = 200_000
 BYTES_PER_CELL = 5
@@ -27,7 +27,7 @@ BYTES_PER_CELL = 5
 _SPAN = re.compile(rb'<dimension ref="\w+:([A-Z]+)(\d+)"')
 
 Rows = list[tuple[int, Sequence[Any]]]
-"""Those that hold anything, each with its number from 1."""
+"""These are the rows that hold anything, each with its number from 1."""
 
 
 def workbook_table(part: Part, answers: Answers) -> Table:
@@ -35,17 +35,16 @@ def workbook_table(part: Part, answers: Answers) -> Table:
         readers = _sparse_sheets(part) if _is_mostly_empty(part) else _sheets(part)
         titles = [title for title in readers if answers.sheet.lower() in ("", title.lower())]
         sheets = {title: _filled(readers[title]()) for title in titles}
-    except (CalamineError, KeyError, SyntaxError, *ZIP_DAMAGE) as error:
+    except (CalamineError, SyntaxError, *DAMAGE) as error:
         raise SonglabError(f"{part.name} cannot be read as a spreadsheet ({error}).") from error
     if not sheets:
-        problem = f"{part.name} has no sheet {answers.sheet}, only {', '.join(readers)}."
-        raise SheetError(problem, list(readers), answers)
+        raise _which_sheet(part, answers, f"It has no sheet {answers.sheet}, only", list(readers))
     tables = [title for title, rows in sheets.items() if len(rows) > 1 and len(rows[-1][1]) > 1]
     tables = tables or [title for title, rows in sheets.items() if rows]
     if not tables:
         raise EmptyError(f"{part.name} is empty.")
     if len(tables) > 1:
-        raise SheetError(f"{part.name} has several tables: {', '.join(tables)}.", tables, answers)
+        raise _which_sheet(part, answers, "It has several tables:", tables)
     rows = sheets[tables[0]]
     width = max(len(cells) for _, cells in rows)
 
@@ -68,8 +67,14 @@ def workbook_table(part: Part, answers: Answers) -> Table:
     )
 
 
+def _which_sheet(part: Part, answers: Answers, problem: str, sheets: list[str]) -> QuestionError:
+    replies = [Reply("sheet", title) for title in sheets]
+    question = Question(f"{problem} {', '.join(sheets)}.", replies[:1], replies[1:2])
+    return QuestionError(part.name, answers.target, [question], sheets=sheets)
+
+
 def _filled(rows: Iterator[tuple[int, Sequence[Any]]]) -> Rows:
-    """Without the empty rows, the empty cells at their ends, or the empty columns on the left."""
+    """Drops the empty rows, the empty cells at their ends, and the empty columns on the left."""
     filled = []
     for number, row in rows:
         cells = [None if isinstance(cell, str) and not cell.strip() else cell for cell in row]
@@ -95,7 +100,7 @@ def _sheets(part: Part) -> dict[str, Callable[[], Iterator[Any]]]:
 
 
 def _sparse_sheets(part: Part) -> dict[str, Callable[[], Iterator[Any]]]:
-    """openpyxl is ten times as slow as calamine, but takes no room for empty cells."""
+    """Reads with openpyxl, which is ten times as slow but takes no room for empty cells."""
     import openpyxl
 
     book = openpyxl.load_workbook(part.open(), read_only=True, data_only=True)
@@ -108,7 +113,7 @@ def _sparse_sheets(part: Part) -> dict[str, Callable[[], Iterator[Any]]]:
 
 
 def _is_mostly_empty(part: Part) -> bool:
-    """As when a stray space stands far below or beside the table."""
+    """Tells whether a sheet is mostly empty, as when a stray space stands far from its table."""
     if part.start(2) != b"PK":
         return False
     with part.open() as stream, zipfile.ZipFile(stream) as archive:
