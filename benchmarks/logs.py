@@ -1,4 +1,4 @@
-"""Times the reading of large logs, beside a bare DuckDB count of the same pairs. Nothing is cached."""
+"""Times reading large logs, beside a bare DuckDB count of the same pairs. Nothing is cached."""
 
 import argparse
 import os

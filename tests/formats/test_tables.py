@@ -104,6 +104,13 @@ def test_a_partition_is_a_column(packed, content, users, expected):
     assert not data.catalogue.knows("years")
 
 
+def test_a_link_to_a_folder_is_not_left_out_in_silence(write, tmp_path):
+    write("set/a.csv", CSV)
+    (tmp_path / "set/more").symlink_to(write("elsewhere/b.csv", CSV).parent)
+    with pytest.raises(recsys.SonglabError, match="more is no plain file"):
+        recsys.load(tmp_path / "set")
+
+
 def test_a_files_own_column_wins_over_its_folder(packed):
     files = {"user=x/part": parquet(user=["ann"], song=["a"], plays=[2])}
     assert rows_of(recsys.load(packed(files))) == ROWS[:1]

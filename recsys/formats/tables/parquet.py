@@ -24,6 +24,8 @@ from recsys.formats.tables.table import (
 from recsys.formats.tables.unpack import SPILL_BYTES, Part
 
 MAGIC = b"PAR1"
+FEW_ROWS = 10_000
+"""So few rows are read faster without threads."""
 _PLAIN_NUMBER = re.compile(r"0|[1-9][0-9]{0,17}")
 
 
@@ -77,7 +79,7 @@ def _opened(part: Part) -> Iterator[Any]:
 
     try:
         with part.for_arrow() as stream:
-            yield parquet.ParquetFile(stream)
+            yield parquet.ParquetFile(stream, pre_buffer=False)
     except MemoryError:
         raise
     except (pa.ArrowException, OSError, ValueError) as error:
@@ -90,17 +92,16 @@ def _table(files: Sequence[_File]) -> Table:
     first = files[0]
     names = [*first.schema.names, *first.partition]
     starts = [0, *accumulate(file.rows for file in files)]
-    is_numeric = {
-        key: all(_PLAIN_NUMBER.fullmatch(file.partition[key]) for file in files)
-        for key in first.partition
-    }
+    kinds = {key: _type_of(file.partition[key] for file in files) for key in first.partition}
 
     def read(chosen: Sequence[str], size: int) -> Iterator[pa.RecordBatch]:
         for file in files:
-            for batch in _batches(file, [name for name in chosen if name not in is_numeric], size):
+            for batch in _batches(file, [name for name in chosen if name not in kinds], size):
                 for key, text in file.partition.items():
                     if key in chosen:
-                        value = int(text) if is_numeric[key] else text
+                        value = pa.scalar(
+                            text if kinds[key] == pa.string() else int(text), kinds[key]
+                        )
                         batch = batch.append_column(key, pa.repeat(value, len(batch)))
                 yield batch
 
@@ -118,10 +119,15 @@ def _table(files: Sequence[_File]) -> Table:
     return replace(table, where=where, files=[file.part.name for file in files])
 
 
+def _type_of(values: Iterable[str]) -> pa.DataType:
+    """Returns a partition column's type. Arrow's own inference would turn `007` into 7."""
+    return pa.int64() if all(map(_PLAIN_NUMBER.fullmatch, values)) else pa.string()
+
+
 def _batches(file: _File, columns: Sequence[str], size: int) -> Iterator[pa.RecordBatch]:
     rows = 0
     with _opened(file.part) as reader:
-        for batch in reader.iter_batches(size, columns=columns, use_threads=file.rows > HEAD_ROWS):
+        for batch in reader.iter_batches(size, columns=columns, use_threads=file.rows > FEW_ROWS):
             batch.validate(full=True)  # A bad offset would crash the process.
             rows += len(batch)
             yield batch

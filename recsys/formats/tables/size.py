@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable
 from contextlib import suppress
+from heapq import nlargest
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,20 +13,27 @@ from recsys.formats.tables.parquet import MAGIC
 from recsys.formats.tables.unpack import packing_of, plain_files
 
 SAMPLED_BYTES = 2**16
+SAMPLED_FILES = 200
 PACKED_BYTES_PER_ROW = 12
 
 
 class Size(NamedTuple):
     rows: int
     certain_rows: int
-    """These rows are in Parquet files, which say how many they have."""
+    """There are at least so many, as Parquet files say themselves."""
 
 
 def rough_size(sources: Iterable[object]) -> Size:
-    """Adds up the rows of those sources that are files or folders on the disk."""
+    """Estimates the rows of the sources that are on the disk, from their largest files."""
     paths = [Path(own).expanduser() for own in sources if isinstance(own, str | os.PathLike)]
-    sizes = [_size(file) for path in paths for file in plain_files(path) if file.is_file()]
-    return Size(sum(size.rows for size in sizes), sum(size.certain_rows for size in sizes))
+    files = {
+        own: own.stat().st_size for path in paths for own in plain_files(path) if own.is_file()
+    }
+    sampled = nlargest(SAMPLED_FILES, files, key=files.__getitem__)
+    sizes = list(map(_size, sampled))
+    scale = sum(files.values()) / max(sum(files[file] for file in sampled), 1)
+    rows = round(scale * sum(size.rows for size in sizes))
+    return Size(rows, sum(size.certain_rows for size in sizes))
 
 
 def _size(file: Path) -> Size:

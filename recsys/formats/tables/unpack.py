@@ -147,16 +147,30 @@ def read_file(source: str | os.PathLike[str] | File) -> File:
     return File(path.name, path.read_bytes())
 
 
-def _names_in(folder: Path) -> list[str]:
-    files = (path for path in folder.rglob("*") if path.is_file())
-    return [path.relative_to(folder).as_posix() for path in sorted(files)]
+def _names_in(folder: os.PathLike[str]) -> list[str]:
+    """Returns the paths from a folder to all that lies below it and is no folder itself."""
+    names = []
+    with os.scandir(folder) as entries:  # This is several times as fast as `rglob`.
+        for entry in sorted(entries, key=lambda own: own.name):
+            if entry.is_dir(follow_symlinks=False):
+                names += [f"{entry.name}/{name}" for name in _names_in(entry)]
+            else:
+                names.append(entry.name)
+    return names
+
+
+def _part_in(folder: Path, name: str) -> Part:
+    if not (path := folder / name).is_file():
+        raise SonglabError(f"{path} is no plain file: it may be a link to a folder, or to nothing.")
+    return Part(name, path)
 
 
 def plain_files(path: Path) -> list[Path]:
     """Returns the file itself, or those in a folder and below it that may hold data."""
     if not path.is_dir():
         return [path]
-    return [path / name for name in _names_in(path) if not has_side_name(name)]
+    files = (path / name for name in _names_in(path) if not has_side_name(name))
+    return [file for file in files if file.is_file()]
 
 
 def packing_of(start: bytes) -> str:
@@ -178,9 +192,7 @@ def parts_of(
     path = Path(source).expanduser()
     check_readable(path)
     if path.is_dir():
-        return unpacker.chosen(
-            path.resolve().name, _names_in(path), lambda name: Part(name, path / name)
-        )
+        return unpacker.chosen(path.resolve().name, _names_in(path), partial(_part_in, path))
     content = path if path.is_file() else path.read_bytes()  # A pipe can be read only once.
     return unpacker.unpacked(Part(path.name, content))
 
