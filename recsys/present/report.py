@@ -2,6 +2,7 @@
 
 import html
 import os
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,6 +18,7 @@ from recsys.evaluation.scoring import Scoring
 from recsys.evaluation.segments import Criterion
 from recsys.evaluation.verdict import Verdict
 from recsys.formats.demo import NOTE
+from recsys.formats.tables.text import BEFORE_NAMES
 from recsys.present import (
     advice,
     breakdowns,
@@ -270,6 +272,11 @@ def _why(example: Example, verdict: Verdict) -> str:
     return f"An extreme case: here {pair} by the most."
 
 
+def _without_ids(note: str) -> str:
+    """Takes out of a note what may be a listener's ID: decoded names, and partitions' values."""
+    return re.sub(r"=[^/=]*/", "=…/", note.partition(BEFORE_NAMES)[0])
+
+
 def _facts(evaluation: Evaluation) -> list[tuple[str, str]]:
     split, study = evaluation.split, evaluation.study
     data, splitter = split.whole, split.rule
@@ -298,7 +305,7 @@ def _facts(evaluation: Evaluation) -> list[tuple[str, str]]:
         (c.label, tables.settings_text(c.method) or c.method.idea) for c in evaluation.contenders
     ]
     return [
-        ("Data", " ".join([size, *data.notes])),
+        ("Data", " ".join([size, *map(_without_ids, data.notes)])),
         ("Split", " ".join([how, *split.notes, scored])),
         *settings,
         ("Version", f"Songlab {__version__}"),

@@ -257,7 +257,7 @@ def test_a_sheet_can_be_chosen_and_a_stray_space_far_away_changes_nothing():
     sheet["XFD1048576"] = " "
     book.save(stream)
     assert rows_of(load(stream.getvalue(), sheet="june")) == [("ann", "June", 2)]
-    with pytest.raises(recsys.SonglabError, match=r"May, June.*--sheet"):
+    with pytest.raises(recsys.SonglabError, match=r"May, June.*sheet='May'"):
         load(stream.getvalue())
 
 
@@ -351,7 +351,7 @@ def test_an_upload_never_spills_to_the_disk(in_small_steps, monkeypatch, tmp_pat
 def test_too_many_rows_are_refused_before_reading_unless_they_are_sampled(write, monkeypatch):
     frame = pd.DataFrame({"user": np.arange(10), "song": 1})
     for name in "ab":
-        folder = write(f"log/{name}.parquet", frame.to_parquet()).parent
+        folder = write(f"log/{name}.parquet", frame.assign(**{name: ""}).to_parquet()).parent
     monkeypatch.setattr(limits, "MAX_ROWS", 15)
     assert len(recsys.load(folder, listeners=2).users) == 2
     monkeypatch.setattr("recsys.formats.load.readings", None)

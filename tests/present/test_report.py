@@ -67,6 +67,14 @@ def test_its_command_reproduces_it(songlab, files, data):
     assert "Better for whom" not in page
 
 
+def test_the_notes_on_the_files_show_no_listener(songlab, write, tmp_path):
+    for user in ("Jürgen Müller", "second"):
+        rows = triplets(PLAYS).replace("u3", user)
+        write(f"set/shop={user}/plays.txt", f"user\tsong\tplays\n{rows}".encode("cp1252"))
+    page = songlab("report", tmp_path / "set", "--holdout", 0.4, "--method", "popularity").out
+    assert "Read 2 files" in page and "rgen" not in page
+
+
 def test_text_stays_text_and_nothing_runs_or_is_fetched(songlab, write):
     user = "<script>alert(1)</script>"
     plays = write("<b>plays.txt", triplets(PLAYS).replace("u3", user))

@@ -20,8 +20,9 @@ from recsys.formats.columns.times import Clock, clock_of
 from recsys.formats.roles import KNOWN, ROLES
 from recsys.formats.tables.header import Layout, QuestionError, find_table
 from recsys.formats.tables.opening import Source, contents_of, open_table
-from recsys.formats.tables.table import EmptyError, SheetError, Table
-from recsys.formats.tables.unpack import File, Part, usual_among
+from recsys.formats.tables.side_files import passed_over, usual_among
+from recsys.formats.tables.table import EmptyError, Table
+from recsys.formats.tables.unpack import File, Part
 
 _JSON_EXPORTS = (
     r"/(Streaming_History_Audio|endsong)[^/]*\.json$",  # These hold all that the next ones do.
@@ -89,8 +90,6 @@ class UnreadableError(SonglabError):
             self.preview = replace(self.preview, layout=error.layout)
         if isinstance(error, EventsError):
             self.preview = replace(self.preview, odd_events=error.events)
-        if isinstance(error, SheetError):
-            self.preview = replace(self.preview, sheets=error.sheets)
 
 
 @contextmanager
@@ -129,9 +128,9 @@ def readings(
     """
     general, usual = guidance.about(role), USUAL_FILES.get(role, _PLAYS)
     model = (plays_columns, guidance.about("plays"))
-    first, empty = None, list[EmptyError]()
+    first, empty = None, list[tuple[str, EmptyError]]()
     for source in _without_side_files(sources, notes):
-        for content in contents_of(source, usual):
+        for content in contents_of(source, usual, notes):
             own = guidance.about(target_for(content.name))
             if first:
                 answers = own.over(replace(general, columns={}, header=""))
@@ -140,14 +139,14 @@ def readings(
             try:
                 reading = _reading(content, role, answers, *model)
             except EmptyError as error:
-                empty.append(error)
+                empty.append((content.name, error))
                 continue
             if first is None:
                 first, model = reading, (reading.layout.names, reading.answers)
             yield reading
     if first is None:
-        raise empty[0] if empty else SonglabError("Give at least one file.")
-    notes += map(str, empty)
+        raise empty[0][1] if empty else SonglabError("Give at least one file.")
+    notes += passed_over([name for name, _ in empty], "without rows")
 
 
 def _without_side_files(sources: Sequence[Source], notes: list[str]) -> list[Source]:
@@ -157,8 +156,7 @@ def _without_side_files(sources: Sequence[Source], notes: list[str]) -> list[Sou
     history = usual_among(names, _JSON_EXPORTS)
     others = [name for name in names if history and name not in history]
     if others:
-        passed_over = ", ".join(map(os.path.basename, others))
-        notes.append(f"Passed over the export's other files: {passed_over}.")
+        notes += passed_over(list(map(os.path.basename, others)), "of the export")
     return [
         source for source in sources if not any(source is f and str(f) in others for f in files)
     ]

@@ -97,7 +97,7 @@ class Log:
             raise SonglabError(f"Of {self._files[0]} and {table.name}, only one has times.")
         if not self.sample and table.rows > limits.MAX_ROWS:
             raise too_large(f"{limits.MAX_ROWS:,} rows")
-        self._files.append(table.name)
+        self._files += table.files or [table.name]
         self._roles |= layout.roles.keys()
         if all(reading.preview.uses() != other.uses() for other in self.previews):
             self.previews.append(reading.preview)
