@@ -114,6 +114,8 @@ class Column:
     def likeness(self, role: str) -> int:
         """Orders columns whose odds are equal: the higher, the more like the role."""
         is_like_counts = self.is_small and self.numbers != sorted(self.numbers)
+        if role in ("user", "song") and not self.heading:  # The listener usually comes first.
+            return 0 if role == "user" or is_like_counts else len(set(self.values))
         if role in ("user", "song"):
             return self.has_word("id key code") + (len(set(self.values)) > 2) - 2 * is_like_counts
         if role == "title":

@@ -84,7 +84,8 @@ def _plays(table: Table, one_person: bool, choice: Choice) -> None:
     if not one_person:
         _users(table, choice)
     _songs(table, choice)
-    is_log = choice.layout.has_header and choice.has("time", "event")
+    is_bare = not choice.layout.has_header and len(choice.columns) <= 4  # Its fourth is a count.
+    is_log = choice.has("time", "event") and not is_bare
     choice.consider("plays", likely=Odds.HIGH if is_log else Odds.EVEN)
     if not choice.has("plays"):  # A row of many plays has a total or a mean, which marks no skip.
         choice.take("skipped")
