@@ -1,4 +1,4 @@
-"""From a Study's files to data, a split, rules and lists, each as a cached task."""
+"""Turns a Study's files into data, a split, rules and lists, each as a cached task."""
 
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, replace
@@ -19,31 +19,31 @@ from recsys.formats.tables.size import rough_size
 from recsys.methods.given_lists import GivenLists, lists_from, songs_beyond
 from recsys.ranking.rules import Rules
 from recsys.runtime.tasks import Task, Work, task
-from recsys.study import sources
-from recsys.study.declared import FileName
+from recsys.study import sources, versions
 from recsys.study.study import Study
+from recsys.study.versions import FileName
 
 MOST_EVENTS, MOST_ROWS = 20_000_000, 100_000_000
-"""The most rows that the app opens whole unasked: of a log with times, and of any data."""
+"""The app opens so many rows whole unasked: of a log with times, and of any data."""
 SAMPLE_ROWS = 5_000_000
 """The app reads about so many rows of larger data."""
 
 
 @dataclass(frozen=True)
 class Input:
-    """A file as it is now. Its key changes as soon as the file does."""
+    """Stands for a file as it is now. Its key changes as soon as the file does."""
 
     file: FileName
     version: Hashable
 
     @classmethod
     def of(cls, file: FileName) -> Self:
-        return cls(file, sources.version_of(file))
+        return cls(file, versions.version_of(file))
 
 
 @dataclass(frozen=True)
 class DataFiles:
-    """A Study's data files as they are now, and how they are read."""
+    """Holds a Study's data files as they are now, and how they are read."""
 
     plays: tuple[FileName, ...]
     songs: FileName | None
@@ -61,7 +61,7 @@ class DataFiles:
 
 @dataclass(frozen=True, eq=False)
 class Loaded:
-    """The plays, and the test file if there is one."""
+    """Holds the plays, and the test file if there is one."""
 
     data: Dataset
     test: Dataset | None = None
@@ -76,7 +76,7 @@ class Loaded:
 def reading(work: Work, files: DataFiles) -> Loaded:
     if not files.plays:
         return Loaded(demo())
-    can_reread = not any(sources.is_pipe(own.file) for own in files.inputs)
+    can_reread = not any(versions.is_pipe(own.file) for own in files.inputs)
 
     def read() -> Loaded:
         found = files.loader.load(
@@ -84,7 +84,7 @@ def reading(work: Work, files: DataFiles) -> Loaded:
         )
         for own in files.inputs:
             if can_reread and own != Input.of(own.file):
-                name = sources.name_of(own.file)
+                name = versions.name_of(own.file)
                 raise SonglabError(f"{name} changed while it was being read. Try again.")
         return Loaded(*found)
 
@@ -138,6 +138,12 @@ def previewing(work: Work, files: DataFiles) -> list[Preview]:
     return previews + (files.loader.previews([files.test], "test", columns) if files.test else [])
 
 
+@task("Looking at the columns")
+def previewing_file(work: Work, source: Input, role: str, guidance: Guidance) -> list[Preview]:
+    """Tells how one further file is understood, as far as it is."""
+    return Loader(guidance).previews([source.file], role)
+
+
 @task("Reading the lists")
 def reading_lists(work: Work, source: Input, guidance: Guidance) -> GivenLists:
     return lists_from(source.file, guidance)
@@ -168,8 +174,9 @@ def _reading_rules(
     for role, source in files.items():
         flags = songs_named_in(source.file, role, guidance, catalogue)
         if not flags.any():
+            name = versions.name_of(source.file)
             raise SonglabError(
-                f"{sources.name_of(source.file)} names no song of this data, whose IDs are such as "
+                f"{name} names no song of this data, whose IDs are such as "
                 f"'{data.songs[0]}'. To name artists, give the file the header artist."
             )
         named[role] = catalogue.songs[flags].tolist()

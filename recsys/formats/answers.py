@@ -1,11 +1,11 @@
-"""What a user may say about how a file is read, where the file itself leaves it open.
+"""Holds what a user may say about how a file is read, where the file itself leaves it open.
 
 An answer is text, as on the command line. It is about the plays, unless it starts with another
 file's role or name and a colon: `songs:cp1251`, or `may.csv:user=2`.
 """
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -23,14 +23,14 @@ QUESTIONS = {
     "events": "--event",
 }
 KEYED = {"columns": "user=customer", "events": "share=ignore"}
-"""The questions with an answer per key, and an example of one."""
+"""These questions have an answer per key. Each is given with an example."""
 MEANINGS = ("play", "skip", "dislike", "ignore")
 MIN_SECONDS = 30
 _TARGET = re.compile(r"([^:=%]+):(.*)", re.DOTALL)
 
 
-def split_answer(question: str, text: str) -> tuple[str, str, str]:
-    """The file that an answer is about, its key if it has one, and its value."""
+def _split(question: str, text: str) -> tuple[str, str, str]:
+    """Returns the file that an answer is about, its key if it has one, and its value."""
     target, rest = match.groups() if (match := _TARGET.fullmatch(text)) else (PLAYS, text)
     key = ""
     if question in KEYED:
@@ -50,10 +50,7 @@ def spell_answer(question: str, target: str, key: str, value: str) -> str:
 
 
 def as_texts(question: str, given: Any) -> tuple[str, ...]:
-    """From a dict, a flag, one text or several. A later answer replaces an earlier one.
-
-    An empty answer takes one back.
-    """
+    """Spells a dict, a bool or texts alike. A later answer wins, and an empty one clears."""
     if isinstance(given, Mapping) and question in KEYED:
         given = [f"{key}={value}" for key, value in given.items()]
     elif isinstance(given, bool) and question == "header":
@@ -62,17 +59,17 @@ def as_texts(question: str, given: Any) -> tuple[str, ...]:
         given = [given or ""]
     if not isinstance(given, list | tuple) or not all(isinstance(text, str) for text in given):
         raise wrong_kind(given, question, f"text, as for {QUESTIONS[question]}, or a list of such")
-    parts = [split_answer(question, text) for text in given if text]
+    parts = [_split(question, text) for text in given if text]
     latest = {(target, key): value for target, key, value in parts}
     return tuple(spell_answer(question, *about, value) for about, value in latest.items() if value)
 
 
 @dataclass(frozen=True)
 class Answers:
-    """About one file. What is empty is left to the reader."""
+    """Holds the answers about one file. What is empty is left to the reader."""
 
     target: str = PLAYS
-    """How a further answer would have to name the file."""
+    """This is the role or the name by which an answer addresses the file."""
     columns: Mapping[str, str] = field(default_factory=dict)
     header: str = ""
     sheet: str = ""
@@ -86,48 +83,36 @@ class Answers:
         return f"{QUESTIONS[question]} {prefix}{example}"
 
     def over(self, other: Answers) -> Self:
-        """With another file's answers wherever these have none."""
+        """Returns a copy that has another file's answers wherever these have none."""
         return replace(self, **{q: getattr(self, q) or getattr(other, q) for q in QUESTIONS})
 
 
 @dataclass(frozen=True)
 class Guidance:
-    """The answers about all files."""
+    """Holds the answers about all files."""
 
-    texts: Mapping[str, Iterable[str]] = field(default_factory=dict)
-    """By question."""
+    answers: tuple[Answers, ...] = ()
     min_seconds: float = MIN_SECONDS
 
     @classmethod
-    def of(cls, given: Mapping[str, Any], min_seconds: float = MIN_SECONDS) -> Self:
-        for question in given:
+    def of(
+        cls, given: Mapping[str, Any], min_seconds: float = MIN_SECONDS, role: str = PLAYS
+    ) -> Self:
+        """Reads answers that are given by question. Those that name no file are about `role`."""
+        found: dict[str, dict[str, Any]] = {}
+        for question, texts in given.items():
             expect_among(question, QUESTIONS, "option")
-        return cls(
-            {question: as_texts(question, own) for question, own in given.items()}, min_seconds
-        )
-
-    def retargeted(self, old: str, new: str) -> Self:
-        """With the answers about one file given to another."""
-
-        def moved(question: str, text: str) -> str:
-            target, key, value = split_answer(question, text)
-            return spell_answer(question, new if target == old else target, key, value)
-
-        return replace(
-            self, texts={q: [moved(q, text) for text in own] for q, own in self.texts.items()}
-        )
+            for target, key, value in (_split(question, own) for own in as_texts(question, texts)):
+                said = found.setdefault(role if target == PLAYS else target, {})
+                said[question] = (
+                    said.get(question, {}) | {key: value} if question in KEYED else value
+                )
+        return cls(tuple(Answers(target, **found[target]) for target in sorted(found)), min_seconds)
 
     def about(self, target: str) -> Answers:
-        found: dict[str, Any] = {question: {} for question in KEYED}
-        for question, texts in self.texts.items():
-            for own_target, key, value in (split_answer(question, text) for text in texts):
-                if own_target == target and question in KEYED:
-                    found[question][key] = value
-                elif own_target == target:
-                    found[question] = value
-        return Answers(target, **found)
+        return next((own for own in self.answers if own.target == target), Answers(target))
 
 
 def target_for(file_name: str) -> str:
-    """A file's name as answers give it."""
+    """Returns a file's name as answers give it."""
     return re.sub(r"[:=%]", "_", file_name).strip()

@@ -1,4 +1,4 @@
-"""The one way in, for the app, the command line and the library."""
+"""Loads listening data. This is the one way in for the app, the command line and the library."""
 
 import os
 from collections.abc import Collection, Mapping, Sequence
@@ -36,7 +36,7 @@ from recsys.runtime.threads import read_ahead
 MISMATCHES = "sid_mismatches.txt"
 PREVIEWED_FILES = 20
 READING_SHARE = 0.7
-"""Of the progress. Counting takes the rest."""
+"""Reading takes this share of the progress, and counting the rest."""
 
 type Matrix = spmatrix | sparray
 type Answer = str | Sequence[str] | None
@@ -60,7 +60,7 @@ def load(
     user_ids: Collection[Id] | None = None,
     song_ids: Collection[Id] | None = None,
 ) -> Dataset:
-    """Read listening data.
+    """Reads listening data.
 
     plays: A file, a folder, a DataFrame, an Arrow stream such as a Polars frame or a query's
         result, a list of any of those, or a sparse matrix of users by songs.
@@ -72,7 +72,7 @@ def load(
     events: Maps an event type to play, skip, dislike or ignore.
     min_seconds: A shorter play is a skip.
     listeners, seed: Read only a random sample of so many listeners.
-    cut: Of the split to come. The sample's size then counts only those who played before it.
+    cut: The date of the split to come. A sample then counts only those who played before it.
     mismatches: The MSD's `sid_mismatches.txt`. It is used anyway if it lies beside `songs`.
     user_ids, song_ids: For a matrix, the id of each row and column; by default, its number from 0.
 
@@ -91,11 +91,12 @@ def load(
     size = 0 if listeners is None else whole_number(listeners, "listeners")
     before = END_OF_TIME if cut is None else to_seconds(cut, "cut")
     loader = Loader(guidance, size, whole_number(seed, "seed", least=0), before, typed_ids=True)
-    return loader.load(_several(plays), songs, mismatches=mismatches)[0]
+    sources = list(plays) if isinstance(plays, list | tuple) else [plays]
+    return loader.load(sources, songs, mismatches=mismatches)[0]
 
 
 def preview(source: Source, role: str = PLAYS, **answers: Any) -> Preview:
-    """How a file's columns are understood, from its first rows. `answers` are as for `load`.
+    """Tells how a file's columns are understood, from its first rows. `answers` are as for `load`.
 
     role: What the file is: plays, test, songs, history or lists.
 
@@ -103,11 +104,7 @@ def preview(source: Source, role: str = PLAYS, **answers: Any) -> Preview:
     <plays.txt: 1 as listener, 2 as song ID, 3 as play count>
     """
     expect_among(role, FILE_ROLES, "role")
-    return next(readings([source], role, Guidance.of(answers).retargeted(PLAYS, role), [])).preview
-
-
-def _several(sources: Any) -> list[Source]:
-    return list(sources) if isinstance(sources, list | tuple) else [sources]
+    return next(readings([source], role, Guidance.of(answers, role=role), [])).preview
 
 
 def _rows_of_matrix(
@@ -141,7 +138,7 @@ class Census(NamedTuple):
 class Loader:
     guidance: Guidance = field(default_factory=Guidance)
     listeners: int = 0
-    """The size of a sample, or 0 for all."""
+    """This is the size of a sample, or 0 for all."""
     seed: int = 0
     cut: int = END_OF_TIME
     """The sample is drawn among those who played before it."""
@@ -155,7 +152,7 @@ class Loader:
         mismatches: str | os.PathLike[str] | File | None = None,
         progress: Progress = silent,
     ) -> tuple[Dataset, Dataset | None]:
-        """The plays and any test file, both with names."""
+        """Reads the plays and any test file, both with names."""
         sample = Sample(self.listeners, self.seed, self.cut) if self.listeners else None
         with ThreadPoolExecutor(1) as pool:
             names = None
@@ -173,7 +170,7 @@ class Loader:
         return names.result().attach(data), held_out and names.result().attach(held_out)
 
     def history(self, files: Sequence[Source], beside: Dataset) -> tuple[Dataset, list[Preview]]:
-        """One person's plays, whose files need no user column."""
+        """Reads one person's plays, whose files need no user column."""
         log = self._log(files, "history", None, beside)
         return to_dataset(log, self.typed_ids), log.previews
 
@@ -196,7 +193,7 @@ class Loader:
     def previews(
         self, sources: Sequence[Source], role: str, plays_columns: Sequence[str] = ()
     ) -> list[Preview]:
-        """Of the first files whose columns differ, and of any that cannot be understood."""
+        """Previews the first files whose columns differ, up to one that cannot be understood."""
         previews: list[Preview] = []
         try:
             found = readings(sources, role, self.guidance, [], plays_columns)
@@ -208,7 +205,7 @@ class Loader:
         return previews
 
     def census(self, plays: Sequence[Source], progress: Progress = silent) -> Census:
-        """From the user column alone."""
+        """Counts the listeners and the rows, from the user column alone."""
         users, rows, has_times = Vocabulary(), 0, False
         progress = _by_rows(progress, plays, share=1)
         for reading in readings(plays, PLAYS, self.guidance, []):
@@ -222,13 +219,13 @@ class Loader:
 
 
 def _by_rows(progress: Progress, sources: Sequence[Source], share: float) -> Progress:
-    """Progress that is told how many rows have been read."""
+    """Returns a progress that is told how many rows have been read."""
     expected = max(rough_size(sources).rows, 1)
     return lambda rows: progress(share * min(rows / expected, 1))
 
 
 def _first_columns(data: Dataset | None) -> list[str]:
-    """The names of the columns of the first file that it came from."""
+    """Returns the names of the columns of the first file that the data came from."""
     columns = data.columns if data else ()
     return [name for file, name, _ in columns if file == columns[0][0]]
 

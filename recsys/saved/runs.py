@@ -5,6 +5,7 @@ import os
 import re
 import tempfile
 import tomllib
+import warnings
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -31,6 +32,7 @@ from recsys.ranking import rules
 from recsys.saved.provenance import made_now
 from recsys.study import file, old_defaults, sources
 from recsys.study.options import FILE, Group
+from recsys.study.recall import GIVEN_FOR
 from recsys.study.study import Study
 
 VERSION = 1
@@ -92,11 +94,15 @@ class SavedRun:
         return file.read_study(self.folder / STUDY)
 
     def on(self, plays: Any) -> Study:
-        """Returns the run's Study for newer plays, with the same names and way of reading."""
-        return Study(plays=plays).with_values(self.lasting_values())
+        """Returns the run's Study for newer plays, with its names and the answers that hold."""
+        study = Study(plays=plays).with_stored(self.lasting_values(), warnings.warn)
+        return study.without_idle_answers()
 
     def lasting_values(self) -> dict[str, Any]:
+        """Returns the settings that apply to other plays, as values for `Study.with_stored`."""
         values = file.values_of(read_file(self.folder / STUDY))
+        if GIVEN_FOR not in values:  # Songlab 0.2 kept no stamps, but the files may still be there.
+            values[GIVEN_FOR] = Study().with_values(values).watched().stamps
         return {name: value for name, value in values.items() if name not in NOT_FOR_RERUNS}
 
     @cached_property
@@ -217,7 +223,9 @@ def save_run(evaluation: Evaluation, name: str) -> SavedRun:
     with tempfile.TemporaryDirectory(prefix=".", dir=folder) as drafts:
         draft = Path(drafts, "run")
         draft.mkdir()
-        (draft / STUDY).write_text(file.to_toml(_with_absolute_paths(evaluation.study)), "utf-8")
+        (draft / STUDY).write_text(
+            file.to_toml(_with_absolute_paths(evaluation.study.watched())), "utf-8"
+        )
         (draft / FACTS).write_text(json.dumps(_facts(evaluation, evaluation.study), indent=1))
         parquet.write_table(_listeners(evaluation), draft / LISTENERS, write_page_checksum=True)
         check_name(name)
@@ -305,7 +313,7 @@ def load_run(name: str) -> SavedRun:
 
 
 def values_to_rerun(name: str, on_other_data: bool) -> dict[str, Any]:
-    """Returns a saved run's settings, as values for `Study.with_values`."""
+    """Returns a saved run's settings, as values for `Study.with_stored`."""
     run = load_run(name)
     return run.lasting_values() if on_other_data else file.values_of(read_file(run.folder / STUDY))
 

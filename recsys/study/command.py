@@ -14,6 +14,7 @@ from recsys.errors import SonglabError, expect, expect_among
 from recsys.formats.answers import QUESTIONS
 from recsys.study.declared import ALL, CORE
 from recsys.study.options import FILE, Group, registered
+from recsys.study.recall import GIVEN_FOR
 from recsys.study.study import Study, expect_study
 
 _READING = (Group.DATA, Group.FILTERS, Group.SEED)
@@ -101,12 +102,15 @@ def study_of(
         study = study.with_values(sources.usual_files())
     if "plays" not in stored and "plays" in flags:  # The file's other options go with those plays.
         study = study.with_values({"plays": flags["plays"]})
-    from_file = study.with_values(stored)
-    if "plays" not in flags or from_file.has_plays(flags["plays"]):  # Answers add to the file's.
-        flags |= {
-            name: [*getattr(from_file, name), *flags[name]] for name in QUESTIONS if name in flags
-        }
-    study = from_file.with_values(flags)
+    from_file = study.with_stored(stored, say)
+    answers = {name: flags.pop(name) for name in QUESTIONS if name in flags}
+    moved = from_file.with_values(flags)
+    if args.rerun:  # On other plays, it has answers about a test file and lists, but not those.
+        moved = moved.checked(stored.get(GIVEN_FOR)).without_idle_answers()
+    for sentence in moved.answers_lost_since(from_file):
+        say(sentence)
+    answers = {name: [*getattr(moved, name), *answers.get(name, [])] for name in QUESTIONS}
+    study = from_file.with_values(flags | answers)
     if from_file.plays and study.plays and not study.has_plays(from_file.plays):
         title = sources.title_of(from_file)
         say(f"{args.settings} was made on {title}. Its other files are not used.")

@@ -4,14 +4,12 @@ An option is declared here and nowhere else. Its flag, its place in the settings
 link and its slider all follow from the declaration.
 """
 
-import os
 from collections.abc import Sequence
 from dataclasses import field
 from typing import TYPE_CHECKING, Any
 
 from recsys.evaluation.metrics import METRICS, heading
 from recsys.formats.answers import MIN_SECONDS
-from recsys.formats.tables.unpack import File
 from recsys.methods import BUILT_IN_CLASSES
 from recsys.params import Configurable
 from recsys.study.options import (
@@ -28,6 +26,8 @@ from recsys.study.options import (
     option,
     slider_option,
 )
+from recsys.study.recall import Recall
+from recsys.study.versions import FileName
 
 if TYPE_CHECKING:
     from recsys.methods.method import Method
@@ -45,9 +45,6 @@ SECTIONS = {
 }
 RANDOM = ("user", "row")
 TITLE = "Which recommender wins?"
-
-FileName = str | os.PathLike[str] | File
-"""A file is named by its path, or is an upload."""
 
 
 def _minimum(label: str, help: str) -> Any:
@@ -99,6 +96,8 @@ class Declared(Configurable):
     events: Any = answer(
         "events", "TYPE=MEANING", "Whether a type is play, skip, dislike or ignore"
     )
+    recall: Recall = field(default_factory=Recall, compare=False)
+    """This has the answers about earlier files. It affects no result, and is never spelled."""
     min_seconds: float = slider_option(
         Group.DATA,
         float(MIN_SECONDS),

@@ -1,11 +1,12 @@
 """Writes a Study as a settings file, and reads one back.
 
 Version 1 has a table of parameters per method. Version 2 adds the tables `study`, with every
-option, and `rules`. Version 3 has further options, and the fill.
+option, and `rules`. Version 3 has further options, the fill, and `given_for`.
 """
 
 import os
 import tomllib
+import warnings
 from collections.abc import Collection
 from pathlib import Path
 from typing import Any
@@ -19,9 +20,10 @@ from recsys.methods.registry import RESERVED, method_named
 from recsys.ranking import rules
 from recsys.runtime.atomic import replacing
 from recsys.study import old_defaults
-from recsys.study.declared import FileName
 from recsys.study.options import registered
+from recsys.study.recall import GIVEN_FOR
 from recsys.study.study import Study, expect_study
+from recsys.study.versions import FileName
 
 VERSION = 3
 
@@ -33,6 +35,8 @@ def to_toml(study: Study, leaving_out: Collection[str] = ()) -> str:
         for name, declared in study.options().items()
         if name not in leaving_out
     }
+    if study.stamps:
+        options[GIVEN_FOR] = list(study.stamps)
     methods = {m.name: registered(m).values() for m in (*study.methods, *study.resting)}
     return tomli_w.dumps(
         {"version": VERSION, RESERVED: options, rules.NAME: study.rules.values(), **methods}
@@ -40,7 +44,7 @@ def to_toml(study: Study, leaving_out: Collection[str] = ()) -> str:
 
 
 def values_of(file: File) -> dict[str, Any]:
-    """Returns what a settings file says, as values for `Study.with_values`."""
+    """Returns what a settings file says, as values for `Study.with_stored`."""
     try:
         tables = tomllib.loads(text_of(file))
     except (ValueError, RecursionError) as error:
@@ -64,7 +68,7 @@ def values_of(file: File) -> dict[str, Any]:
                     table = old_defaults.PARAMETERS.get(method.name, {}) | table
                 values |= {f"{method.name}.{key}": value for key, value in table.items()}
         # Tried out here, so that a fault is named along with the file that has it.
-        Study(plays="any file").with_values(values)
+        Study(plays="any file").with_stored(values | {GIVEN_FOR: ()}, warnings.warn)
     except SonglabError as error:
         raise SonglabError(f"{file.name}: {error}") from error
     return values
@@ -79,7 +83,7 @@ def read_study(path: FileName, over: Study | None = None) -> Study:
     """
     over = Study() if over is None else over
     expect_study(over)
-    return over.with_values(values_of(read_file(path)))
+    return over.with_stored(values_of(read_file(path)), warnings.warn)
 
 
 def write_study(study: Study, path: str | os.PathLike[str]) -> None:

@@ -6,6 +6,7 @@ has no `v`, spells columns and pins otherwise, split by listener unless it said 
 other defaults for some methods.
 """
 
+import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -13,14 +14,14 @@ from urllib.parse import parse_qs, urlencode
 
 from recsys.errors import SonglabError, expect
 from recsys.formats import folder
-from recsys.formats.answers import LISTENERS, split_answer, target_for
 from recsys.formats.tables.unpack import File
 from recsys.methods.method import Method
 from recsys.params import Configurable, slider
 from recsys.study import old_defaults, visitor
 from recsys.study.options import ANSWER, FILE, Group, registered
+from recsys.study.recall import GIVEN_FOR
 from recsys.study.sources import DATA_FILES, SONG_SETS, files_in_role, origin_of
-from recsys.study.study import Study, expect_study
+from recsys.study.study import Study, expect_study, spelled
 
 VERSION = "3"
 IDS = ("user", "song", "neighbour")
@@ -64,21 +65,25 @@ def to_query(study: Study, view: View, start: Study) -> Query:
             if files := files_in_role(study, role):
                 query[role] = list(map(folder.name_of if origin == "folder" else str, files))
     usual = Study.at_defaults()
-    uploads = {target_for(file.name) for file in study.lists if isinstance(file, File)}
-    hidden = uploads | ({LISTENERS} if isinstance(study.listener_info, File) else set())
+    has_own_lists = any(isinstance(file, File) for file in study.lists)
+    has_own_listeners = isinstance(study.listener_info, File)
+    answers = _shared_answers(study)
     for name, option in Study.options().items():
         value = getattr(study, name)
-        if name == "by" and LISTENERS in hidden:
+        if name == "by" and has_own_listeners:
             value = ()  # It may name the upload's columns.
         if option.kind is FILE or (option.of_data and origin == "upload"):
             continue  # Nothing from an upload leaves its tab.
-        if uploads and option.group is Group.ADVICE and not _is_method(value, study):
+        if has_own_lists and option.group is Group.ADVICE and not _is_method(value, study):
             continue  # It may name uploaded lists.
         if option.kind is ANSWER:
-            value = [text for text in value if split_answer(name, text)[0] not in hidden]
+            value = answers[name]
         words = option.words(value)
         if any(words != option.words(getattr(other, name)) for other in (start, usual)):
             query[name] = [",".join(words)] if name == "methods" else words
+    shared = [slot for slot in study.slots if not slot.is_upload]
+    if origin != "upload" and (stamps := study.recall.stamps(shared)):
+        query[GIVEN_FOR] = stamps
     at_start = start.settings
     for name, method in study.settings.items():
         changes = method.changes_from(at_start[name]) | method.changes_from(method.at_defaults())
@@ -89,7 +94,7 @@ def to_query(study: Study, view: View, start: Study) -> Query:
         file = getattr(study, name)
         if not isinstance(file, File) and file != getattr(start, name):
             query[name] = Study.options()[name].words(file)
-    info = None if LISTENERS in hidden else study.listener_info
+    info = None if has_own_listeners else study.listener_info
     if origin != "upload" and info != (
         start.listener_info if start.has_plays(study.plays) else None
     ):
@@ -103,6 +108,15 @@ def to_query(study: Study, view: View, start: Study) -> Query:
     if view.seeds and origin != "upload":
         query["radio"] = list(view.seeds)
     return query | _spelled_view(view, shows_ids=origin != "upload")
+
+
+def _shared_answers(study: Study) -> dict[str, list[str]]:
+    """Returns the answers by question, without those about uploads."""
+    private = spelled(study.answers_about([slot for slot in study.slots if slot.is_upload]))
+    return {
+        name: [text for text in getattr(study, name) if text not in hidden]
+        for name, hidden in private.items()
+    }
 
 
 def _is_method(value: object, study: Study) -> bool:
@@ -186,14 +200,14 @@ def _current(query: Query) -> Query:
 
 
 def _values(query: Query) -> dict[str, Any]:
-    """Returns all of a link but its data files, as values for `Study.with_values`."""
+    """Returns all of a link but its data files, as values for `Study.with_stored`."""
     options, values = Study.options(), dict[str, Any]()
     for key, words in query.items():
         if key == "methods":
             values[key] = _last(query, key).split(",")
         elif key in DATA_FILES:
             continue
-        elif key in options and options[key].many:
+        elif key == GIVEN_FOR or (key in options and options[key].many):
             values[key] = words
         elif "." in key or key in options:
             values[key] = _last(query, key)
@@ -242,4 +256,4 @@ def from_link(link: str, start: Study | None = None) -> Study:
     expect_study(start)
     text = link.partition("#")[0].partition("?")[2].strip()  # The host is of no concern.
     query = _current(parse_qs(text, keep_blank_values=True))
-    return start.with_values(_values(query) | _files(query, start))
+    return start.with_stored(_values(query) | _files(query, start), warnings.warn)

@@ -1,16 +1,15 @@
-"""Tells what a Study's files are called, where they come from, and whether they have changed."""
+"""Tells which files a Study has, and where they come from."""
 
-import os
 from collections.abc import Hashable
 from pathlib import Path
 from typing import Any
 
 from recsys.formats import folder
-from recsys.formats.answers import LISTENERS, Guidance, split_answer, target_for
+from recsys.formats.answers import Guidance
 from recsys.formats.load import mismatches_beside
-from recsys.formats.tables.unpack import File, check_readable, plain_files
-from recsys.study.declared import FileName
+from recsys.formats.tables.unpack import File
 from recsys.study.study import Study
+from recsys.study.versions import name_of, version_of
 from recsys.words import count
 
 DATA_FILES = ("plays", "songs", "mismatches", "test")
@@ -42,10 +41,6 @@ def data_inputs(study: Study) -> list[Any]:
     return [*_data_files(study), *filter(None, [mismatches_beside(study.songs)])]
 
 
-def name_of(file: FileName) -> str:
-    return file.name if isinstance(file, File) else Path(os.path.abspath(file)).name
-
-
 def title_of(study: Study) -> str:
     if len(study.plays) > 1:
         return f"{name_of(study.plays[0])} and {count(len(study.plays) - 1, 'more file')}"
@@ -72,41 +67,10 @@ def origin_of(study: Study, start: Study) -> str:
     return "folder" if all(map(folder.name_of, _data_files(study))) else "files"
 
 
-def version_of(file: FileName) -> Hashable:
-    """Returns a value that changes as soon as the file does. A missing file is an error."""
-    if isinstance(file, File):
-        return file.token
-    path = Path(file).expanduser()
-    check_readable(path)
-    stats = {os.path.abspath(own): own.stat() for own in plain_files(path)}
-    return tuple((name, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for name, s in stats.items())
-
-
-def is_pipe(file: FileName) -> bool:
-    """Tells whether a file can be read only once."""
-    if isinstance(file, File):
-        return False
-    path = Path(file).expanduser()
-    return not (path.is_file() or path.is_dir())
-
-
 def data_guidance(study: Study) -> Guidance:
     """Returns the answers about the data files, without those about any others."""
-    lists = (target_for(name_of(file)) for file in study.lists)
-    others = ("lists", "history", LISTENERS, *SONG_SETS, *lists)
-    texts = {
-        question: [text for text in own if split_answer(question, text)[0] not in others]
-        for question, own in study.guidance.texts.items()
-    }
-    return Guidance(texts, study.min_seconds)
-
-
-def listener_answers(study: Study) -> dict[str, list[str]]:
-    """Returns the answers about the table of listeners, by question."""
-    return {
-        question: [text for text in own if split_answer(question, text)[0] == LISTENERS]
-        for question, own in study.guidance.texts.items()
-    }
+    slots = [slot for slot in study.slots if slot.role in DATA_FILES]
+    return Guidance(tuple(study.answers_about(slots)), study.min_seconds)
 
 
 def training_plays(study: Study) -> Hashable:

@@ -1,21 +1,39 @@
 """Defines `Study`, which holds all that a result depends on. `declared.py` has its options."""
 
-import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import fields, replace
-from functools import cache
+from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any, Self
 
 from recsys.data.splitter import Splitter
 from recsys.dates import END_OF_TIME, to_seconds
 from recsys.errors import SonglabError, expect
-from recsys.formats.answers import QUESTIONS, Guidance
-from recsys.formats.tables.unpack import File
+from recsys.formats.answers import (
+    KEYED,
+    LISTENERS,
+    PLAYS,
+    QUESTIONS,
+    Answers,
+    Guidance,
+    spell_answer,
+)
 from recsys.study.declared import RANDOM, SECTIONS, TITLE, Declared
-from recsys.study.options import Group, Option
+from recsys.study.options import TEXT, Group, Option
+from recsys.study.recall import GIVEN_FOR, Recall, checked
+from recsys.study.slots import LISTS, Slot, owners
+from recsys.study.versions import identity_of, name_of
 
 if TYPE_CHECKING:
     from recsys.methods.method import Method
+
+SINGLE_FILES = {
+    "songs": "songs",
+    "test": "test",
+    "only": "only",
+    "without": "without",
+    LISTENERS: "listener_info",
+}
+"""This maps the role of each single file that can be asked about to the option that names it."""
 
 
 class Study(Declared):
@@ -33,6 +51,7 @@ class Study(Declared):
         """Checks every value, and gives each meaning one form, so that like Studies are equal."""
         for name, declared in self.options().items():
             self._set(name, declared.read(getattr(self, name), name))
+        expect(self.recall, Recall, "recall", "that of another Study")
         self._set("sections", tuple(name for name in SECTIONS if name in self.sections))
         self._set("title", self.title or TITLE)
         if self.test or self.cut:
@@ -148,16 +167,35 @@ class Study(Declared):
             return (0, 0, END_OF_TIME)
         return (self.listeners, self.seed, to_seconds(self.cut, "cut") if self.cut else END_OF_TIME)
 
-    @property
+    @cached_property
     def guidance(self) -> Guidance:
-        return Guidance(
-            {question: getattr(self, question) for question in QUESTIONS}, self.min_seconds
-        )
+        return Guidance.of({name: getattr(self, name) for name in QUESTIONS}, self.min_seconds)
+
+    @property
+    def slots(self) -> list[Slot]:
+        """These are the files that answers can be about."""
+        files = {role: getattr(self, name) for role, name in SINGLE_FILES.items()}
+        slots = [Slot(PLAYS, self.plays)] if self.plays else []
+        slots += [Slot(role, (file,)) for role, file in files.items() if file]
+        return [*slots, *(Slot(LISTS, (file,)) for file in self.lists)]
+
+    def answers_about(self, slots: Collection[Slot]) -> list[Answers]:
+        """Returns the answers about some of its slots."""
+        return [
+            own
+            for own in self.guidance.answers
+            if any(slot in slots for slot in owners(own.target, self.slots))
+        ]
+
+    @property
+    def stamps(self) -> list[str]:
+        """These say which columns the answers were given for, as far as `watched` has seen."""
+        return self.recall.stamps(self.slots)
 
     def has_plays(self, files: object) -> bool:
         """Tells whether these are its files of plays, however their paths are spelled."""
         other = self.options()["plays"].read(files, "plays")
-        return list(map(_identity, other)) == list(map(_identity, self.plays))
+        return list(map(identity_of, other)) == list(map(identity_of, self.plays))
 
     def with_settings(self, *methods: Method) -> Self:
         """Returns a copy with other settings for some methods, and the same ones compared."""
@@ -177,8 +215,56 @@ class Study(Declared):
         """Returns a copy with further answers about its files, which are given by question."""
         return self.with_values({q: [*getattr(self, q), *own] for q, own in answers.items()})
 
+    def answering(self, answers: Answers) -> Self:
+        """Returns a copy in which these are all the answers about one file."""
+        others = [own for own in self.guidance.answers if own.target != answers.target]
+        return self.with_values(spelled([*others, answers]))
+
+    def without_idle_answers(self) -> Self:
+        """Returns a copy without the answers about any role that has no file."""
+        return self._with_only(self.answers_about(self.slots), self.recall)
+
+    def watched(self) -> Self:
+        """Returns a copy that knows its files' columns, and so notices when one is rewritten.
+
+        A file that has been rewritten since the last call keeps only the answers that still hold.
+        """
+        recall, answers = self.recall.watching(self.guidance.answers, self.slots)
+        return self._with_only(answers, recall)
+
+    def checked(self, stamps: object) -> Self:
+        """Returns a copy without the answers that, by their stamps, were for other columns."""
+        texts = Option(TEXT, Group.DATA, "", many=True).read(stamps, GIVEN_FOR)
+        return self._with_only(checked(self.guidance.answers, self.slots, texts), self.recall)
+
+    def _with_only(self, answers: Sequence[Answers], recall: Recall) -> Self:
+        if sorted(answers, key=lambda own: own.target) != list(self.guidance.answers):
+            return replace(self, recall=recall, **spelled(answers))
+        return self if recall == self.recall else replace(self, recall=recall)
+
+    def answers_lost_since(self, before: Study) -> list[str]:
+        """Returns a sentence for each role whose file has fewer answers than it had before."""
+        sentences = {}
+        for slot in self.slots:
+            earlier = before.answers_about([own for own in before.slots if own.role == slot.role])
+            now = self.answers_about([own for own in self.slots if own.role == slot.role])
+            if _count(now) < _count(earlier):
+                sentences[slot.role] = (
+                    f"{name_of(slot.files[0])} is laid out otherwise than the file that the "
+                    "answers were given for, so those that do not fit are not used."
+                )
+        return list(sentences.values())
+
+    def with_stored(self, values: Mapping[str, object], say: Callable[[str], object]) -> Self:
+        """Applies the values of a settings file or a link, and says if answers no longer hold."""
+        stored = self.with_values({name: own for name, own in values.items() if name != GIVEN_FOR})
+        study = stored.checked(values.get(GIVEN_FOR))
+        for sentence in study.answers_lost_since(stored):
+            say(sentence)
+        return study
+
     def with_rules_of(self, other: Study) -> Self:
-        return replace(self, rules=other.rules, **other.values_in(Group.RULES))
+        return replace(self.with_values(other.values_in(Group.RULES)), rules=other.rules)
 
     def with_preset(self, preset: str) -> Self:
         return self.with_settings(*(method.preset(preset) for method in self.settings.values()))
@@ -190,6 +276,9 @@ class Study(Declared):
         the lists that were made for the old one, unless `values` gives them anew. Likewise other
         lists end the trust in the old ones, a share replaces a cut, and a random split or a test
         file all that goes by time.
+
+        Answers leave with their file. They come back for it, or for one with the same columns,
+        and to find that out the first rows of both files are read.
         """
         expect(values, Mapping, "values", "a dict of options")
         options: dict[str, Any] = {}
@@ -203,15 +292,20 @@ class Study(Declared):
             else:
                 known = ", ".join(self.options())
                 raise SonglabError(f"There is no option '{name}'. Choose from: {known}.")
+        answers = {name: options.pop(name) for name in QUESTIONS if name in options}
         if "plays" in options and not self.has_plays(options["plays"]):
-            options = {name: getattr(Study, name) for name in self.names_of_data()} | options
+            of_data = [name for name in self.names_of_data() if name not in QUESTIONS]
+            options = {name: getattr(Study, name) for name in of_data} | options
         if options.get("test") or options.get("split_by") in RANDOM:
             options = {name: getattr(Study, name) for name in self.values_of_time} | options
         if "holdout" in options:
             options.setdefault("cut", "")
         study = replace(self, resting=tuple(self.settings.values()), **options)
-        if study.division != self.division and "lists" not in options:
-            study = replace(study, lists=())
+        study = study._with_answers_from(self)
+        if answers:
+            study = replace(study, **answers)
+        if study.lists and study.division != self.division and "lists" not in options:
+            study = replace(study, lists=())._with_answers_from(study)
         if study.lists != self.lists and "trust" not in options:
             study = replace(study, trust=())
         study = replace(study, rules=study.rules.with_values(parameters.pop("rules", {})))
@@ -221,15 +315,36 @@ class Study(Declared):
         ]
         return study.with_settings(*changed)
 
+    def _with_answers_from(self, before: Study) -> Self:
+        """Returns a copy whose answers have followed the files that differ from those before."""
+        answers = before.guidance.answers
+        if not self.has_plays(before.plays):
+            answers = tuple(before.answers_about(before.slots))
+        recall, kept = before.recall.moving(answers, before.slots, self.slots)
+        return self._with_only(kept, recall)
+
+
+def spelled(answers: Sequence[Answers]) -> dict[str, Any]:
+    """Returns answers as values for a Study: for each question, its texts."""
+    texts: dict[str, list[str]] = {question: [] for question in QUESTIONS}
+    for own in answers:
+        for question in QUESTIONS:
+            said = getattr(own, question)
+            pairs = said.items() if question in KEYED else [("", said)]
+            texts[question] += [
+                spell_answer(question, own.target, key, value) for key, value in pairs if value
+            ]
+    return texts
+
+
+def _count(answers: Sequence[Answers]) -> int:
+    return sum(map(len, spelled(answers).values()))
+
 
 def _settings_of(name: str, settings: Mapping[str, Method]) -> Method:
     from recsys.methods.registry import method_named
 
     return settings.get(name.lower()) or method_named(name)()
-
-
-def _identity(file: str | File) -> str:
-    return file.token if isinstance(file, File) else os.path.abspath(file)
 
 
 def expect_study(study: object) -> None:

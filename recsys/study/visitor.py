@@ -10,23 +10,31 @@ from typing import Any
 
 from recsys.errors import SonglabError
 from recsys.formats import folder
+from recsys.formats.answers import QUESTIONS
 from recsys.formats.tables.unpack import File
 from recsys.params import Configurable
 from recsys.study.options import FILE
-from recsys.study.sources import files_of
+from recsys.study.recall import GIVEN_FOR
+from recsys.study.sources import SONG_SETS, files_of
 from recsys.study.study import Study
 
 
 def admit(study: Study, values: Mapping[str, Any], start: Study) -> tuple[Study, list[str]]:
     """Returns the Study with the values that are allowed, and what was wrong with the others."""
     options, rest = Study.options(), dict(values)
+    stamps = rest.pop(GIVEN_FOR, None)
     lists: dict[str, Any] = {name: rest.pop(name) for name in ("lists", "trust") if name in rest}
     data: dict[str, Any] = {
         name: rest.pop(name) for name in values if name in rest and name in Study.names_of_data()
     }
+    # The files that are replaced leave before the answers come, or they would take those along.
+    sets = [{name: rest.pop(name)} for name in SONG_SETS if name in rest]
+    has_answers = bool(data.keys() & QUESTIONS)
+    if has_answers and "lists" in lists:
+        data["lists"] = ()
     offered = _on_offer(study, start)
     problems: list[str] = []
-    for step in (data, *({name: value} for name, value in rest.items()), lists):
+    for step in (*sets, data, *({name: value} for name, value in rest.items()), lists):
         if step is lists and problems:  # They may have been made for what was refused.
             break
         try:
@@ -36,6 +44,12 @@ def admit(study: Study, values: Mapping[str, Any], start: Study) -> tuple[Study,
             changed = study.with_values(step)
             _check_ranges(changed, start)
             study = changed
+        except SonglabError as error:
+            problems.append(error.problem)
+            has_answers = has_answers and step is not data
+    if has_answers and stamps:
+        try:
+            study = study.with_stored({GIVEN_FOR: stamps}, problems.append)
         except SonglabError as error:
             problems.append(error.problem)
     return study, problems

@@ -1,18 +1,25 @@
 """Draws the sidebar's panel of rules for the lists."""
 
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
 import streamlit as st
 
 from recsys.data.catalogue import Catalogue
-from recsys.engine.loading import reading_rules
+from recsys.engine.loading import Input, previewing_file, reading_rules
+from recsys.errors import SonglabError
+from recsys.formats.answers import Answers
+from recsys.formats.columns.reading import UnreadableError
 from recsys.formats.tables.unpack import File
 from recsys.present.rules import in_force
 from recsys.ranking.rules import NO_RULES
-from recsys.study import sources
+from recsys.study import versions
+from recsys.study.slots import Slot
 from recsys.study.study import Study
+from recsys.ui import questions
 from recsys.ui.page import Page
+from recsys.ui.state import RulesState
 from recsys.ui.tab import Tab
 from recsys.ui.widgets import bound, button, controls, show, uploader
 
@@ -85,13 +92,44 @@ def _file(page: Page, role: str) -> None:
     tab = page.tab
 
     def take(files: list[File]) -> None:
-        study = tab.study.with_values({role: files[0]})
-        page.store.run(reading_rules(study, page.run.data))  # A file of no use is not taken.
-        tab.choose(study)
+        _try(page, Slot(role, tuple(files)))
 
     if file := getattr(tab.study, role):
-        show("note", f"{FILES[role]}: {sources.name_of(file)}")
+        show("note", f"{FILES[role]}: {versions.name_of(file)}")
         button("Remove", tab.set_option, role, None, key=f"remove-{role}", type="tertiary")
+        _understood(page, role)
+        return
+    about = "An ID per line, or a table with columns of song, artist or title."
+    uploader(FILES[role], f"{role}_file", take, help=about, max_upload_size=50)
+    if (upload := tab.state(RulesState).refused.get(role)) and upload.error:
+        questions.fault(upload.error, partial(_answer, page, upload.slot))
+
+
+def _understood(page: Page, role: str) -> None:
+    """Shows how the file in use was understood, or asks what is open about it."""
+    tab, obstacle = page.tab, page.obstacle
+    if isinstance(obstacle, UnreadableError) and obstacle.preview.role == role:
+        questions.fault(obstacle, tab.answer)
+        return
+    with suppress(SonglabError):  # The page reports a file that has gone.
+        task = previewing_file(Input.of(getattr(tab.study, role)), role, tab.study.guidance)
+        for preview in page.poll(task) or []:
+            questions.panel(preview, tab.answer)
+
+
+def _answer(page: Page, slot: Slot, answers: Answers) -> None:
+    page.tab.answer_ahead(slot, answers)
+    _try(page, slot)
+
+
+def _try(page: Page, slot: Slot) -> None:
+    """Takes a file of songs, unless it cannot be read or is of no use."""
+    tab, refused = page.tab, page.tab.state(RulesState).refused
+    study = tab.study.with_values({slot.role: slot.files[0]})
+    refused.pop(slot.role, None)
+    try:
+        page.store.run(reading_rules(study, page.run.data))
+    except SonglabError as error:
+        refused[slot.role] = tab.refused(slot, error)
     else:
-        about = "An ID per line, or a table with columns of song, artist or title."
-        uploader(FILES[role], f"{role}_file", take, help=about, max_upload_size=50)
+        tab.choose(study)

@@ -3,7 +3,7 @@
 A field that is None leaves its widget at the default.
 """
 
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -15,7 +15,7 @@ from recsys.evaluation.tuning import Trials
 from recsys.formats.columns.reading import Preview
 from recsys.methods.method import Method
 from recsys.present.listener import Column
-from recsys.study.declared import FileName
+from recsys.study.slots import Slot
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Seen:
 
 @dataclass(frozen=True)
 class Matches:
-    """The listeners whose ID starts with what was typed."""
+    """Holds the listeners whose ID starts with what was typed."""
 
     prefix: str
     total: int
@@ -40,24 +40,19 @@ class Matches:
 
 @dataclass(frozen=True)
 class Search:
-    """An auto-tune search, with the key of the validation that it runs on."""
+    """Holds an auto-tune search, with the key of the validation that it runs on."""
 
     validation: Hashable
     start: Method
     trials: Trials = field(default_factory=Trials)
 
 
-@dataclass(slots=True)
+@dataclass(frozen=True)
 class Upload:
-    """Uploaded files, with the answers about them so far and any error in reading them."""
+    """Holds uploaded files that are not part of the Study, with any error in reading them."""
 
-    files: list[FileName]
-    answers: dict[str, list[str]] = field(default_factory=dict)
+    slot: Slot
     error: SonglabError | None = None
-
-    def note(self, answers: Mapping[str, Iterable[str]]) -> None:
-        for question, texts in answers.items():
-            self.answers.setdefault(question, []).extend(texts)
 
 
 @dataclass(frozen=True)
@@ -72,13 +67,13 @@ class Matched:
 
 @dataclass(frozen=True, eq=False)
 class Peers:
-    """The group from which an example listener was chosen."""
+    """Describes the group from which an example listener was chosen."""
 
     who: str
     listeners: np.ndarray
-    """Flags them among the scored listeners."""
+    """This flags them among the scored listeners."""
     scoring: Hashable
-    """The key of the Scoring, for which alone the flags hold."""
+    """This is the key of the Scoring, for which alone the flags hold."""
 
 
 @dataclass(slots=True)
@@ -95,7 +90,7 @@ class CompareState:
     """These plays, by song id, stand in place of the listener's history."""
     seen: dict[str, Seen] = field(default_factory=dict)
     why: tuple[str, str] | None = None
-    """The method and the song that are being explained."""
+    """These are the method and the song that are being explained."""
     reason: str = ""
     """This sentence says why another page has sent the visitor to this listener."""
     peers: Peers | None = None
@@ -103,20 +98,20 @@ class CompareState:
     whole_history: bool = False
     query: str = ""
     own: Upload | None = None
-    """The visitor's own history."""
+    """This is the visitor's own history."""
     matched: Matched | None = None
 
 
 @dataclass(slots=True)
 class EvaluateState:
     bars: dict[tuple[str, str], Estimate] = field(default_factory=dict)
-    """The last figure of each method and metric, to be shown while a new one is computed."""
+    """The last figure of each method and metric is shown while a new one is computed."""
     first: str | None = None
     second: str | None = None
     group: str | None = None
     breakdown: str | None = None
     listener_info: Upload | None = None
-    """A table of listeners that could not be read as it is."""
+    """This is a table of listeners that could not be read as it is."""
     seeds: int | None = None
     worked: str | None = None
     rule: str | None = None
@@ -154,9 +149,15 @@ class DataState:
 
 
 @dataclass(slots=True)
+class RulesState:
+    refused: dict[str, Upload] = field(default_factory=dict)
+    """These are the files of songs that could not be used as they are, by role."""
+
+
+@dataclass(slots=True)
 class ReportState:
     ticket: str = ""
-    """A random token for a download that has been asked for, and is not yet done."""
+    """This random token stands for a download that has been asked for, and is not yet done."""
     exported: str | None = None
     what: str | None = None
     run_name: str = ""

@@ -23,6 +23,14 @@ def test_a_settings_file_and_a_link_of_version_3_open_whole():
     assert recsys.from_link((SAMPLES / "link-3.txt").read_text("utf-8").strip()) == expected
 
 
+def test_the_digests_of_columns_in_a_link_still_match_their_files(monkeypatch):
+    monkeypatch.chdir(SAMPLES)
+    link = (SAMPLES / "link-3-answered.txt").read_text("utf-8").strip()
+    study = recsys.from_link(link)
+    assert (len(study.columns), study.time_format) == (4, ("%d/%m/%Y",))
+    assert recsys.to_link(study.watched()) == link
+
+
 def test_only_links_of_older_versions_fill_from_the_charts():
     queries = ["", "?seed=1", "?v=3&data=demo", "?v=2&data=demo", "?data=demo"]
     fills = [recsys.from_link(f"http://localhost/{query}").rules.fill for query in queries]

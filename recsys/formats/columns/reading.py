@@ -1,4 +1,4 @@
-"""A source's tables, each with how it is to be read."""
+"""Opens a source's tables, and works out how each is to be read."""
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
@@ -46,7 +46,7 @@ IGNORED = "ignored"
 
 @dataclass(frozen=True, repr=False)
 class Preview:
-    """How far a file was understood."""
+    """Tells how far a file was understood."""
 
     file: str
     role: str
@@ -55,14 +55,14 @@ class Preview:
     encoding: str = ""
     sheets: Sequence[str] = ()
     times: str = ""
-    """How its times are read, where there is a choice."""
+    """This says how its times are read, where there is a choice."""
     odd_events: Sequence[str] = ()
 
     def __repr__(self) -> str:
         return f"<{self.file}: {', '.join(f'{name} as {use}' for name, use in self.uses())}>"
 
     def uses(self) -> list[tuple[str, str]]:
-        """Each column's name, and what it is taken for."""
+        """Returns each column's name, and what it is taken for."""
         if not self.layout:
             return []
         labels = {column: ROLES[role].label for role, column in self.layout.roles.items()}
@@ -73,7 +73,7 @@ class Preview:
 
 
 def columns_of(previews: Iterable[Preview]) -> tuple[tuple[str, str, str], ...]:
-    """File, column, and what that is taken for."""
+    """Returns the file, the name and the use of every column."""
     return tuple((preview.file, *use) for preview in previews for use in preview.uses())
 
 
@@ -122,7 +122,7 @@ def readings(
     notes: list[str],
     plays_columns: Sequence[str] = (),
 ) -> Iterator[Reading]:
-    """One at a time. `notes` gets the files that are passed over.
+    """Yields the tables one at a time. `notes` gets the files that are passed over.
 
     Answers about a role's columns go to its first file, and to others with the same columns. A
     test file or a history with `plays_columns` takes the answers about the plays, if it has none.
@@ -170,7 +170,8 @@ def _reading(
     preview = Preview(content.name, role, answers)
     with asking(preview):
         table = open_table(content, answers)
-    if like and not answers.columns and _has_columns(table, like, inherited):
+    may_inherit = inherited != Answers(inherited.target) and not answers.columns
+    if like and may_inherit and _has_columns(table, like, inherited):
         answers = answers.over(replace(inherited, sheet="", encoding=""))
     preview = replace(preview, answers=answers, encoding=table.encoding, sheets=table.sheets)
     with asking(preview):
@@ -184,6 +185,6 @@ def _reading(
 
 
 def _has_columns(table: Table, names: Sequence[str], answers: Answers) -> bool:
-    """A file's own header counts, whatever was said of another."""
+    """Tells whether a table has these columns. Its own header counts, whatever another had."""
     header = "yes" if answers.header == "yes" else ""
     return find_table(table, replace(answers, header=header), KNOWN).names == tuple(names)

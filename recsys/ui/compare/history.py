@@ -1,6 +1,6 @@
 """Shows the listener's history on Compare, and lets the visitor edit or replace it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from functools import partial
 
 import numpy as np
@@ -11,8 +11,11 @@ from recsys.data.search import search
 from recsys.dataset import Dataset
 from recsys.errors import SonglabError
 from recsys.evaluation.listener import Listener
+from recsys.formats.answers import Answers
+from recsys.formats.tables.unpack import File
 from recsys.present import markup
 from recsys.present.listener import no_song, played, songs_of
+from recsys.study.slots import Slot
 from recsys.ui import questions
 from recsys.ui.page import Page
 from recsys.ui.scripts import clickable
@@ -21,7 +24,7 @@ from recsys.ui.widgets import button, save_table, search_box, show, toggle, uplo
 from recsys.words import count
 
 FEW, MANY = 16, 1000
-"""How many songs of a history are shown at first, and on request."""
+"""So many songs of a history are shown at first, and on request."""
 FOUND = 12
 
 
@@ -89,27 +92,35 @@ def what_if(page: Page, listener: Listener) -> None:
         button("Start from an empty history", tab.look_at, None, {})
     with right:
         label = "Or use your own: a Spotify, Last.fm or ListenBrainz export"
-        uploader(label, "own_history", lambda files: _use_own(page, Upload(list(files)), {}), True)
+        uploader(label, "own_history", partial(_take, page), several=True)
     if state.own and state.own.error:
-        questions.fault(state.own.error, partial(_use_own, page, state.own))
+        questions.fault(state.own.error, partial(_answer, page, state.own.slot))
     elif state.own and state.matched:
-        _matches(state.matched, partial(_use_own, page, state.own))
+        _matches(state.matched, partial(_answer, page, state.own.slot))
 
 
-def _use_own(page: Page, upload: Upload, answers: Mapping[str, Sequence[str]]) -> None:
-    train, state, upload.error = page.run.split.train, page.tab.state(CompareState), None
-    upload.note(answers)
+def _take(page: Page, files: list[File]) -> None:
+    _use_own(page, Slot("history", tuple(files)))
+
+
+def _answer(page: Page, slot: Slot, answers: Answers) -> None:
+    page.tab.answer_ahead(slot, answers)
+    _use_own(page, slot)
+
+
+def _use_own(page: Page, slot: Slot) -> None:
+    train, state = page.run.split.train, page.tab.state(CompareState)
     try:
-        own, previews = page.run.history(upload.files, page.run.data, upload.answers)
+        own, previews = page.run.history(slot.files, page.run.data, page.tab.answers_for(slot))
         found = match(train, own)
     except SonglabError as error:
-        upload.error, state.own = error, upload
+        state.own = page.tab.refused(slot, error)
         return
     page.tab.look_at(None, _by_id(train, found.plays))
     sentence = (
         f"Matched {found.found:,} of your {count(len(own.songs), 'song')} in the training data."
     )
-    state.own = upload
+    state.own = Upload(slot)
     state.matched = Matched(sentence, unmatched(own, found), own.notes, previews)
 
 

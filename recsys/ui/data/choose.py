@@ -9,12 +9,13 @@ from recsys.formats import folder
 from recsys.formats.limits import MAX_UPLOAD_MB
 from recsys.formats.tables.unpack import File
 from recsys.present import markup
-from recsys.study import sources
+from recsys.study import sources, versions
 from recsys.study.options import Group
 from recsys.study.study import Study
 from recsys.ui.data import download
 from recsys.ui.page import Page
 from recsys.ui.scripts import clickable
+from recsys.ui.server import collect_soon
 from recsys.ui.tab import Tab
 from recsys.ui.widgets import bound, button, segments, show, uploader
 
@@ -94,11 +95,15 @@ def _from_folder(tab: Tab) -> None:
 
 def _uploads(tab: Tab) -> None:
     def take(role: str, files: list[File]) -> None:
-        if role == "plays" and "plays" in tab.uploads:
-            tab.forget_uploads()  # The other files went with the old plays.
+        others = [str(file) for own, file in tab.uploads.items() if own != "plays"]
+        if role == "plays" and "plays" in tab.uploads and others:
+            tab.notices.append(
+                f"Still in use with these plays: {', '.join(others)}. Remove what does not belong."
+            )
         tab.uploads[role] = files if role == "plays" else files[0]
         if "plays" in tab.uploads:
             tab.open(tab.uploads)
+        collect_soon()
 
     show(
         "note",
@@ -125,7 +130,7 @@ def in_use(tab: Tab) -> None:
     """Shows the files and filters that go with the plays, each with a way to remove it."""
     study, usual = tab.study, Study()
     parts = {
-        role: f"{label.removesuffix(' (optional)')}: {sources.name_of(getattr(study, role))}"
+        role: f"{label.removesuffix(' (optional)')}: {versions.name_of(getattr(study, role))}"
         for role, label in FILES.items()
         if role != "plays" and getattr(study, role)
     }

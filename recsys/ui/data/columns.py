@@ -1,6 +1,5 @@
 """Shows how the data's files were understood, and asks about what is unclear."""
 
-from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 from recsys.engine.loading import previewing
@@ -17,19 +16,16 @@ def understood(page: Page, problems: Container) -> bool:
     if not tab.study.plays:
         return True
 
-    def answered(answers: Mapping[str, Sequence[str]]) -> None:
-        tab.choose(tab.study.with_answers(answers))
-
     if page.data is None and isinstance(page.obstacle, UnreadableError):
         fault = page.obstacle.preview
         with problems:
-            questions.fault(page.obstacle, answered)
+            questions.fault(page.obstacle, tab.answer)
     previews = []
     with suppress(SonglabError):  # Reading names the same fault.
         previews = page.poll(previewing(page.run.files)) or []
     for preview in previews:
         if not fault or (preview.role, preview.file) != (fault.role, fault.file):
             questions.panel(
-                preview, answered, is_open=tab.origin == "upload" and len(previews) == 1
+                preview, tab.answer, is_open=tab.origin == "upload" and len(previews) == 1
             )
     return fault is None

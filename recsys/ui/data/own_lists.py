@@ -1,6 +1,5 @@
 """Hands out the split, and takes in lists that another tool has made from it."""
 
-from collections.abc import Mapping, Sequence
 from functools import partial
 
 import streamlit as st
@@ -10,14 +9,16 @@ from recsys.engine.run import Run
 from recsys.engine.scoring import fit_of
 from recsys.errors import SonglabError
 from recsys.evaluation.scoring import Scoring
-from recsys.formats.answers import Guidance, target_for
+from recsys.formats.answers import Answers
 from recsys.formats.export.split_files import content_of, split_files
 from recsys.formats.tables.unpack import File
-from recsys.study import sources
+from recsys.study import versions
+from recsys.study.slots import LISTS, Slot
+from recsys.study.versions import FileName
 from recsys.ui import questions
 from recsys.ui.page import Page
-from recsys.ui.state import DataState, Upload
-from recsys.ui.widgets import button, download_button, errors_shown, show, uploader
+from recsys.ui.state import DataState
+from recsys.ui.widgets import button, download_button, show, uploader
 
 
 def exchange(page: Page) -> None:
@@ -32,7 +33,7 @@ def _exchange(page: Page, split: Split) -> None:
     tab, state = page.tab, page.tab.state(DataState)
 
     def take(files: list[File]) -> None:
-        _add(page, Upload(list(files)), {})
+        _add(page, files[0])
 
     files = split_files(split)
     about = (
@@ -47,29 +48,41 @@ def _exchange(page: Page, split: Split) -> None:
             download_button(name, partial(content_of, write), name)
     uploader("Lists made elsewhere", "lists_file", take)
     if (upload := state.lists) and upload.error:
-        questions.fault(upload.error, partial(_add, page, upload))
+        questions.fault(upload.error, partial(_answer, page, upload.slot.files[0]))
     for number, lists in enumerate(tab.made_for):
         status = "In the comparison" if lists in tab.study.lists else "Made for another split"
         with st.container(horizontal=True, vertical_alignment="center"):
-            show("note", f"{status}: {sources.name_of(lists)}")
+            show("note", f"{status}: {versions.name_of(lists)}")
             key = f"remove-lists-{number}"
             button("Remove", tab.remove_lists, lists, key=key, type="tertiary")
         if lists in tab.study.lists:
-            with errors_shown():
-                if given := page.poll(page.run.reading_lists(lists)):
-                    questions.panel(given.preview, partial(_add, page, Upload([lists])))
+            _understood(page, lists)
 
 
-def _add(page: Page, upload: Upload, answers: Mapping[str, Sequence[str]]) -> None:
-    """Tries a file of lists and takes it if it works. The answers are about this file alone."""
-    tab, file = page.tab, upload.files[0]
-    upload.note(Guidance(answers).retargeted("lists", target_for(sources.name_of(file))).texts)
+def _understood(page: Page, file: FileName) -> None:
     try:
-        run = Run(tab.study.with_answers(upload.answers), tab.store)
+        if given := page.poll(page.run.reading_lists(file)):
+            questions.panel(given.preview, partial(_answer, page, file))
+    except SonglabError as error:
+        questions.fault(error, partial(_answer, page, file))
+
+
+def _answer(page: Page, file: FileName, answers: Answers) -> None:
+    """Tries a file of lists anew with other answers. Until it works, it is out of the Study."""
+    page.tab.remove_lists(file)
+    page.tab.answer_ahead(Slot(LISTS, (file,)), answers)
+    _add(page, file)
+
+
+def _add(page: Page, file: FileName) -> None:
+    """Tries a file of lists, and takes it if it works."""
+    tab = page.tab
+    try:
+        run = Run(tab.study.with_values({"lists": [file]}), tab.store)
         lists = run.store.run(run.reading_lists(file))
         run.store.run(fit_of(Scoring(page.run.split, run.study.seed), lists))
     except SonglabError as error:
-        upload.error, tab.state(DataState).lists = error, upload
+        tab.state(DataState).lists = tab.refused(Slot(LISTS, (file,)), error)
     else:
-        tab.add_lists(file, upload.answers)
+        tab.add_lists(file)
         tab.state(DataState).lists = None

@@ -1,6 +1,5 @@
 """Takes in a table of listeners, and tells the pages what results can be broken down by."""
 
-from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -12,14 +11,14 @@ from recsys.engine.run import Run
 from recsys.errors import SonglabError
 from recsys.evaluation.columns import criterion_named
 from recsys.evaluation.segments import Criterion
+from recsys.formats.answers import LISTENERS, Answers
 from recsys.formats.info import Info
 from recsys.formats.tables.unpack import File
 from recsys.present import breakdowns
-from recsys.study import sources
-from recsys.study.study import Study
+from recsys.study.slots import Slot
 from recsys.ui import questions
 from recsys.ui.page import Page
-from recsys.ui.state import EvaluateState, Upload
+from recsys.ui.state import EvaluateState
 from recsys.ui.widgets import button, show, uploader
 
 
@@ -57,7 +56,7 @@ def panel(page: Page) -> None:
     state, file = page.tab.state(EvaluateState), page.tab.study.listener_info
 
     def take(files: list[File]) -> None:
-        _try(page, Upload(list(files)), {})
+        _try(page, Slot(LISTENERS, tuple(files)))
 
     if file:
         _in_use(page)
@@ -70,53 +69,48 @@ def panel(page: Page) -> None:
         show("note", about)
         uploader("A table of listeners", "listener_info", take)
     if (upload := state.listener_info) and upload.error:
-        questions.fault(upload.error, partial(_try, page, upload))
+        questions.fault(upload.error, partial(_answer, page, upload.slot))
 
 
 def _in_use(page: Page) -> None:
     tab = page.tab
-
-    def answered(answers: Mapping[str, Sequence[str]]) -> None:
-        tab.choose(tab.study.with_answers(answers))
 
     row = st.container(horizontal=True, vertical_alignment="center")
     status = "The table of listeners cannot be used."
     try:
         if info := _need_info(page):
             status = breakdowns.coverage(info, all_users(page.run.split))
-            questions.panel(info.preview, answered)
+            questions.panel(info.preview, tab.answer)
     except SonglabError as error:
-        questions.fault(error, answered)
+        questions.fault(error, tab.answer)
     with row:
         show("note", status)
         button("Remove", _remove, page, key="remove-listener-info", type="tertiary")
 
 
-def _try(page: Page, upload: Upload, answers: Mapping[str, Sequence[str]]) -> None:
+def _answer(page: Page, slot: Slot, answers: Answers) -> None:
+    page.tab.answer_ahead(slot, answers)
+    _try(page, slot)
+
+
+def _try(page: Page, slot: Slot) -> None:
     """Takes an uploaded table if it can be read, and shows its first column."""
     tab, state, split = page.tab, page.tab.state(EvaluateState), page.run.split
-    upload.note(answers)
-    study = replace(_without_info(tab.study), listener_info=upload.files[0])
-    study = study.with_answers(upload.answers)
+    study = tab.study.with_values({"listener_info": slot.files[0]})
     try:
         if reading := reading_listeners(study, split):
             state.breakdown = f"listeners:{next(iter(page.store.run(reading).columns))}"
     except SonglabError as error:
-        upload.error, state.listener_info = error, upload
+        state.listener_info = tab.refused(slot, error)
     else:
         tab.choose(study)
         state.listener_info = None
 
 
-def _without_info(study: Study) -> Study:
-    answers = sources.listener_answers(study)
-    others = {q: [text for text in getattr(study, q) if text not in answers[q]] for q in answers}
-    return study.with_values({"listener_info": None, **others})
-
-
 def _remove(page: Page) -> None:
     """Drops the table, and those of the Study's criteria that only it could serve."""
-    study, songs = _without_info(page.tab.study), reading_songs(page.tab.study)
+    study = page.tab.study.with_values({"listener_info": None})
+    songs = reading_songs(study)
     offered = page.store.run(
         offering(page.run.split, None, page.store.run(songs) if songs else None)
     )
