@@ -28,7 +28,7 @@ from recsys.runtime.cluster import Cluster
 from recsys.runtime.disk import Disk
 from recsys.runtime.tasks import Store
 from recsys.saved import runs as saved
-from recsys.study import file, sources
+from recsys.study import file, sources, versions
 from recsys.study.command import GROUPS, joined, study_of, wants_all_methods
 from recsys.words import count
 
@@ -44,7 +44,7 @@ def dispatch(args: Namespace) -> None:
         return
     study = study_of(args, GROUPS[args.command], saved.values_to_rerun, say)
     for source in sources.files_of(study):
-        sources.version_of(source)  # A missing file is refused before any slow work.
+        versions.version_of(source)  # A missing file is refused before any slow work.
     known = (app, inspect, recommend, fit, evaluate, check, tune, advise, report, split)
     commands = {command.__name__: command for command in known}
     address = vars(args).get("cluster")
@@ -129,7 +129,9 @@ def tune(run: Run, args: Namespace) -> None:
         "The test data was not used."
     )
     # Here --method says what to tune, and not what to compare it with.
-    output.text(file.to_toml(study.with_tuned(trials.best.method), leaving_out=["methods"]))
+    output.text(
+        file.to_toml(study.watched().with_tuned(trials.best.method), leaving_out=["methods"])
+    )
 
 
 def report(run: Run, args: Namespace) -> None:

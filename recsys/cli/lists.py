@@ -124,7 +124,7 @@ def _listener(run: Run, data: Dataset, args: Namespace) -> Histories:
         say(f"The model does not know '{args.user}', who is taken for a newcomer.")
     if not args.history:
         return Histories.of(data, np.array([row]), index([args.user]))
-    history, _ = run.history(args.history, data, {})
+    history, _ = run.history(args.history, data)
     found = match(data, history)
     for note in history.notes:
         say(f"History: {note}")

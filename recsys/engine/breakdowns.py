@@ -13,7 +13,7 @@ from recsys.formats.answers import Guidance
 from recsys.formats.info import Info, read_listener_info, read_song_info
 from recsys.formats.tables.opening import Source
 from recsys.runtime.tasks import Store, Task, Work, task
-from recsys.study import sources
+from recsys.study import sources, versions
 from recsys.study.study import Study
 
 
@@ -36,7 +36,7 @@ def _reading_listeners(work: Work, source: Input, guidance: Guidance, split: Spl
 
 def reading_songs(study: Study) -> Task[Info] | None:
     """Reads the further columns of a Study's file of songs, if that can be read once more."""
-    if not study.songs or sources.is_pipe(study.songs):
+    if not study.songs or versions.is_pipe(study.songs):
         return None
     return _reading_songs(Input.of(study.songs), sources.data_guidance(study))
 

@@ -20,6 +20,9 @@ class Launch:
     """False if each new tab is to look for the Kaggle files, which may be downloaded later."""
     store: Store = field(default_factory=lambda: Store(disk=Disk()))
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "study", self.study.watched())
+
     @property
     def start(self) -> Study:
         if self.names_data or self.study.plays:

@@ -1,6 +1,6 @@
 """Running a Study: the one chain from files to results, for the app, the commands and notebooks."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 
@@ -24,6 +24,7 @@ from recsys.evaluation.contenders import (
 from recsys.evaluation.result import named_after
 from recsys.evaluation.scoring import Scoring
 from recsys.evaluation.segments import Criterion
+from recsys.formats.answers import Answers
 from recsys.formats.columns.reading import Preview
 from recsys.formats.info import Info
 from recsys.formats.load import Loader
@@ -35,9 +36,9 @@ from recsys.ranking.rules import Rules
 from recsys.runtime.memory import SHARED
 from recsys.runtime.tasks import Store, Task
 from recsys.study import sources
-from recsys.study.declared import FileName
 from recsys.study.options import PIN, Group
 from recsys.study.study import Study, expect_study
+from recsys.study.versions import FileName
 
 
 class Run:
@@ -193,7 +194,9 @@ class Run:
         return self.store.run(self.fitting(method)).model(method, self.unsplit, self.rules)
 
     def history(
-        self, files: Sequence[FileName], data: Dataset, answers: Mapping[str, Sequence[str]]
+        self, files: Sequence[FileName], data: Dataset, answers: Sequence[Answers] = ()
     ) -> tuple[Dataset, list[Preview]]:
         """Reads one person's plays for some data, and tells how their files were understood."""
-        return Loader(self.study.with_answers(answers).guidance).history(files, data)
+        guidance = self.study.guidance
+        guidance = replace(guidance, answers=(*answers, *guidance.answers))
+        return Loader(guidance).history(files, data)

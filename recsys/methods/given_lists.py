@@ -19,7 +19,7 @@ from recsys.data.unplayed import described, widened
 from recsys.dataset import Dataset, Split
 from recsys.dates import iso_time
 from recsys.errors import SonglabError, expect
-from recsys.formats.answers import PLAYS, Guidance
+from recsys.formats.answers import Guidance
 from recsys.formats.columns.reading import Preview
 from recsys.formats.lists import Cut, ListRows, locate, read_list_rows, without_apostrophe
 from recsys.formats.tables.opening import Source
@@ -204,7 +204,7 @@ def read_lists(
     """
     expect(title, str, "title", "text")
     expect(split, Split | None, "split", "a Split, from data.split()")
-    lists = lists_from(source, Guidance.of(answers).retargeted(PLAYS, "lists"))
+    lists = lists_from(source, Guidance.of(answers, role="lists"))
     made_from = _fingerprints(lists, split) if split else {}
     return replace(lists, title=title or lists.title, made_from=made_from)
 

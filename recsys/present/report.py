@@ -35,7 +35,7 @@ from recsys.present.charts import picture
 from recsys.runtime.atomic import replacing
 from recsys.runtime.tasks import Work, task
 from recsys.splits.at_random import FLATTERS
-from recsys.study import sources
+from recsys.study import sources, versions
 from recsys.study.study import Study
 from recsys.words import count
 
@@ -279,7 +279,7 @@ def _facts(evaluation: Evaluation) -> list[tuple[str, str]]:
     if study:
         size = f"{sources.title_of(study)}: {size}"
     if split.has_test_file:
-        test = sources.name_of(study.test) if study and study.test else "separate test data"
+        test = versions.name_of(study.test) if study and study.test else "separate test data"
         how = f"Scored against {test}."
     elif split.cut is not None:
         how = f"By time, cut at {split.cut_in_words}."

@@ -105,7 +105,7 @@ def _tab(title: str) -> Tab:
     # An address that the app has not written says nothing of it.
     if server.came_by_history() and "v" in st.query_params:
         tab.return_to(_query())
-    tab.settle_lists(tab.study)  # The data's file may have changed since the last run.
+    tab.follow_files()
     return tab
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import streamlit as st
 
 from recsys.methods.method import PRESETS
-from recsys.study import sources
+from recsys.study import sources, versions
 from recsys.study.link import View
 from recsys.study.options import Group
 from recsys.study.study import Study
@@ -27,7 +27,7 @@ def draw(page: Page, with_sliders: bool) -> None:
     if tab.study.values_in(Group.FILTERS) != Study.at_defaults().values_in(Group.FILTERS):
         about += ", after filters"
     if tab.study.test:
-        about += f". Scored against {sources.name_of(tab.study.test)}"
+        about += f". Scored against {versions.name_of(tab.study.test)}"
     show("brand", about)
     bound(
         st.pills,

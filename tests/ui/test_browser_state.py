@@ -84,7 +84,7 @@ def test_uploads_never_fall_back_to_other_data_and_leave_no_copy(browser, server
     upload(settle(page), "Plays", "negative.txt", "u1\ta\t1\nu2\tb\t-4\n")
     assert settle(page).get_by_role("alert").first.bounding_box()["y"] < 400
     upload(page, "Plays", "better.txt", triplets(PLAYS))
-    assert "better.txt has" in text(page) and "first-names.txt" not in text(page)
+    assert "better.txt has" in text(page) and "Song names: first-names.txt" in text(page)
     upload(page, "Test file", "later.txt", "u1\tc\t1\nu3\ta\t1\n")
     assert "later.txt" not in text(press(settle(page), "Remove Test file"))
     assert "better.txt has" in text(page) and uploaded_bytes(server) == 0

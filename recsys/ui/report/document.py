@@ -13,8 +13,8 @@ from recsys.evaluation.measure import require_held_out
 from recsys.evaluation.verdict import Verdict
 from recsys.present.report import reporting
 from recsys.study.declared import SECTIONS
-from recsys.study.sources import name_of
 from recsys.study.study import Study
+from recsys.study.versions import name_of
 from recsys.ui import advice
 from recsys.ui.evaluate import listener_info
 from recsys.ui.page import Page
