@@ -113,9 +113,9 @@ class Cells:
     def _refuse_rounded(self, role: str) -> None:
         """Stops at an ID whose last digits are lost, since different IDs have then become one."""
         coded, column = self._coded[role], self.columns[role]
-        if is_number(column) and (self.table.sheets or pa.types.is_floating(column.type)):
+        if is_number(column) and (self.table.is_workbook or pa.types.is_floating(column.type)):
             ids = self.numbers(role)
-            is_cut = bool(self.table.sheets) & (ids >= EXCEL_EXACT) & (ids % 10 == 0)
+            is_cut = bool(self.table.is_workbook) & (ids >= EXCEL_EXACT) & (ids % 10 == 0)
             rounded = is_cut | (ids >= FLOAT_EXACT)
         elif is_number(coded.values):
             return

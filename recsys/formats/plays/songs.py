@@ -14,7 +14,7 @@ def songs_of(cells: Cells) -> tuple[Coded, int]:
     """Returns the IDs, with "artist — title" where there is none, and where such values start."""
     column = cells.columns.get("song")
     is_whole = column is not None and pa.types.is_integer(column.type) and not column.null_count
-    if is_whole and not cells.table.sheets:  # A workbook's numbers may have been rounded.
+    if is_whole and not cells.table.is_workbook:  # A workbook's numbers may have been rounded.
         return Coded(np.arange(len(cells), dtype=np.int32), column), len(cells)
     ids = cells.coded("song")
     # Where a title can tell songs apart, even a doubtful spelling is safer taken as missing.

@@ -38,9 +38,10 @@ class Table:
     """This is true if row 0 names the columns, by the nature of the format."""
     is_track_list: bool = False
     is_read_once: bool = False
+    is_workbook: bool = False
     encoding: str = ""
     sheets: Sequence[str] = ()
-    """These are the sheets of its workbook, with this one first."""
+    """These are the sheets of its workbook, or the lists of its JSON, with this one first."""
     files: Sequence[str] = ()
     """These are the files that it joins, if it may have several. It has the first one's name."""
     notes: list[str] = field(default_factory=list)

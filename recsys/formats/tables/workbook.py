@@ -63,6 +63,7 @@ def workbook_table(part: Part, answers: Answers) -> Table:
         batches=batches,
         where=lambda row: f"{part.name}, row {rows[row][0]}",
         rows=len(rows),
+        is_workbook=True,
         sheets=[tables[0], *others],
     )
 
