@@ -4,8 +4,6 @@ import pytest
 
 import recsys
 from recsys.engine import launch
-from recsys.formats.columns import reading
-from recsys.formats.questions import Question, QuestionError, Reply
 from recsys.formats.tables.unpack import File
 from recsys.study import link
 from recsys.ui.state import CompareState
@@ -129,40 +127,18 @@ def test_confirming_the_columns_unchanged_changes_nothing(write, content):
     assert visit.tab.state(CompareState).edits == {"a": 1}
 
 
-def test_one_click_accepts_the_likely_answers_to_all_questions(write, monkeypatch):
-    open_table, plays_layout = reading.open_table, reading.plays_layout
-
-    def asking_for_the_sheet(part, answers):
-        if not answers.sheet:
-            questions = [Question("It has two tables.", [Reply("sheet", "Log")])]
-            raise QuestionError(part.name, answers.target, questions, sheets=["Old", "Log"])
-        return open_table(part, answers)
-
-    def asking_for_the_rest(table, answers, one_person):
-        layout = plays_layout(table, answers, one_person)
-        if answers.columns:
-            return layout
-        questions = [
-            Question("Is Mood the genre?", [Reply("columns", "Mood", "genre")]),
-            Question("Is the day first?", [Reply("time_format", "%d/%m/%Y")]),
-            Question("Is a share a play?", [Reply("events", "ignore", "share")]),
-        ]
-        raise QuestionError(table.name, answers.target, questions, layout=layout)
-
-    monkeypatch.setattr(reading, "open_table", asking_for_the_sheet)
-    monkeypatch.setattr(reading, "plays_layout", asking_for_the_rest)
-    log = "user,song,date,event,Mood\nu,a,02/03/2024,play,calm\nu,b,03/04/2024,share,calm"
-    start(plays=write("log.xlsx", workbook(Old=ODD, Log=log)))
+def test_one_click_accepts_the_likely_answers_to_all_questions(write):
+    log = "user,song,date,event\nu,a,02/03/2024,play\nu,b,03/04/2024,share"
+    start(plays=write("log.xlsx", workbook(Log=log, Old=ODD)))
     visit = Visit("data")
     assert visit.widget("selectbox", "Sheet").value == "Log"
-    assert "the genre? Is the day first? Is a share" in visit.click("Use these").errors[0]
-    shown = [
-        visit.widget("selectbox", own).value for own in ("Genre", "Dates", "The event share is")
-    ]
-    assert shown == ["5", "%d/%m/%Y", "ignore"]
+    asked = visit.click("Use these").errors[0]
+    assert "the type 'share'" in asked and "day and month" in asked
+    shown = [visit.widget("selectbox", own).value for own in ("Dates", "The event share is")]
+    assert shown == ["%d/%m/%Y", "ignore"]
     study = visit.click("Use these").tab.study
-    assert (study.sheet, study.columns) == (("Log",), ("genre=Mood",))
-    assert (study.time_format, study.events) == (("%d/%m/%Y",), ("share=ignore",))
+    assert (study.sheet, study.time_format) == (("Log",), ("%d/%m/%Y",))
+    assert study.events == ("share=ignore",) and "has 1 listener" in visit.text
 
 
 @pytest.mark.slow

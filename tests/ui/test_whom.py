@@ -29,7 +29,7 @@ def test_the_share_beside_an_example_is_that_of_their_group(study):
     page = Visit("evaluate", view="whom")
     assert "By the listener's country" in page.text and "covers 300 of the 300" in page.text
     page.set("selectbox", "Among", "country: US").click("Listener 1")
-    hits = recsys.Run(study).evaluate().most_hits(20, "country: US")
+    hits = recsys.Run(page.tab.study).evaluate().most_hits(20, "country: US")
     assert "Of the 100 listeners whose country is US, about" in page.text
     assert f"{in_hundred(np.mean(hits == 0))} in 100 have no hit" in page.text
     page.tab.change({"seed": 1})

@@ -115,7 +115,7 @@ class Column:
         """Orders columns whose odds are equal: the higher, the more like the role."""
         is_like_counts = self.is_small and self.numbers != sorted(self.numbers)
         if role in ("user", "song") and not self.heading:  # The listener usually comes first.
-            return 0 if role == "user" or is_like_counts else len(set(self.values))
+            return -1 if is_like_counts else len(set(self.values)) if role == "song" else 0
         if role in ("user", "song"):
             return self.has_word("id key code") + (len(set(self.values)) > 2) - 2 * is_like_counts
         if role == "title":
