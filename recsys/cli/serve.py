@@ -1,17 +1,15 @@
 """Starts the web app."""
 
-import ipaddress
 import runpy
+import signal
 import socket
 import sys
 import threading
 from argparse import Namespace
-from contextlib import suppress
 from pathlib import Path
 
 import psutil
 
-from recsys.cli.console import say
 from recsys.engine import launch
 from recsys.engine.run import Run
 from recsys.errors import SonglabError
@@ -31,13 +29,15 @@ def script() -> Path:
 
 def server_options(host: str, port: int | None, extra_names: list[str]) -> list[str]:
     """Returns Streamlit's flags. They allow only known host names, which defeats DNS rebinding."""
+    from recsys.ui.access import is_loopback  # This loads Streamlit.
+
     names = [*LOCAL_NAMES, *extra_names]
     shown = host
     if host in ("0.0.0.0", "::"):
         addresses = [a for card in psutil.net_if_addrs().values() for a in card]
         names += [a.address for a in addresses if a.family == socket.AF_INET]
         shown = "localhost"
-    if not _is_loopback(host):
+    if not is_loopback(host):
         names += [socket.gethostname(), f"{socket.gethostname()}.local"]
     return [
         f"--server.address={host}",
@@ -47,12 +47,6 @@ def server_options(host: str, port: int | None, extra_names: list[str]) -> list[
     ]
 
 
-def _is_loopback(host: str) -> bool:
-    with suppress(ValueError):
-        return ipaddress.ip_address(host).is_loopback
-    return host == "localhost"
-
-
 def serve(run: Run, args: Namespace) -> None:
     try:
         family = socket.AF_INET6 if ":" in args.host else socket.AF_INET
@@ -60,19 +54,15 @@ def serve(run: Run, args: Namespace) -> None:
     except OSError as error:
         place = f"{args.host}, port {args.port}" if args.port else args.host
         raise SonglabError(f"Cannot listen on {place}: {error.strerror}.") from error
-    if not _is_loopback(args.host):
-        say("Songlab has no login: anyone who can reach this address can see the data.")
-    launch.configure(
-        launch.Launch(run.study, bool(args.demo or args.settings or args.rerun), run.store)
-    )
+    names_data = bool(args.demo or args.settings or args.rerun)
+    launch.configure(launch.Launch(run.study, names_data, run.store, bool(args.allow_host)))
     sys.setswitchinterval(SWITCH_SECONDS)
     threading.Thread(target=launch.current().prepare, daemon=True).start()
-
-    from recsys.ui import server  # Streamlit loads while the data is being read.
-
-    server.prevent_address_lookup()
-    threading.Thread(target=warm_up, daemon=True).start()
+    # Streamlit loads here, while the data is being read.
     flags = server_options(args.host, args.port, args.allow_host)
+    threading.Thread(target=warm_up, daemon=True).start()
     flags += ["--server.headless=true"] if args.no_browser else []
+    for stop in (signal.SIGINT, signal.SIGTERM):  # The server raises it anew once it has shut down.
+        signal.signal(stop, lambda *_: sys.exit(0))
     sys.argv = ["streamlit", "run", str(script()), *flags]
     runpy.run_module("streamlit", run_name="__main__")  # As `python -m streamlit` does.

@@ -19,6 +19,8 @@ class Launch:
     names_data: bool = False
     """False if each new tab is to look for the Kaggle files, which may be downloaded later."""
     store: Store = field(default_factory=lambda: Store(disk=Disk()))
+    is_shared: bool = False
+    """True if `--allow-host` was given, which says that visitors come through a proxy."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "study", self.study.watched())
