@@ -6,13 +6,15 @@ from typing import Self
 
 import pandas as pd
 
+from recsys.dataset import Split
 from recsys.engine import series
+from recsys.engine.aliases import aliases_of, listeners_named
 from recsys.engine.evaluation import Evaluation
 from recsys.engine.scoring import checks_of
 from recsys.errors import SonglabError
 from recsys.evaluation.checks import Checks
 from recsys.evaluation.contenders import with_yardsticks
-from recsys.evaluation.listener import Listener, Served, require_known
+from recsys.evaluation.listener import Listener, Served
 from recsys.evaluation.scoring import Scoring
 from recsys.evaluation.segments import Criterion
 from recsys.evaluation.verdict import Verdict
@@ -83,8 +85,7 @@ def report_content(
     criteria: tuple[Criterion, ...] = (),
 ) -> ReportContent:
     """Scores the methods and gathers the rest. `study` is the one that names their data."""
-    for user in brief.examples:
-        require_known(scoring.split, user)
+    brief = replace(brief, examples=listeners_named(scoring.split, brief.examples))
     series.require_lists(lineup, scoring.split, brief.windows)
     everybody = with_yardsticks(lineup, scoring.split.train)
     results = series.results_of(work.stage(0, SCORING_SHARE), scoring, everybody)
@@ -102,16 +103,19 @@ def report_content(
     command = ""
     if study:
         with suppress(SonglabError):  # A method from a notebook has no spelling.
-            command = f"{_command(replace(brief, resting=()))} -o report.html"
+            command = f"{_command(brief, scoring.split)} -o report.html"
     examples = _examples(evaluation, verdict, brief) if "listeners" in brief.sections else []
     cost = RuleCost.of(field, verdict.subject, scoring.rules or scoring.rules.for_shipping())
     return ReportContent(field, verdict, evaluation, brief, checks, examples, cost, command)
 
 
-def _command(study: Study) -> str:
+def _command(study: Study, split: Split) -> str:
+    """Spells the command. Of the methods that are not compared, only a baseline matters."""
+    baseline = [method for method in study.resting if method.name == study.baseline.lower()]
+    study = replace(study, resting=baseline)
     if study.identify == "yes":
         return to_command(study)
-    return to_command(replace(study, examples=()), folders=False)
+    return to_command(replace(study, examples=aliases_of(split, study.examples)), folders=False)
 
 
 def _examples(evaluation: Evaluation, verdict: Verdict, brief: Study) -> list[Example]:

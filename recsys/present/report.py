@@ -38,6 +38,7 @@ from recsys.runtime.atomic import replacing
 from recsys.runtime.tasks import Work, task
 from recsys.splits.at_random import FLATTERS
 from recsys.study import sources, versions
+from recsys.study.portable import without_folders
 from recsys.study.study import Study
 from recsys.words import count
 
@@ -162,10 +163,26 @@ def _render(content: ReportContent) -> str:
         else "",
         facts=_facts(evaluation),
         command=content.command,
-        is_private=content.brief.identify == "no",
+        how_to_run=_how_to_run(content.brief) if content.command else "",
         terms=list(dict.fromkeys(terms)),
         **parts,
     )
+
+
+def _how_to_run(study: Study) -> str:
+    """Says how to lay out the files for a command that leaves out folders and IDs."""
+    if study.identify == "yes":
+        return ""
+    shared, sentences = without_folders(study), []
+    if paths := list(dict.fromkeys(sources.files_of(shared))):
+        sentences.append("Copy the files that it names into one folder, and run it there.")
+    if nested := [path for path in paths if "/" in path.removeprefix("./")]:
+        sentences.append(f"Files of one name go into subfolders: {', '.join(nested)}.")
+    if len(shared.guidance.answers) < len(study.guidance.answers):
+        sentences.append("Answers that name a private folder are left out, and may be asked for.")
+    if study.examples:
+        sentences.append("Listeners are given by aliases, which mean nothing without the data.")
+    return " ".join(sentences)
 
 
 def _grounds(content: ReportContent) -> list[tuple[str, str]]:

@@ -4,7 +4,6 @@ import shlex
 import sys
 from argparse import ArgumentError, ArgumentParser, Namespace
 from collections.abc import Callable, Collection, Iterable
-from os.path import abspath, basename
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +12,7 @@ import mslex
 from recsys.errors import SonglabError, expect, expect_among
 from recsys.formats.answers import QUESTIONS
 from recsys.study.declared import ALL, CORE
-from recsys.study.options import FILE, Group, registered
+from recsys.study.options import Group, registered
 from recsys.study.recall import GIVEN_FOR
 from recsys.study.study import Study, expect_study
 
@@ -153,34 +152,34 @@ def to_command(study: Study, command: str = "report", folders: bool = True) -> s
     """Returns a Study as a command line, with the options that the command takes.
 
     command: `report` takes every option.
-    folders: If False, each file is given by its name alone.
+    folders: If False, files are given by name, with only the folders that tell two of them apart.
 
     >>> recsys.to_command(recsys.Study(plays="plays.txt", k=10), "evaluate")
     'songlab evaluate plays.txt --k 10'
     """
     from recsys.methods.registry import PLUGIN_FILES
+    from recsys.study.portable import short_names, without_folders
 
     expect_study(study)
     expect_among(command, GROUPS, "command")
+    study = study if folders else without_folders(study)
 
     def paths(files: Iterable[object]) -> list[str]:
-        names = [
-            str(file) if folders or not file else basename(abspath(str(file))) for file in files
-        ]
-        return [f"./{name}" if name.startswith("-") else name for name in names]
+        return [f"./{name}" if name.startswith("-") else name for name in map(str, files)]
 
     usual, pairs = Study(), []
     methods = [registered(method) for method in (*study.methods, *study.resting)]
-    plugins = {PLUGIN_FILES.get(method.name) for method in (*methods, *study.pins)} - {None}
+    used = {method.name for method in (*methods, *study.pins)}
+    plugins = sorted({str(file) for name, file in PLUGIN_FILES.items() if name in used})
+    plugins = plugins if folders else list(short_names(plugins).values())
     for name in Study.names_in(*GROUPS[command]):
         option = Study.options()[name]
         words = option.words(getattr(study, name))
-        words = paths(words) if option.kind is FILE else words
         is_usual = words == option.words(getattr(usual, name))
         if name != "plays" and (not is_usual or (name == "methods" and plugins)):
             pairs += [(_flag(name), word) for word in words]
     if Group.METHODS in GROUPS[command]:
-        pairs += [("--plugin", path) for path in sorted(paths(plugins))]
+        pairs += [("--plugin", path) for path in paths(plugins)]
         for own in (*methods, study.rules):
             changes = own.changes_from(type(own)())
             pairs += [("--set", f"{own.path(key)}={value}") for key, value in changes.items()]

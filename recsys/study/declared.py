@@ -331,7 +331,7 @@ class Declared(Configurable):
         (),
         ID,
         Group.REPORT,
-        "An example listener",
+        "An example listener, by ID or by the alias in a report's command",
         flag="user",
         many=True,
         most_in_app=20,

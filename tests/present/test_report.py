@@ -2,8 +2,15 @@ import base64
 import html
 import re
 import shlex
+import shutil
 
-from tests.support import MARKUP, PLAYS, markup_names, triplets
+import pytest
+
+import recsys
+from recsys.engine import launch
+from recsys.formats.tables.unpack import File
+from tests.support import MARKUP, PLAYS, markup_names, rows_of, triplets
+from tests.visit import Visit
 
 
 def text_of(page):
@@ -111,3 +118,106 @@ def test_text_stays_text_and_nothing_runs_or_is_fetched(songlab, write):
 def test_a_report_on_the_demo_says_so_first(songlab):
     page = songlab("report", "--method", "popularity", "--section", "none").out
     assert text_of(page.partition("<body>")[2]).strip().startswith("This is made-up demo data")
+
+
+def command_in(page):
+    return shlex.split(html.unescape(re.search(r"<pre>(.*?)</pre>", page, re.DOTALL)[1]))
+
+
+def without_timings(page):
+    return re.sub(r"<dt>The cost to run</dt><dd>.*?</dd>", "", page)
+
+
+@pytest.fixture
+def run_elsewhere(songlab, tmp_path_factory, monkeypatch):
+    """Lays out files in a new folder, runs a report's command there, and returns the new report."""
+
+    def run(page, files):
+        folder = tmp_path_factory.mktemp("elsewhere")
+        monkeypatch.chdir(folder)
+        monkeypatch.setenv("SONGLAB_CACHE_DIR", str(folder / "cache"))
+        for name, source in files.items():
+            assert name in command_in(page)
+            (folder / name).parent.mkdir(exist_ok=True)
+            if isinstance(source, File):
+                (folder / name).write_bytes(source.content)
+            else:
+                shutil.copy(source, folder / name)
+        outcome = songlab(*command_in(page)[1:])
+        assert outcome.code == 0, outcome.err
+        return (folder / "report.html").read_text("utf-8")
+
+    return run
+
+
+def test_its_private_command_reproduces_it_elsewhere(songlab, files, data, write, run_elsewhere):
+    rows, folder = rows_of(data), files[0].parent
+    suspects = "".join(f"ERROR: <{song} TR> a - b != c - d\n" for song in data.songs[::2])
+    inputs = {
+        "may/plays.txt": write("secret/may/plays.txt", triplets(rows[::2])),
+        "june/plays.txt": write("secret/june/plays.txt", triplets(rows[1::2])),
+        "names.txt": files[2],
+        "sid_mismatches.txt": write("sid_mismatches.txt", suspects),
+    }
+    users = [data.users[40], data.users[7]]
+    page = songlab(
+        "report",
+        *(inputs["may/plays.txt"], inputs["june/plays.txt"], "--songs", files[2]),
+        *("--method=popularity", "--baseline=item-item", "--set=item-item.neighbours=3"),
+        *(f"--user={user}" for user in users),
+        *("--section=listeners", "--section=accuracy"),
+    ).out
+    assert not any(private in page for private in ("secret", folder.name, *users))
+    assert "subfolders: may/plays.txt, june/plays.txt" in page
+    assert page.count("Chosen by the author") == 2
+    assert without_timings(run_elsewhere(page, inputs)) == without_timings(page)
+    named = songlab(*command_in(page)[1:-2], "--identify=yes").out
+    assert re.findall(r"Listener (\S+)", text_of(named))[:2] == users
+    other_data = songlab(*command_in(page)[1:-2], "--min-listeners=3")
+    assert other_data.code == 1 and "No listener has the alias" in other_data.err
+
+
+def test_a_report_from_the_app_is_reproduced_elsewhere(files, data, run_elsewhere, monkeypatch):
+    def upload(name, header, rows):
+        lines = [header, *(",".join(map(str, row)) for row in rows)]
+        return File(name, "\n".join(lines).encode())
+
+    rows, songs = rows_of(data), list(data.songs)
+    groups = [(user, "ab"[at % 2]) for at, user in enumerate(data.users)]
+    lists = [(user, rank + 1, songs[rank]) for user in data.users for rank in range(5)]
+    inputs = {
+        "folder-1/log.csv": upload("log.csv", "wer,was,oft", rows[::2]),
+        "folder-2/log.csv": upload("log.csv", "wer,was,oft", rows[1::2]),
+        "names.txt": File("names.txt", files[2].read_bytes()),
+        "live.csv": upload("live.csv", "user,rank,lied", lists),
+        "blocked.csv": upload("blocked.csv", "song", [[song] for song in songs[5:40]]),
+        "people.csv": upload("people.csv", "user,plan", groups),
+    }
+    monkeypatch.setattr("recsys.ui.page.is_large", lambda _: True)
+    monkeypatch.setattr("recsys.ui.page.LARGE_SAMPLE", 150)
+    monkeypatch.setattr("recsys.ui.page.sizing", lambda _: 250)
+    need = recsys.ui.page.Page.need
+    monkeypatch.setattr(
+        "recsys.ui.page.Page.need",
+        lambda page, task, *more: task if isinstance(task, int) else need(page, task, *more),
+    )
+    study = recsys.Study(
+        plays=[inputs["folder-1/log.csv"], inputs["folder-2/log.csv"]],
+        songs=inputs["names.txt"],
+        columns=["user=wer", "song=was", "plays=oft", "live.csv:song=lied"],
+        methods=["item-item"],
+        lists=[inputs["live.csv"]],
+        baseline="live",
+        without=inputs["blocked.csv"],
+        listener_info=inputs["people.csv"],
+        by=["plan"],
+        sections=["accuracy", "listeners", "segments"],
+    )
+    user = str(recsys.Run(study.with_values({"listeners": 250})).data.users[3])
+    launch.configure(launch.Launch(study, names_data=True))
+    visit = Visit("report").set("text_input", "Example listeners", user)
+    page = visit.until(lambda: visit.errors or visit.app.get("iframe")).app.get("iframe")[0]
+    page = page.proto.srcdoc
+    assert "--listeners 250" in page and "--sample 150" in page and "--by plan" in page
+    assert user not in page and "Chosen by the author" in page
+    assert without_timings(run_elsewhere(page, inputs)) == without_timings(page)
