@@ -152,7 +152,8 @@ def run_elsewhere(songlab, tmp_path_factory, monkeypatch):
 
 def test_its_private_command_reproduces_it_elsewhere(songlab, files, data, write, run_elsewhere):
     rows, folder = rows_of(data), files[0].parent
-    suspects = "".join(f"ERROR: <{song} TR> a - b != c - d\n" for song in data.songs[::2])
+    tracks = [line.split("<SEP>")[:2] for line in files[2].read_text("utf-8").splitlines()]
+    suspects = "".join(f"ERROR: <{s} {t}> A  -  B  !=  C  -  D\n" for t, s in tracks[::2])
     inputs = {
         "may/plays.txt": write("secret/may/plays.txt", triplets(rows[::2])),
         "june/plays.txt": write("secret/june/plays.txt", triplets(rows[1::2])),
@@ -160,15 +161,18 @@ def test_its_private_command_reproduces_it_elsewhere(songlab, files, data, write
         "sid_mismatches.txt": write("sid_mismatches.txt", suspects),
     }
     users = [data.users[40], data.users[7]]
-    page = songlab(
+    outcome = songlab(
         "report",
         *(inputs["may/plays.txt"], inputs["june/plays.txt"], "--songs", files[2]),
         *("--method=popularity", "--baseline=item-item", "--set=item-item.neighbours=3"),
         *(f"--user={user}" for user in users),
         *("--section=listeners", "--section=accuracy"),
-    ).out
+    )
+    assert outcome.code == 0, outcome.err
+    page = outcome.out
     assert not any(private in page for private in ("secret", folder.name, *users))
     assert "subfolders: may/plays.txt, june/plays.txt" in page
+    assert "The mismatch list corrected" in page
     assert page.count("Chosen by the author") == 2
     assert without_timings(run_elsewhere(page, inputs)) == without_timings(page)
     named = songlab(*command_in(page)[1:-2], "--identify=yes").out
@@ -195,12 +199,8 @@ def test_a_report_from_the_app_is_reproduced_elsewhere(files, data, run_elsewher
     }
     monkeypatch.setattr("recsys.ui.page.is_large", lambda _: True)
     monkeypatch.setattr("recsys.ui.page.LARGE_SAMPLE", 150)
-    monkeypatch.setattr("recsys.ui.page.sizing", lambda _: 250)
-    need = recsys.ui.page.Page.need
-    monkeypatch.setattr(
-        "recsys.ui.page.Page.need",
-        lambda page, task, *more: task if isinstance(task, int) else need(page, task, *more),
-    )
+    for limit, most in {"MOST_EVENTS": 1, "MOST_ROWS": 1, "SAMPLE_ROWS": len(rows) * 2 / 3}.items():
+        monkeypatch.setattr(f"recsys.engine.loading.{limit}", most)
     study = recsys.Study(
         plays=[inputs["folder-1/log.csv"], inputs["folder-2/log.csv"]],
         songs=inputs["names.txt"],
@@ -213,11 +213,12 @@ def test_a_report_from_the_app_is_reproduced_elsewhere(files, data, run_elsewher
         by=["plan"],
         sections=["accuracy", "listeners", "segments"],
     )
-    user = str(recsys.Run(study.with_values({"listeners": 250})).data.users[3])
+    user = str(recsys.Run(study.with_values({"listeners": 200})).data.users[3])
     launch.configure(launch.Launch(study, names_data=True))
     visit = Visit("report").set("text_input", "Example listeners", user)
     page = visit.until(lambda: visit.errors or visit.app.get("iframe")).app.get("iframe")[0]
     page = page.proto.srcdoc
-    assert "--listeners 250" in page and "--sample 150" in page and "--by plan" in page
+    line = " ".join(command_in(page))
+    assert "--listeners 200" in line and "--sample 150" in line and "--by plan" in line, line
     assert user not in page and "Chosen by the author" in page
     assert without_timings(run_elsewhere(page, inputs)) == without_timings(page)

@@ -42,7 +42,7 @@ def test_answers_name_no_folder_above_the_files_and_no_partition(write, tmp_path
     (tmp_path / "log").symlink_to(tmp_path / "real")
     targets = ["plays", "real/may/a.csv", "real/user_ann/a.csv", "/home/bo/a.csv"]
     study = recsys.Study(plays=tmp_path / "log", header=[f"{own}:no" for own in targets])
-    assert without_folders(study).header == ("log/may/a.csv:no", "no")
+    assert without_folders(study).header == ("no", "log/may/a.csv:no")
 
 
 def test_exports_and_model_files_name_no_folder(songlab, files, tmp_path):
@@ -70,6 +70,7 @@ def test_an_older_model_file_passes_on_no_folder(songlab, data, tmp_path, stored
     new, old = tmp_path / "new.songlab", tmp_path / "old.songlab"
     recsys.save_model(recsys.Popularity().fit(data), new)
     with zipfile.ZipFile(new) as source, zipfile.ZipFile(old, "w") as target:
+        target.comment = source.comment
         for name in source.namelist():
             content = source.read(name)
             if name == "about.json":
