@@ -152,8 +152,10 @@ def run_elsewhere(songlab, tmp_path_factory, monkeypatch):
 
 def test_its_private_command_reproduces_it_elsewhere(songlab, files, data, write, run_elsewhere):
     rows, folder = rows_of(data), files[0].parent
-    tracks = [line.split("<SEP>")[:2] for line in files[2].read_text("utf-8").splitlines()]
-    suspects = "".join(f"ERROR: <{s} {t}> A  -  B  !=  C  -  D\n" for t, s in tracks[::2])
+    names = [line.split("<SEP>")[1:] for line in files[2].read_text("utf-8").splitlines()]
+    suspects = "".join(
+        f"ERROR: <{s} T> Right  -  Name  !=  {a}  -  {t}\n" for s, a, t in names[::2]
+    )
     inputs = {
         "may/plays.txt": write("secret/may/plays.txt", triplets(rows[::2])),
         "june/plays.txt": write("secret/june/plays.txt", triplets(rows[1::2])),
@@ -172,7 +174,7 @@ def test_its_private_command_reproduces_it_elsewhere(songlab, files, data, write
     page = outcome.out
     assert not any(private in page for private in ("secret", folder.name, *users))
     assert "subfolders: may/plays.txt, june/plays.txt" in page
-    assert "The mismatch list corrected" in page
+    assert "The mismatch list corrected" in page and "Right" in page
     assert page.count("Chosen by the author") == 2
     assert without_timings(run_elsewhere(page, inputs)) == without_timings(page)
     named = songlab(*command_in(page)[1:-2], "--identify=yes").out
@@ -199,7 +201,8 @@ def test_a_report_from_the_app_is_reproduced_elsewhere(files, data, run_elsewher
     }
     monkeypatch.setattr("recsys.ui.page.is_large", lambda _: True)
     monkeypatch.setattr("recsys.ui.page.LARGE_SAMPLE", 150)
-    for limit, most in {"MOST_EVENTS": 1, "MOST_ROWS": 1, "SAMPLE_ROWS": len(rows) * 2 / 3}.items():
+    limits = {"MOST_EVENTS": -1, "MOST_ROWS": -1, "SAMPLE_ROWS": len(rows) * 2 / 3}
+    for limit, most in limits.items():
         monkeypatch.setattr(f"recsys.engine.loading.{limit}", most)
     study = recsys.Study(
         plays=[inputs["folder-1/log.csv"], inputs["folder-2/log.csv"]],
