@@ -80,7 +80,11 @@ def build() -> ArgumentParser:
     )
     add("--host", default="127.0.0.1", help="the address to listen on (default: this machine only)")
     add(
-        "--allow-host", action="append", default=[], metavar="NAME", help="a name that visitors use"
+        "--allow-host",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="a name that visitors use; they are asked for a token",
     )
     add("--no-browser", action="store_true", help="do not open a browser")
 
