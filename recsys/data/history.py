@@ -13,6 +13,7 @@ from scipy.sparse import csr_matrix
 from recsys.data.arrays import arrow, id_text, is_whole, positions, stretches, take_rows
 from recsys.data.events import Events
 from recsys.data.interactions import MAX_COUNT, Id, Interactions
+from recsys.data.play_times import PlayTimes
 from recsys.data.search import match_names
 from recsys.errors import SonglabError, wrong_kind
 from recsys.words import count
@@ -42,10 +43,12 @@ class Histories:
     events: Events | None = None
     """When the plays were, if the data has times."""
     now: int = 0
-    """The end of the training data, from which ages count back."""
+    """Ages count back from this: the end of the training data, or of a later personal export."""
     target: str = "new"
     is_radio: bool = False
     """Whether the plays are songs to start from, which are never offered back."""
+    is_added: np.ndarray | None = None
+    """For an edited history with times, this flags the songs that are taken as just played."""
 
     def __repr__(self) -> str:
         return f"<Histories of {count(len(self.users), 'user')}>"
@@ -74,20 +77,29 @@ class Histories:
         plays: Mapping[int, int],
         user: int = -1,
         ids: pd.Index | None = None,
+        times: PlayTimes | None = None,
     ) -> Histories:
-        """Makes one listener with the given plays per song index, where 0 is a skipped song."""
+        """Makes one listener with the given plays per song index, where 0 is a skipped song.
+
+        On data with times, the plays have the given `times`, or else those of the user's own.
+        """
         own = cls.of(data, np.array([user]), ids)
-        row = _one_row(
-            {song: min(times, MAX_COUNT) for song, times in plays.items() if times}, data
-        )
-        skips = _one_row({song: 1 for song, times in plays.items() if not times}, data)
-        return replace(
+        row = _one_row({song: min(n, MAX_COUNT) for song, n in plays.items() if n}, data)
+        skips = _one_row({song: 1 for song, n in plays.items() if not n}, data)
+        edited = replace(
             own,
             plays=row,
             as_fitted=own.as_fitted & ((row != own.plays).nnz == 0),
             skips=skips if own.skips is None else skips.maximum(own.skips),
-            events=own.events and _edited_events(own, own.events, row),
         )
+        if own.events is None:
+            return edited
+        times = times or PlayTimes.of(own.events, own.plays.indices, data.songs)
+        now = times.now_beside(data)
+        events, is_added = times.events_for(row, data.songs, now)
+        is_as_old = np.array_equal(now - events.lasts, own.now - own.events.lasts)
+        as_fitted = edited.as_fitted & is_as_old
+        return replace(edited, as_fitted=as_fitted, events=events, now=now, is_added=is_added)
 
     @classmethod
     def radio(cls, data: Interactions, seeds: csr_matrix) -> Histories:
@@ -96,20 +108,6 @@ class Histories:
         times = np.full(seeds.nnz, data.now, dtype=np.uint32)
         events = data.events and Events(times, places, places + 1, None, data.events.are_dates)
         return replace(nobody, plays=seeds.astype(np.int32), events=events, is_radio=True)
-
-
-def _edited_events(own: Histories, events: Events, row: csr_matrix) -> Events:
-    """A song whose plays are as they were keeps its times. Any other has just been played."""
-    is_kept = own.plays[0, row.indices].toarray().ravel() == row.data
-    kept = events.take(np.searchsorted(own.plays.indices, row.indices[is_kept]))
-    lengths = np.ones(row.nnz, dtype=np.int64)
-    lengths[is_kept] = kept.ends - kept.starts
-    ends, is_old = np.cumsum(lengths), np.repeat(is_kept, lengths)
-    times, counts = np.full(len(is_old), own.now, np.uint32), np.repeat(row.data, lengths)
-    places = stretches(kept.starts, lengths[is_kept])
-    times[is_old] = events.times[places]
-    counts[is_old] = 1 if events.counts is None else events.counts[places]
-    return Events(times, ends - lengths, ends, counts, events.are_dates)
 
 
 def _one_row(values: Mapping[int, int], data: Interactions) -> csr_matrix:
@@ -127,26 +125,31 @@ class Match(NamedTuple):
     """How many of the history's songs that covers."""
     unknown: list[str]
     """The ids of the others."""
+    times: PlayTimes | None
+    """When the plays were, if both the history and the data have times."""
 
 
 def match(data: Interactions, history: History) -> Match:
     """Songs are matched by id, and those of a loaded history by artist and title too."""
     plays: dict[int, int] = {}
+    times = None
     if isinstance(history, Interactions):
         if len(history.users) > 1:
             raise SonglabError(
                 f"A history is one person's plays, but this one has {len(history.users):,} users."
             )
         ids, counts, songs = arrow(history.songs), history.song_plays, _located(history, data)
+        if history.events and data.events:
+            times = PlayTimes.of(history.events, songs[history.plays.indices], data.songs)
         if history.skips:
             plays = {song: 0 for song in _located(history.skips, data).tolist() if song >= 0}
     else:
         ids, counts = _ids_and_counts(history)
         songs = positions(ids, data.songs)
     known = songs >= 0
-    for song, times in zip(songs[known].tolist(), counts[known], strict=True):
-        plays[song] = plays.get(song, 0) + int(times)
-    return Match(plays, int(known.sum()), ids.filter(~known).to_pylist())
+    for song, n in zip(songs[known].tolist(), counts[known], strict=True):
+        plays[song] = plays.get(song, 0) + int(n)
+    return Match(plays, int(known.sum()), ids.filter(~known).to_pylist(), times)
 
 
 def _located(history: Interactions, data: Interactions) -> np.ndarray:
@@ -186,12 +189,12 @@ def histories_of(data: Interactions, user: Id | None, history: History | None) -
     row = -1 if user is None else data.user_index(user)
     if history is None:
         return Histories.of(data, np.array([row]))
-    plays, _, unknown = match(data, history)
+    plays, _, unknown, times = match(data, history)
     if unknown:
         skipped = count(len(unknown), "song")
         message = f"Skipped {skipped} of the history that this data lacks, such as '{unknown[0]}'."
         warnings.warn(message, stacklevel=3)
-    return Histories.edited(data, plays, row)
+    return Histories.edited(data, plays, row, times=times)
 
 
 def radio_of(data: Interactions, songs: Id | Iterable[Id]) -> Histories:

@@ -217,11 +217,18 @@ class Interactions:
         return find(id_text(user, "user"), self.users)
 
     def user_index(self, user: Id) -> int:
-        """Returns a user's index. An unknown user is an error."""
-        found = self.find_user(user)
-        if found < 0:
+        """Returns the index of the user whom a typed id means. An unknown user is an error."""
+        meant = self.users_meant(user)
+        if len(meant) != 1:
             raise self.no_such_user(user)
-        return found
+        return int(meant[0])
+
+    def users_meant(self, user: Id) -> np.ndarray:
+        """Returns the index of the user with this id, or else of all with it in another case."""
+        if (found := self.find_user(user)) >= 0:
+            return np.array([found])
+        typed = pc.utf8_lower(arrow([id_text(user, "user")]))[0]
+        return np.flatnonzero(pc.equal(pc.utf8_lower(arrow(self.users)), typed))
 
     def no_such_user(self, user: Id) -> SonglabError:
         close = ", ".join(map(str, self.users[self.users_starting(str(user))[:3]]))
@@ -236,8 +243,15 @@ class Interactions:
         return found
 
     def users_starting(self, prefix: str) -> np.ndarray:
-        """Returns the indices of the users whose id starts with the prefix."""
-        return np.flatnonzero(pc.starts_with(arrow(self.users), prefix))
+        """Returns the indices of the users whose id starts with the prefix, in whichever case.
+
+        Whole ids come first, and then those that have the prefix's own case.
+        """
+        ids = arrow(self.users)
+        found = np.flatnonzero(pc.starts_with(ids, prefix, ignore_case=True))
+        is_longer = np.asarray(pc.utf8_length(ids.take(found))) > len(prefix)
+        has_its_case = np.asarray(pc.starts_with(ids.take(found), prefix))
+        return found[np.lexsort((~has_its_case, is_longer))]
 
     def keep(self, entries: np.ndarray) -> Self:
         """Keeps the flagged user-song pairs, and the users and songs that still have one."""

@@ -63,13 +63,36 @@ def _words(query: str) -> list[str]:
     return [word for word in words if word != "and"] or words
 
 
+def _holding(names: pa.Array, words: list[str], whole: bool) -> np.ndarray:
+    """Flags the folded names in which every word starts a word or, if `whole`, is one."""
+    end = r"(\s|$)" if whole else ""
+    flags = np.ones(len(names), dtype=bool)
+    for word in words:
+        flags &= np.asarray(pc.match_substring_regex(names, rf"(^|\s){re.escape(word)}{end}"))
+    return flags
+
+
+def _artists_in(names: pa.Array) -> pa.Array:
+    return pc.list_element(pc.split_pattern(names, "\t", max_splits=1), 0)
+
+
+def _best_first(names: pa.Array, words: list[str]) -> np.ndarray:
+    """Orders matching names: the very artist, then whole words, then starts of words, then all."""
+    artist = "^(the )?" + " (and )?".join(map(re.escape, words)) + "\t"
+    is_artist = np.asarray(pc.match_substring_regex(names, artist))
+    are_whole, are_starts = _holding(names, words, whole=True), _holding(names, words, whole=False)
+    return np.lexsort((~are_starts, ~are_whole, ~is_artist))
+
+
 def search(data: Interactions, query: str, limit: int = 20) -> np.ndarray:
-    """The song with this id, then the most popular songs whose names hold every word of it."""
+    """Returns the song with this id, then those whose names hold every word, the best first."""
     names, songs = _folded_catalogue(data), data.by_popularity
     words = _words(query)
     for word in words:
         holds = pc.match_substring(names, word)
         names, songs = names.filter(holds), songs[np.asarray(holds)]
+    if words:
+        songs = songs[_best_first(names, words)]
     by_id = find(query.strip(), data.songs)
     if by_id < 0 and len(words) == 1:
         by_id = find(query.strip().lower(), pc.utf8_lower(arrow(data.songs)))
@@ -78,7 +101,10 @@ def search(data: Interactions, query: str, limit: int = 20) -> np.ndarray:
 
 
 def search_songs(data: Interactions, query: str, n: int = 20) -> pd.DataFrame:
-    """Up to `n` songs whose artist and title hold every word of `query`, the most popular first.
+    """Up to `n` songs whose artist and title hold every word of `query`.
+
+    Songs by an artist of just that name come first, then matches of whole words. Among equal
+    matches, the most popular song leads.
 
     >>> list(recsys.search_songs(data, "blue"))
     ['song', 'artist', 'title', 'listeners']
@@ -90,10 +116,14 @@ def search_songs(data: Interactions, query: str, n: int = 20) -> pd.DataFrame:
 
 
 def by_artist(data: Interactions, query: str) -> np.ndarray:
-    """Flags the songs whose artist's name holds the words."""
-    pattern = "^" + "".join(f"[^\t]*{re.escape(word)}" for word in _words(query))
+    """Flags the songs whose artist's name holds the words: as whole words, if any name does."""
+    names, words = _folded_catalogue(data), _words(query)
+    holds = _holding(_artists_in(names), words, whole=True)
+    if not holds.any():
+        pattern = "^" + "".join(f"[^\t]*{re.escape(word)}" for word in words)
+        holds = np.asarray(pc.match_substring_regex(names, pattern))
     flags = np.zeros(len(data.songs), dtype=bool)
-    flags[data.by_popularity] = pc.match_substring_regex(_folded_catalogue(data), pattern)
+    flags[data.by_popularity] = holds
     return flags
 
 

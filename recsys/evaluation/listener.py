@@ -11,6 +11,7 @@ import pandas as pd
 from recsys.data.arrays import id_text, index, positions
 from recsys.data.history import Histories, History, match
 from recsys.data.interactions import Id
+from recsys.data.play_times import PlayTimes
 from recsys.data.unplayed import widened_histories
 from recsys.dataset import Dataset, Split
 from recsys.evaluation.result import Result
@@ -43,13 +44,27 @@ class Listener:
     history: Histories
 
     @classmethod
-    def of(cls, split: Split, user: Id, history: History | None = None) -> Self:
-        """Takes a user of the split, with another history in place of theirs if one is given."""
-        user, row = id_text(user, "user"), split.train.find_user(user)
+    def of(
+        cls, split: Split, user: Id, history: History | None = None, times: PlayTimes | None = None
+    ) -> Self:
+        """Takes a user of the split, with another history in place of theirs if one is given.
+
+        `times` tells when that history's plays were, if it does not tell so itself.
+        """
+        user = id_meant(split, user)
+        row, ids = split.train.find_user(user), index([user])
         if history is None:
-            return cls(split, user, Histories.of(split.train, np.array([row]), index([user])))
-        plays = match(split.train, history).plays
-        return cls(split, user, Histories.edited(split.train, plays, row, index([user])))
+            return cls(split, user, Histories.of(split.train, np.array([row]), ids))
+        found = match(split.train, history)
+        edited = Histories.edited(split.train, found.plays, row, ids, times or found.times)
+        return cls(split, user, edited)
+
+    @property
+    def is_dated(self) -> np.ndarray:
+        """Flags the songs of the history whose last play has a known time."""
+        if self.history.is_added is not None:
+            return ~self.history.is_added
+        return np.full(self.history.plays.nnz, self.history.events is not None)
 
     @property
     def plays(self) -> dict[int, int]:
@@ -92,7 +107,17 @@ class Listener:
         return songs.assign(**{f"{n}_rank" if n in songs else n: c for n, c in columns.items()})
 
 
+def id_meant(split: Split, user: Id) -> str:
+    """Returns a typed id, or else that of the only listener who has it in another case."""
+    typed = id_text(user, "user")
+    meant = {
+        str(own) for data in (split.train, split.test) for own in data.users[data.users_meant(user)]
+    }
+    return meant.pop() if len(meant) == 1 else typed
+
+
 def is_known(split: Split, user: Id) -> bool:
+    user = id_meant(split, user)
     return split.train.find_user(user) >= 0 or split.test.find_user(user) >= 0
 
 

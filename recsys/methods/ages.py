@@ -7,10 +7,10 @@ from recsys.methods.method import Terms
 from recsys.words import count
 
 AGES = {
-    7: "in the data's last week",
-    30: "1 to 4 weeks before its end",
-    365: "1 to 12 months before its end",
-    np.inf: "over a year before its end",
+    7: "in the last week on record",
+    30: "1 to 4 weeks before the record ends",
+    365: "1 to 12 months before the record ends",
+    np.inf: "over a year before the record ends",
 }
 """This maps the upper limit of each age group, in days, to its words."""
 

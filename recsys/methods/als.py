@@ -39,7 +39,6 @@ class ALS(FactorMethod):
         "p and q are the listeners' and the songs' vectors, x the weighted plays, α the weight of"
         " played songs, and λ the regularization."
     )
-    remainder_label = "What the fit's last sweep left over"
 
     factors: int = vector_length(128)
     confidence: float = slider(

@@ -7,7 +7,7 @@ from scipy.sparse import csr_matrix
 from recsys.data.history import Histories
 from recsys.dataset import Dataset
 from recsys.methods.factors import FactorMethod, regularization, vector_length
-from recsys.methods.method import State
+from recsys.methods.method import State, Terms
 from recsys.methods.model import Model
 from recsys.methods.weighting import weigh
 from recsys.params import slider
@@ -38,7 +38,6 @@ class BPR(FactorMethod):
         "p and q are the listeners' and the songs' vectors, b a song's appeal to anyone, σ the "
         "logistic function, and λ the regularization."
     )
-    remainder_label = "Its popularity, and whatever else appeals to everybody"
 
     factors: int = vector_length(64)
     learning_rate: float = slider(
@@ -91,6 +90,11 @@ class BPR(FactorMethod):
         played = model.state["songs"][history.plays.indices, :-1].astype(np.float64)
         scale = model.state["length"] / (np.linalg.norm(played.sum(axis=0)) or 1)
         return scale * played @ model.state["songs"][song, :-1]
+
+    def general_terms(self, model: Model, history: Histories, song: int) -> Terms:
+        bias = float(self.score(model, history).users[0, -1] * model.state["songs"][song, -1])
+        label = "Its appeal" if bias > 0 else "Its lack of appeal"
+        return [(f"{label} to listeners in general", bias)] if bias else []
 
     def memory(self, data: Dataset) -> int:
         return 16 * self.factors * sum(data.plays.shape) + 24 * data.plays.nnz

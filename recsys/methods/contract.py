@@ -1,6 +1,6 @@
 """The contract says what a method declares and which calls it writes."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple, Protocol, Self
 
 import numpy as np
@@ -17,7 +17,17 @@ State = dict[str, Any]
 
 Text under the key "caveat" is shown beside the method's results.
 """
-Terms = list[tuple[str, float]]
+
+
+class SongTerm(NamedTuple):
+    """This part of a score is due to one played song, so a page can add it up by artist."""
+
+    reason: str
+    value: float
+    song: int
+
+
+Terms = Sequence[tuple[str, float] | SongTerm]
 """Terms are the parts of a score, each as a label and a value."""
 
 

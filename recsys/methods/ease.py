@@ -6,7 +6,7 @@ from scipy.sparse import csr_matrix
 
 from recsys.data.history import Histories
 from recsys.dataset import Dataset
-from recsys.methods.method import Method, State, Terms
+from recsys.methods.method import Method, State, Terms, song_terms
 from recsys.methods.model import Model
 from recsys.methods.weighting import weigh
 from recsys.params import slider
@@ -86,12 +86,12 @@ class EASE(Method):
         return csr_matrix(entries, shape=histories.plays.shape)
 
     def explain(self, model: Model, history: Histories, song: int) -> Terms:
-        covered, label = model.state["covered"], model.data.catalogue.label
+        covered = model.state["covered"]
         if song not in covered:
             return []
         weights = model.state["weights"][:, np.searchsorted(covered, song)]
-        played = np.flatnonzero(np.isin(covered, history.plays.indices))
-        return [(label(covered[at]), float(weights[at])) for at in played if weights[at]]
+        played = np.isin(covered, history.plays.indices) & (weights != 0)
+        return song_terms(model.data, covered[played], weights[played])
 
     def memory(self, data: Dataset) -> int:
         return 8 * min(self.songs, len(data.songs)) ** 2 + 30 * data.plays.nnz

@@ -7,7 +7,7 @@ from scipy.sparse import csr_matrix
 
 from recsys.data.history import Histories
 from recsys.dataset import Dataset
-from recsys.methods.method import Method, Terms
+from recsys.methods.method import Method, Terms, song_terms
 from recsys.methods.model import Model
 from recsys.params import slider
 from recsys.ranking import DenseProduct
@@ -29,8 +29,8 @@ def regularization(default: float, low: float, high: float) -> Any:
 class FactorMethod(Method):
     """This is the base of methods whose state holds `users` and `songs` factor matrices."""
 
-    reason = "Because the listener plays these songs"
-    remainder_label: ClassVar[str]
+    reason = "The played songs that speak for it, or against it"
+    remainder_label: ClassVar[str] = "What cannot be traced to any one song"
     """This labels the part of a score that no played song accounts for."""
     likeness = "the cosine of two songs' factors"
     serves_newcomers = False
@@ -54,11 +54,15 @@ class FactorMethod(Method):
         """Returns what each played song of one history adds to a song's score."""
         raise NotImplementedError
 
+    def general_terms(self, model: Model, history: Histories, song: int) -> Terms:
+        """Returns the known parts of a score that do not come from the played songs."""
+        return []
+
     def explain(self, model: Model, history: Histories, song: int) -> Terms:
-        played, label = history.plays.indices, model.data.catalogue.label
+        played = history.plays.indices
         shares = self.shares(model, history, song) if len(played) else np.zeros(0)
-        terms = [(label(own), float(share)) for own, share in zip(played, shares, strict=True)]
-        rest = model.pair_score(history, song) - shares.sum()
+        terms = [*song_terms(model.data, played, shares), *self.general_terms(model, history, song)]
+        rest = model.pair_score(history, song) - sum(term[1] for term in terms)
         return [*terms, (self.remainder_label, float(rest))] if rest else terms
 
     def vectors(self, model: Model) -> tuple[np.ndarray, np.ndarray]:

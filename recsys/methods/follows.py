@@ -6,7 +6,7 @@ from scipy.sparse import csr_matrix, diags, vstack
 from recsys.data.arrays import with_values
 from recsys.data.history import Histories
 from recsys.dataset import Dataset
-from recsys.methods.method import Method, State, Terms, product_terms
+from recsys.methods.method import Method, State, Terms, product_parts, song_terms
 from recsys.methods.model import Model
 from recsys.methods.weighting import faded_plays, half_life, shrinkage
 from recsys.params import slider
@@ -122,7 +122,7 @@ class Follows(Method):
         return SparseProduct(with_values(recent, np.sqrt(recent.data)), model.state["follows"])
 
     def explain(self, model: Model, history: Histories, song: int) -> Terms:
-        return product_terms(self.score(model, history), song, model.data.catalogue.label)
+        return song_terms(model.data, *product_parts(self.score(model, history), song))
 
     def memory(self, data: Dataset) -> int:
         plays = int((data.events.ends - data.events.starts).sum()) if data.events else 0

@@ -8,7 +8,7 @@ from scipy.sparse import csr_matrix
 from recsys.data.arrays import with_values
 from recsys.data.history import Histories
 from recsys.dataset import Dataset
-from recsys.methods.method import Method, State, Terms, product_terms
+from recsys.methods.method import Method, State, Terms, product_parts, song_terms
 from recsys.methods.model import Model
 from recsys.methods.nearest import memory_for, nearest_columns
 from recsys.methods.weighting import half_life, shrinkage, weigh, weigh_faded, weighting
@@ -119,7 +119,7 @@ class ItemItem(Method):
         return SparseProduct(votes, model.state["similar"], self.combine)
 
     def explain(self, model: Model, history: Histories, song: int) -> Terms:
-        return product_terms(self.score(model, history), song, model.data.catalogue.label)
+        return song_terms(model.data, *product_parts(self.score(model, history), song))
 
     def similar_songs(self, model: Model, song: int) -> csr_matrix:
         return model.state["similar"][song]

@@ -9,7 +9,7 @@ from scipy.sparse import csr_matrix
 
 from recsys.dataset import Dataset
 from recsys.errors import SonglabError, expect, expect_among, whole_number, wrong_kind
-from recsys.methods.contract import BaseMethod, Terms
+from recsys.methods.contract import BaseMethod, SongTerm, Terms
 from recsys.methods.contract import Convergence as Convergence
 from recsys.methods.contract import State as State
 from recsys.methods.model import Model
@@ -114,3 +114,11 @@ def product_terms(scores: SparseProduct, song: int, label: Callable[[int], str])
     """Returns the labelled terms of one user's score for a song; with "max", only the largest."""
     parts = zip(*product_parts(scores, song), strict=True)
     return [(label(int(via)), float(value)) for via, value in parts]
+
+
+def song_terms(data: Dataset, songs: np.ndarray, values: np.ndarray) -> Terms:
+    """Returns a term for each played song, under its name."""
+    return [
+        SongTerm(data.catalogue.label(song), value, song)
+        for song, value in zip(songs.tolist(), values.tolist(), strict=True)
+    ]

@@ -14,7 +14,7 @@ from recsys.data.history import Histories, History, histories_of, radio_of
 from recsys.data.interactions import Id
 from recsys.dataset import Dataset
 from recsys.errors import NotANumberError, SonglabError, expect, whole_number
-from recsys.methods.contract import BaseMethod, State
+from recsys.methods.contract import BaseMethod, SongTerm, State
 from recsys.methods.similar import nearest_songs, neighbour_table
 from recsys.methods.taste import TasteGroups, name_groups
 from recsys.ranking import DenseProduct, Lists, Scores, pair_scores
@@ -95,15 +95,17 @@ class Model:
         rows = positions(ids, self.data.users)
         if not ids:
             raise SonglabError("Give at least one user.")
-        if rows.min() < 0:
-            self._on_unknown_user(ids[rows.argmin()])
+        rows = np.array(
+            [self._row_of(one) if row < 0 else row for one, row in zip(ids, rows, strict=True)]
+        )
         return pd.concat(self._lists_of(rows, n, silent, index(ids)), ignore_index=True)
 
     def _histories_for(self, user: Id | None, history: History | None) -> Histories:
         return histories_of(self.data, user, history)
 
-    def _on_unknown_user(self, user: Id) -> None:
-        raise self.data.no_such_user(user)
+    def _row_of(self, user: Id) -> int:
+        """Returns the row for an id that no training user has in just this spelling."""
+        return self.data.user_index(user)
 
     def list_of(self, listener: Histories, n: int) -> pd.DataFrame:
         return self.table(self.top(listener, n), with_rows=False)
@@ -155,7 +157,8 @@ class Model:
         >>> list(recsys.ItemItem().fit(data).explain(data.songs[0], "demo-007"))
         ['reason', 'value']
         """
-        return self.reasons(self._histories_for(user, history), self.data.song_index(song))
+        terms = self.reasons(self._histories_for(user, history), self.data.song_index(song))
+        return terms[["reason", "value"]]
 
     def similar_songs(self, song: Id, n: int = 20) -> pd.DataFrame:
         """Returns up to `n` songs like this one, as rank, song, artist, title and score.
@@ -229,7 +232,7 @@ class Model:
     def taste_groups(self, user: Id | None = None, history: History | None = None) -> pd.DataFrame:
         """Returns each taste group's name, top artists, genre and `share` of all expected plays.
 
-        With a user or a history, `listener_share` is the group's share of theirs.
+        With a user or a history, `listener_share` is its share of what their own plays add.
 
         >>> recsys.HPF(factors=3).fit(data).taste_groups("demo-007")["group"].tolist()
         [1, 2, 3]
@@ -237,8 +240,17 @@ class Model:
         groups = self.named_groups()
         if user is None and history is None:
             return groups.table
-        plays = self.method.taste_mix(self, histories_of(self.data, user, history))
-        return groups.table.assign(listener_share=groups.shares(plays))
+        shares = self.taste_shares(groups, histories_of(self.data, user, history))
+        return groups.table.assign(listener_share=shares)
+
+    def taste_shares(self, groups: TasteGroups, listener: Histories) -> np.ndarray:
+        """Returns each group's share of what a listener's plays add, or zeros if they add nothing.
+
+        A model expects some plays even of an empty history, and those tell nothing about a taste.
+        """
+        nobody = Histories.of(self.data, np.array([-1]))
+        added = self.method.taste_mix(self, listener) - self.method.taste_mix(self, nobody)
+        return groups.shares(np.maximum(added, 0))
 
     def named_groups(self) -> TasteGroups:
         def plays_per_group(users: slice) -> np.ndarray:
@@ -264,8 +276,16 @@ class Model:
         return str(self.state.get("caveat", ""))
 
     def reasons(self, history: Histories, song: int) -> pd.DataFrame:
-        terms = pd.DataFrame(self.method.explain(self, history, song), columns=["reason", "value"])
-        terms = terms.astype({"reason": TEXT, "value": float})
+        """Returns the table of `explain`, and for a played song's term its `song` and `artist`."""
+        songs, artists = self.data.songs, self.data.artists
+        rows = [
+            (term.reason, term.value, songs[term.song], artists[term.song])
+            if isinstance(term, SongTerm)
+            else (*term, "", "")
+            for term in self.method.explain(self, history, song)
+        ]
+        types = {"reason": TEXT, "value": float, "song": TEXT, "artist": TEXT}
+        terms = pd.DataFrame(rows, columns=list(types)).astype(types)
         return terms.sort_values("value", ascending=False, kind="stable", ignore_index=True)
 
     def scores(self, histories: Histories) -> Any:

@@ -6,7 +6,7 @@ from scipy.sparse import csr_matrix
 from recsys.data.arrays import row_of_entries, with_values
 from recsys.data.history import Histories
 from recsys.dataset import Dataset
-from recsys.methods.method import Method, State, Terms, product_terms
+from recsys.methods.method import Method, State, Terms, product_parts, song_terms
 from recsys.methods.model import Model
 from recsys.methods.nearest import memory_for, nearest_columns
 from recsys.methods.weighting import weigh
@@ -81,7 +81,7 @@ class RP3beta(Method):
         return SparseProduct(weigh(histories.plays, "binary"), model.state["ends"])
 
     def explain(self, model: Model, history: Histories, song: int) -> Terms:
-        return product_terms(self.score(model, history), song, model.data.catalogue.label)
+        return song_terms(model.data, *product_parts(self.score(model, history), song))
 
     def similar_songs(self, model: Model, song: int) -> csr_matrix:
         return model.state["ends"][song]

@@ -7,6 +7,7 @@ from recsys.data.arrays import with_values
 from recsys.data.history import Histories
 from recsys.dataset import Dataset
 from recsys.errors import SonglabError
+from recsys.methods.contract import SongTerm
 from recsys.methods.method import Method, State, Terms, product_parts
 from recsys.methods.model import Model
 from recsys.methods.similar import nearest_users
@@ -131,8 +132,9 @@ class UserUser(Method):
         theirs = model.state["listeners"][profile.indices][:, neighbours].toarray()
         overlap = profile.data[:, None].astype(np.float64) * theirs
         shares = overlap @ (votes / overlap.sum(axis=0))
+        label = model.data.catalogue.label
         return [
-            (f"{model.data.catalogue.label(own)}, with {count(sharers, 'neighbour')}", float(share))
+            SongTerm(f"{label(own)}, with {count(sharers, 'neighbour')}", float(share), int(own))
             for own, share, sharers in zip(
                 profile.indices, shares, (theirs > 0).sum(axis=1), strict=True
             )

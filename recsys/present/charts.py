@@ -22,7 +22,11 @@ PICK = "pick"
 LINE_BREAK = "\n"
 """Starts a new line in the label of a group of bars."""
 NEUTRAL, ACCENT = "#8a8f98", "#5b63d3"
-LEGEND = alt.Legend(title=None, orient="top", labelLimit=260, symbolOpacity=1, columns=4)
+LONGEST_LABEL = 260
+LETTER_WIDTH, ENTRY_MARGIN = 7, 30
+"""A legend's entry takes about so many pixels per letter, and so many for its symbol and gap."""
+REPORT_HEIGHT = 0.75
+"""A chart in the report has this share of its height, so that it need not be shrunk to print."""
 
 
 def base(table: pd.DataFrame, height: int) -> alt.Chart:
@@ -34,9 +38,26 @@ def labelled(table: pd.DataFrame, lineup: Lineup) -> pd.DataFrame:
     return table.assign(**{c: table[c].map(labels) for c in ("method", "other") if c in table})
 
 
-def colours(lineup: Lineup, legend: alt.Legend | None = LEGEND) -> alt.Color:
-    scale = alt.Scale(domain=[c.label for c in lineup], range=[c.colour for c in lineup])
-    return alt.Color("method:N", scale=scale, legend=legend)
+def legend(labels: Sequence[str]) -> alt.Legend:
+    """Returns a legend with as many columns as fit the width at which the chart is drawn."""
+    widths = [min(LETTER_WIDTH * len(label), LONGEST_LABEL) + ENTRY_MARGIN for label in labels]
+    fitting = "1"
+    for columns in range(2, len(labels) + 1):
+        needed = sum(max(widths[column::columns]) for column in range(columns))
+        fitting = f"width >= {needed} ? {columns} : {fitting}"
+    return alt.Legend(
+        title=None,
+        orient="top",
+        labelLimit=LONGEST_LABEL,
+        symbolOpacity=1,
+        columns=alt.ExprRef(fitting),
+    )
+
+
+def colours(lineup: Lineup, has_legend: bool = True) -> alt.Color:
+    labels = [contender.label for contender in lineup]
+    scale = alt.Scale(domain=labels, range=[contender.colour for contender in lineup])
+    return alt.Color("method:N", scale=scale, legend=legend(labels) if has_legend else None)
 
 
 def _method_axis(labels: Sequence[str]) -> alt.Y:
@@ -66,7 +87,7 @@ def interval_bars(table: pd.DataFrame, lineup: Lineup, title: str, format: str =
     return alt.layer(
         layer.mark_bar(cornerRadiusEnd=3, height=22).encode(
             x=x,
-            color=colours(lineup, None),
+            color=colours(lineup, has_legend=False),
             opacity=alt.Opacity("strength:Q", scale=None),
             tooltip=tips("value", title, format, "method"),
         ),
@@ -179,7 +200,7 @@ def seeds(table: pd.DataFrame, lineup: Lineup, metric: str) -> Chart:
         .encode(
             x=alt.X("value:Q", title=f"{metric}, one dot per seed", axis=alt.Axis(tickCount=6)),
             y=_method_axis([contender.label for contender in lineup]),
-            color=colours(lineup, None),
+            color=colours(lineup, has_legend=False),
             tooltip=tips("value", metric, ".4f", "method", "seed"),
         )
     )
@@ -195,7 +216,7 @@ def score_histogram(table: pd.DataFrame, log: bool, colour: str) -> Chart:
     look: dict[str, Any] = {
         "x": alt.X("from:Q", title="Score (log scale)" if log else "Score", scale=scale, axis=axis),
         "y": alt.Y("share:Q", title="Share of songs", axis=alt.Axis(format=".1~%", tickCount=4)),
-        "color": alt.Color("songs:N", scale=kinds, legend=LEGEND),
+        "color": alt.Color("songs:N", scale=kinds, legend=legend(["Held-out", "Random"])),
     }
     held, random = (base(steps[steps["songs"] == kind], 290) for kind in ("Held-out", "Random"))
     return alt.layer(
@@ -289,7 +310,7 @@ def image(chart: dict[str, Any], format: str, width: int = 720) -> bytes:
         "font": "Helvetica, Arial, sans-serif",
         "view": {"stroke": None},
         "axis": {
-            "labelFontSize": 11,
+            "labelFontSize": 12,
             "titleFontSize": 12,
             "titleFontWeight": 400,
             "gridColor": "#e8e9ee",
@@ -315,5 +336,7 @@ def image(chart: dict[str, Any], format: str, width: int = 720) -> bytes:
 
 def picture(chart: Chart, about: str, width: int = 820) -> dict[str, str]:
     """Draws a chart for the report. As an image, an SVG can neither run nor fetch anything."""
-    svg = base64.b64encode(image(spec(chart), "svg", width)).decode()
+    drawn = spec(chart)
+    drawn["height"] = round(REPORT_HEIGHT * drawn["height"])
+    svg = base64.b64encode(image(drawn, "svg", width)).decode()
     return {"uri": f"data:image/svg+xml;base64,{svg}", "about": about}

@@ -12,10 +12,10 @@ from recsys.dataset import Dataset, Split
 from recsys.dates import day
 from recsys.evaluation.contenders import Contender
 from recsys.evaluation.listener import Listener, Served
-from recsys.present.tables import number
 from recsys.words import count
 
-MOST_REASONS = 8
+LEAST_LEANING = 0.1
+"""A taste group stands out from this share of a listener's plays on."""
 
 
 @dataclass(frozen=True)
@@ -93,13 +93,16 @@ def no_song(split: Split, query: str) -> str:
 
 
 def played(listener: Listener, most: int) -> list[Song]:
-    """The history: with times the latest first, and else the most played."""
-    row, events = listener.history.plays, listener.history.events
-    order = np.argsort(-(events.lasts if events else row.data), kind="stable")[:most]
+    """Returns the history, the latest first and else the most played, with the known dates."""
+    row, events, is_dated = listener.history.plays, listener.history.events, listener.is_dated
+    lasts = events.lasts if events else np.zeros(row.nnz)
+    order = np.lexsort((-row.data, is_dated, -lasts))[:most]
     remarks = [count(plays, "play") for plays in row.data[order]]
     if events:
-        days = [day(int(time), events.are_dates) for time in events.take(order).lasts]
-        remarks = [f"{when}, {plays}" for when, plays in zip(days, remarks, strict=True)]
+        remarks = [
+            f"{day(int(lasts[at]), events.are_dates)}, {plays}" if is_dated[at] else plays
+            for at, plays in zip(order, remarks, strict=True)
+        ]
     return songs_of(listener.split.train, row.indices[order], remarks)
 
 
@@ -164,15 +167,14 @@ def lists_table(columns: Sequence[Column]) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=names)
 
 
-def shown_reasons(reasons: pd.DataFrame, score: float) -> list[tuple[str, float, str]]:
-    """Each reason, its size, and that size in words. Only the smallest are lumped together."""
-    terms = list(reasons.itertuples(index=False, name=None))
-    if len(terms) > MOST_REASONS + 2:
-        terms.sort(key=lambda term: -abs(term[1]))
-        kept, rest = terms[:MOST_REASONS], [value for _, value in terms[MOST_REASONS:]]
-        terms = [*sorted(kept, key=lambda term: -term[1]), (f"{len(rest)} smaller ones", sum(rest))]
-    if score > 0 and np.isclose(reasons["value"].sum(), np.log(score), atol=0.02):  # They multiply.
-        return [(label, value, f"×{np.exp(value):.2f}") for label, value in terms]
-    if len(terms) > 1 and score > 0:
-        return [(label, value, f"{value / score:.0%}") for label, value in terms]
-    return [(label, value, number(value)) for label, value in terms]
+def leaning(names: Sequence[str], shares: np.ndarray) -> str:
+    """Says which taste group a listener's own plays add most to, if one stands out."""
+    if not shares.any():
+        return "Nothing in this history points to a taste group."
+    top = int(shares.argmax())
+    if shares[top] < LEAST_LEANING:
+        return "No taste group stands out in this listener's plays."
+    return (
+        f"This listener leans most to the taste group “{names[top]}”, "
+        f"which gets {shares[top]:.0%} of what their plays add to the groups."
+    )

@@ -84,7 +84,7 @@ def test_its_reasons_name_the_songs_and_the_artist_behind_them(data):
                 assert reason.endswith(top["artist"])
                 assert ("also by" in reason) == (top["artist"] in set(history["artist"]))
             told.add(" ".join(reason.split()[:2]))
-    assert {"They play", "It shares", "It has", "How it"} <= told
+    assert {"They play", "It shares", "It has", "It fits"} <= told
 
 
 def test_albums_and_years_count_within_an_artist_and_genres_across():

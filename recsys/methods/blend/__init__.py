@@ -215,8 +215,7 @@ class Blend(Method):
         for (group, _), value in zip(signals, network.attribute(weights, own, usual), strict=True):
             kind = EXPLAINED_AS.get(group, group)
             totals[kind] = totals.get(kind, 0) + float(value)
-        evidence = Evidence(self._parts(model), history, song)
-        return [(evidence.sentence(k), value) for k, value in totals.items() if abs(value) > 1e-5]
+        return Evidence(self._parts(model), history, song, candidates, signals).terms(totals)
 
     def memory(self, data: Dataset) -> int:
         parts = Parts(data, {}, self.factors).methods.values()

@@ -1,6 +1,8 @@
 """Puts the blend's evidence for one song into plain words.
 
-Each sentence is a fact about the listener and the song, true whichever way it moves the score.
+Each sentence is a fact about the listener and the song that points the same way as its term. The
+network weighs signals in combination, so a term can go against the plain fact. Such terms are
+added up under a label that claims nothing.
 """
 
 from typing import cast
@@ -10,8 +12,10 @@ from scipy.sparse import csr_matrix
 
 from recsys.data.history import Histories
 from recsys.methods.blend.parts import Parts
+from recsys.methods.blend.reading import Signals
 from recsys.methods.factors import FactorMethod
-from recsys.methods.method import product_parts
+from recsys.methods.method import Terms, product_parts
+from recsys.ranking import Lists
 from recsys.words import count, listing
 
 EXPLAINED_AS = {
@@ -26,14 +30,30 @@ EXPLAINED_AS = {
 """An explanation counts these groups of signals as part of another that readers know."""
 MOST_NAMED = 2
 """A sentence names at most this many songs or artists."""
+OTHER_SIGNALS = "Other signals, weighed together"
+LEAST_TERM = 1e-5
 
 
 class Evidence:
-    def __init__(self, parts: Parts, history: Histories, song: int) -> None:
+    """Words the terms of one song. A call for a kind gives empty text where no fact fits."""
+
+    def __init__(
+        self, parts: Parts, history: Histories, song: int, candidates: Lists, signals: Signals
+    ) -> None:
         self.parts, self.history, self.song = parts, history, song
+        self.candidates, self.signals = candidates.songs[0], signals
         self.catalogue, self.played = parts.data.catalogue, history.plays.indices
 
-    def sentence(self, kind: str) -> str:
+    def terms(self, totals: dict[str, float]) -> Terms:
+        """Returns labelled terms, given what each kind of signal adds to the score's logarithm."""
+        terms: dict[str, float] = {}
+        for kind, value in totals.items():
+            if abs(value) > LEAST_TERM:
+                label = self._sentence(kind, is_for=value > 0) or OTHER_SIGNALS
+                terms[label] = terms.get(label, 0) + value
+        return list(terms.items())
+
+    def _sentence(self, kind: str, is_for: bool) -> str:
         return {
             "popularity": self._popularity,
             "item-item": self._similar_songs,
@@ -42,10 +62,20 @@ class Evidence:
             "artist": self._artist,
             "similar artists": self._similar_artists,
             "genre": self._genre,
-            "trends": lambda: "What this listener and others have played lately",
+            "trends": lambda _: "What this listener and others have played lately",
             "follows": self._follows,
             "repeats": self._repeats,
-        }[kind]()
+        }[kind](is_for)
+
+    def _gaps(self, group: str, name: str) -> np.ndarray:
+        """Returns by how much the song exceeds each candidate in one signal."""
+        values = self.signals[group, name][0]
+        return values[self.candidates == self.song] - values[self.candidates >= 0]
+
+    def _if_weak(self, group: str, name: str, sentence: str) -> str:
+        """Returns the sentence if most candidates have more of the signal than the song."""
+        is_weak = np.mean(self._gaps(group, name) < 0) > 0.5
+        return f"{sentence} than most songs considered" if is_weak else ""
 
     def _quoted(self, songs: np.ndarray) -> str:
         names = [
@@ -64,34 +94,52 @@ class Evidence:
         same = self.played[groups.indices[self.played] == groups.indices[self.song]]
         return same[same != self.song]
 
-    def _popularity(self) -> str:
-        return f"It has {count(self.parts.data.listeners[self.song], 'listener')}"
+    def _popularity(self, is_for: bool) -> str:
+        has = f"It has {count(self.parts.data.listeners[self.song], 'listener')}"
+        if not is_for:
+            return self._if_weak("popularity", "listeners", f"{has}, fewer")
+        is_strong = np.mean(self._gaps("popularity", "listeners") > 0) > 0.5
+        return f"{has}, more than most songs considered" if is_strong else ""
 
-    def _similar_songs(self) -> str:
-        if len(songs := self._behind("items")):
-            return f"It shares listeners with {self._quoted(songs)}, which they play"
-        return "It is close to none of their songs"
+    def _similar_songs(self, is_for: bool) -> str:
+        if not len(songs := self._behind("items")):
+            return "" if is_for else "It is close to none of their songs"
+        if not is_for:
+            return self._if_weak("item-item", "sum", "It is less close to their songs")
+        return f"It shares listeners with {self._quoted(songs)}, which they play"
 
-    def _similar_listeners(self) -> str:
+    def _similar_listeners(self, is_for: bool) -> str:
         if not len(users := self._behind("users")):
-            return "No similar listener plays it"
+            return "" if is_for else "No similar listener plays it"
+        if not is_for:
+            return self._if_weak("user-user", "vote", "It has less backing from similar listeners")
         sharers = np.asarray(self.parts.data.plays[users][:, self.played].sign().sum(axis=0))[0]
         shared = self.played[np.argsort(-sharers, kind="stable")[: np.count_nonzero(sharers)]]
         who = count(len(users), "similar listener")
         return f"It is played by {who}, with whom they share {self._quoted(shared)}"
 
-    def _taste(self) -> str:
+    def _taste(self, is_for: bool) -> str:
         als = self.parts.model("als")
         shares = cast(FactorMethod, als.method).shares(als, self.history, self.song)
         if not (shares > 0).any():
-            return "None of their songs points to it by overall taste"
+            return "" if is_for else "None of their songs points to it by overall taste"
+        if not is_for:
+            return self._if_weak("als", "score", "It fits their overall taste less well")
+        if shares.sum() <= 0:
+            return ""
         strongest = np.argsort(-shares, kind="stable")[: min(MOST_NAMED, np.sum(shares > 0))]
-        return f"How it fits their overall taste, above all {self._quoted(self.played[strongest])}"
+        return f"It fits their overall taste, above all {self._quoted(self.played[strongest])}"
 
-    def _artist(self) -> str:
-        state, artist = self.parts.state, self.catalogue.artists[self.song]
-        if not artist:
-            return "Its artist is unknown"
+    def _artist(self, is_for: bool) -> str:
+        if not (artist := self.catalogue.artists[self.song]):
+            return "" if is_for else "Its artist is unknown"
+        if tie := self._tie_to(artist):
+            return tie if is_for else ""
+        return "" if is_for else f"They play nothing else by {artist}"
+
+    def _tie_to(self, artist: str) -> str:
+        """Words the closest tie between their songs and this song, if there is one."""
+        state = self.parts.state
         if len(songs := self._played_with(state["version"])):
             return f"They play another version of it: {self._quoted(songs)}"
         if len(songs := self._played_with(state["album"])):
@@ -100,29 +148,41 @@ class Evidence:
             return f"They play {self._quoted(songs)}, also by {artist}"
         if len(songs := self._played_with(state["lead"])):
             return f"They play {self._quoted(songs)}, with the same lead artist"
-        return f"They play nothing else by {artist}"
+        return ""
 
-    def _similar_artists(self) -> str:
+    def _similar_artists(self, is_for: bool) -> str:
         artists, similar = self.parts.state["artist.artists"].indices, self.parts.state["kin"]
         closeness = similar[artists[self.played]][:, [artists[self.song]]].toarray().ravel()
         near = self.played[np.argsort(-closeness, kind="stable")[: np.count_nonzero(closeness)]]
         if not len(near):
-            return "None of their other artists is close to its artist"
+            return "" if is_for else "None of their other artists is close to its artist"
+        if not is_for:
+            return self._if_weak(
+                "similar artists", "closeness", "It is less close to their artists"
+            )
         if not (names := list(dict.fromkeys(filter(None, self.catalogue.artists[near])))):
             return "Its artist shares fans with songs of theirs that have no name"
         return f"Its artist shares fans with {listing(names[:MOST_NAMED])}, whom they play"
 
-    def _genre(self) -> str:
+    def _genre(self, is_for: bool) -> str:
         if not (genre := self.catalogue.genres[self.song]):
-            return "Its genre is unknown"
-        same = len(self._played_with(self.parts.state["genre"]))
+            return "" if is_for else "Its genre is unknown"
+        if not (same := len(self._played_with(self.parts.state["genre"]))):
+            return "" if is_for else f"It is {genre}, unlike any of their other songs"
+        if not is_for:
+            return self._if_weak("genre", "share", f"As {genre}, it fits their genres less well")
         return f"It is {genre}, like {same:,} of their other songs"
 
-    def _follows(self) -> str:
-        if len(songs := self._behind("follows")):
-            return f"People play it around the time of {self._quoted(songs)}, which they play"
-        return "It seldom follows any of their songs"
+    def _follows(self, is_for: bool) -> str:
+        if not len(songs := self._behind("follows")):
+            return "" if is_for else "It seldom follows any of their songs"
+        if not is_for:
+            return self._if_weak("follows", "score", "It follows their recent songs less often")
+        return f"People play it around the time of {self._quoted(songs)}, which they play"
 
-    def _repeats(self) -> str:
-        plays = self.history.plays[0, self.song]
-        return f"They have played it {count(plays, 'time')}" if plays else "It is new to them"
+    def _repeats(self, is_for: bool) -> str:
+        if not (plays := self.history.plays[0, self.song]):
+            return "" if is_for else "It is new to them"
+        if not is_for:
+            return self._if_weak("repeats", "score", "They have played it less of late")
+        return f"They have played it {count(plays, 'time')}"

@@ -81,6 +81,7 @@ class HPF(FactorMethod):
         "and ξ and η are their overall levels, each with a Gamma prior of its own."
     )
     likeness = "the cosine of two songs' mixes of taste groups"
+    reason = "The played songs that point to it"
     remainder_label = "Its appeal beyond these songs"
     presets = {
         "textbook": {

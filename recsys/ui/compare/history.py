@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from functools import partial
+from typing import cast
 
 import numpy as np
 import streamlit as st
@@ -29,12 +30,12 @@ FOUND = 12
 
 
 def edit(page: Page, listener: Listener, click: Mapping[str, str]) -> None:
-    """Adds the clicked song to the history, or removes it."""
+    """Adds a play of the clicked song to the history, or removes the song."""
     plays, state = listener.plays, page.tab.state(CompareState)
     if state.edits is None:
         state.edits = _by_id(listener.split.train, plays)
     if click["action"] == "add":
-        state.edits[click["song"]] = 1
+        state.edits[click["song"]] = state.edits.get(click["song"], 0) + 1
     else:
         state.edits.pop(click["song"], None)
     state.why = None
@@ -47,7 +48,7 @@ def _by_id(train: Dataset, plays: Mapping[int, int]) -> dict[str, int]:
 def history(page: Page, listener: Listener) -> None:
     tab, state, total = page.tab, page.tab.state(CompareState), listener.history.plays.nnz
     heading = f"The methods know {count(total, 'song')} that this listener plays"
-    if listener.history.events and total:
+    if listener.is_dated.any():
         heading += ", the latest first" if total > 1 else ""
     elif listener.split.cut is not None and state.edits is None:
         heading = "A newcomer, with no play before the cut"
@@ -100,7 +101,11 @@ def what_if(page: Page, listener: Listener) -> None:
 
 
 def _take(page: Page, files: list[File]) -> None:
-    _use_own(page, Slot("history", tuple(files)))
+    """Adds files to the export that is in use. One that is there already does not count twice."""
+    matched = page.tab.state(CompareState).matched
+    earlier = cast(tuple[File, ...], matched.files) if matched else ()
+    by_content = {file.content: file for file in (*earlier, *files)}
+    _use_own(page, Slot("history", tuple(by_content.values())))
 
 
 def _answer(page: Page, slot: Slot, answers: Answers) -> None:
@@ -117,11 +122,14 @@ def _use_own(page: Page, slot: Slot) -> None:
         state.own = page.tab.refused(slot, error)
         return
     page.tab.look_at(None, _by_id(train, found.plays))
-    sentence = (
-        f"Matched {found.found:,} of your {count(len(own.songs), 'song')} in the training data."
-    )
+    songs = count(len(own.songs), "song")
+    if len(slot.files) > 1:
+        songs += f", from {len(slot.files):,} files,"
+    sentence = f"Matched {found.found:,} of your {songs} in the training data."
     state.own = Upload(slot)
-    state.matched = Matched(sentence, unmatched(own, found), own.notes, previews)
+    state.matched = Matched(
+        sentence, unmatched(own, found), own.notes, previews, slot.files, found.times
+    )
 
 
 def _matches(matched: Matched, answered: questions.Answered) -> None:
