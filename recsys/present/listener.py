@@ -14,8 +14,8 @@ from recsys.evaluation.contenders import Contender
 from recsys.evaluation.listener import Listener, Served
 from recsys.words import count
 
-LEAST_LEANING = 0.1
-"""A taste group stands out from this share of a listener's plays on."""
+LEAST_LEANING = 0.15
+"""A taste group stands out if its share of a listener is this far above its share of everybody."""
 
 
 @dataclass(frozen=True)
@@ -167,14 +167,14 @@ def lists_table(columns: Sequence[Column]) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=names)
 
 
-def leaning(names: Sequence[str], shares: np.ndarray) -> str:
+def leaning(groups: pd.DataFrame, shares: np.ndarray) -> str:
     """Says which taste group a listener's own plays add most to, if one stands out."""
     if not shares.any():
         return "Nothing in this history points to a taste group."
     top = int(shares.argmax())
-    if shares[top] < LEAST_LEANING:
+    if shares[top] - groups["share"][top] < LEAST_LEANING:
         return "No taste group stands out in this listener's plays."
     return (
-        f"This listener leans most to the taste group “{names[top]}”, "
+        f"This listener leans most to the taste group “{groups['name'][top]}”, "
         f"which gets {shares[top]:.0%} of what their plays add to the groups."
     )

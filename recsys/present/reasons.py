@@ -15,6 +15,7 @@ LEAST_SHOWN = 0.005
 """A term below this would read as 0% or ×1.00."""
 FACTORS = "The factors multiply to the score. Above 1 speaks for the song, and below 1 against it."
 SHARES = "Each is a share of all that speaks for the song. Grey bars take away from that."
+SPREAD = "No one song or artist decides it: most of the score comes a little from each of many."
 
 
 class Term(NamedTuple):
@@ -22,6 +23,7 @@ class Term(NamedTuple):
     value: float
     songs: int
     """This counts the played songs behind it."""
+    is_lump: bool = False
 
 
 class Reasons(NamedTuple):
@@ -42,7 +44,10 @@ def shown_reasons(reasons: pd.DataFrame, score: float) -> Reasons:
     in_favour = sum(term.value for term in terms if term.value > 0)
     shown = [term for term in terms if abs(term.value) > LEAST_SHOWN * in_favour]
     bars = [(term.label, term.value, f"{term.value / in_favour:.0%}") for term in shown]
-    return Reasons(bars, SHARES if any(term.value < 0 for term in shown) else "")
+    notes = [SHARES] if any(term.value < 0 for term in shown) else []
+    if any(term.is_lump and term.songs and term.value > in_favour / 2 for term in shown):
+        notes.insert(0, SPREAD)
+    return Reasons(bars, " ".join(notes))
 
 
 def _few_terms(reasons: pd.DataFrame) -> list[Term]:
@@ -72,7 +77,7 @@ def _lump(terms: list[Term], side: str) -> list[Term]:
         return terms
     songs = sum(term.songs for term in terms)
     others = count(songs, "other song") if songs else count(len(terms), "other reason")
-    return [_sum(f"{others}, together {side} it", terms)]
+    return [_sum(f"{others} that speak {side} it", terms)._replace(is_lump=True)]
 
 
 def _sum(label: str, terms: list[Term]) -> Term:
