@@ -50,6 +50,8 @@ def legend(labels: Sequence[str]) -> alt.Legend:
         orient="top",
         labelLimit=LONGEST_LABEL,
         symbolOpacity=1,
+        symbolSize=100,
+        rowPadding=2,
         columns=alt.ExprRef(fitting),
     )
 

@@ -10,7 +10,7 @@ from tests import browser as drive
 from tests.logs import plays_at, rows_of_log
 from tests.support import quick
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("browser")]
 METHODS = ["popularity", "item-item", "user-user", "same-artist", "als", "rp3beta", "ease", "bpr"]
 PRINTED_WIDTH = 688
 """An A4 page is so many pixels wide between the report's margins."""
