@@ -181,7 +181,13 @@ def tightening(table: pd.DataFrame, lineup: Lineup, measure: str, title: str, me
 
 def overlap(table: pd.DataFrame, lineup: Lineup, length: int) -> Chart:
     labels = [contender.label for contender in lineup]
-    axis = alt.Axis(title=None, labelAngle=0 if len(labels) < 6 else -40, ticks=False, domain=False)
+    axis = alt.Axis(
+        title=None,
+        labelAngle=0 if len(labels) < 6 else -40,
+        labelOverlap=False,
+        ticks=False,
+        domain=False,
+    )
     layer = base(labelled(table, lineup), 44 * len(labels) + 10).encode(
         y=_method_axis(labels[:-1]),
         x=alt.X("other:N", scale=alt.Scale(domain=labels[1:]), axis=axis),
