@@ -119,9 +119,10 @@ def _listener(run: Run, data: Dataset, args: Namespace) -> Histories:
         return radio_of(data, args.song)
     row = -1 if args.user is None else data.find_user(args.user)
     if args.user is not None and row < 0:
-        if not args.model:
-            raise data.no_such_user(args.user)
-        say(f"The model does not know '{args.user}', who is taken for a newcomer.")
+        if args.model:
+            say(f"The model does not know '{args.user}', who is taken for a newcomer.")
+        else:
+            row = data.user_index(args.user)
     if not args.history:
         return Histories.of(data, np.array([row]), index([args.user]))
     history, _ = run.history(args.history, data)
@@ -139,7 +140,7 @@ def _listener(run: Run, data: Dataset, args: Namespace) -> Histories:
     if args.unmatched:
         with replacing(args.unmatched) as stream:
             export.write_csv([missing], stream)
-    return Histories.edited(data, found.plays, row)
+    return Histories.edited(data, found.plays, row, times=found.times)
 
 
 def _submit(run: Run, args: Namespace, output: Output) -> None:

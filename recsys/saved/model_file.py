@@ -51,8 +51,8 @@ class SavedModel(Model):
         is_known = user is not None and self.data.find_user(user) >= 0
         return histories_of(self.data, user if is_known else None, history)
 
-    def _on_unknown_user(self, user: Id) -> None:
-        pass
+    def _row_of(self, user: Id) -> int:
+        return -1
 
 
 def write_model(model: Model, stream: IO[bytes], study: Study | None = None) -> None:

@@ -13,7 +13,14 @@ from recsys.engine.scoring import taste_groups_of
 from recsys.evaluation.contenders import Contender, line_up
 from recsys.evaluation.listener import Listener
 from recsys.present import markup
-from recsys.present.listener import Column, lists_table, no_song, songs_of, with_shared_listeners
+from recsys.present.listener import (
+    Column,
+    leaning,
+    lists_table,
+    no_song,
+    songs_of,
+    with_shared_listeners,
+)
 from recsys.study.declared import CORE
 from recsys.ui import picker
 from recsys.ui.page import Page
@@ -157,18 +164,14 @@ def taste_groups(page: Page, answer: Container) -> None:
     contender = _one_able(page, "taste_groups")
     found = page.need(taste_groups_of(page.run.scoring, contender.method))
     groups, model = found.table, page.need_model(contender.method)
-    mix = found.shares(model.method.taste_mix(model, listener.history))
-    strongest = np.argsort(-mix)[:SHOWN_GROUPS]
+    mix = model.taste_shares(found, listener.history)
+    strongest = [k for k in np.argsort(-mix)[:SHOWN_GROUPS] if round(mix[k], 2)]
     with answer:
-        top = strongest[0]
-        show(
-            "lead",
-            f"This listener leans most to the taste group “{groups['name'][top]}”, "
-            f"at {mix[top]:.0%} of their expected plays.",
-        )
-    show("heading", "Their mix", "A short history says little about a taste.")
-    bars = [(f"{k + 1}. {groups['name'][k]}", mix[k], f"{mix[k]:.0%}") for k in strongest]
-    show("bars", bars, contender.colour)
+        show("lead", leaning(groups, mix))
+    if strongest:
+        show("heading", "Their mix", "A short history says little about a taste.")
+        bars = [(f"{k + 1}. {groups['name'][k]}", mix[k], f"{mix[k]:.0%}") for k in strongest]
+        show("bars", bars, contender.colour)
     about = "Each is named after the artists that set it apart from all listening."
     show("heading", f"{contender.label}'s {count(len(groups), 'taste group')}", about)
     groups = groups.assign(listener_share=mix).sort_values("share", ascending=False)

@@ -154,4 +154,5 @@ class Page(Waiter):
             tab.look_at(None)
         if tab.view.user is None and state.edits is None:
             tab.look(user=self.need(opening_listener(split, self.run.study.seed)))
-        return Listener.of(split, tab.view.user or "", state.edits)
+        times = state.matched.times if state.matched else None
+        return Listener.of(split, tab.view.user or "", state.edits, times)

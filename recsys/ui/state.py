@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
+from recsys.data.play_times import PlayTimes
 from recsys.errors import SonglabError
 from recsys.evaluation.result import Estimate
 from recsys.evaluation.tuning import Trials
@@ -16,6 +17,7 @@ from recsys.formats.columns.reading import Preview
 from recsys.methods.method import Method
 from recsys.present.listener import Column
 from recsys.study.slots import Slot
+from recsys.study.versions import FileName
 
 
 @dataclass(frozen=True)
@@ -63,6 +65,8 @@ class Matched:
     missing: pd.DataFrame
     notes: tuple[str, ...]
     previews: list[Preview]
+    files: tuple[FileName, ...]
+    times: PlayTimes | None
 
 
 @dataclass(frozen=True, eq=False)

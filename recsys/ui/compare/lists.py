@@ -15,7 +15,8 @@ from recsys.evaluation.listener import Listener, genre_mix
 from recsys.evaluation.lists import overlap
 from recsys.evaluation.scoring import Scoring
 from recsys.present import findings, markup
-from recsys.present.listener import Column, column, held_out_songs, lists_table, shown_reasons
+from recsys.present.listener import Column, column, held_out_songs, lists_table
+from recsys.present.reasons import shown_reasons
 from recsys.present.tables import number
 from recsys.ranking.fill import is_trending
 from recsys.runtime.keys import key_of
@@ -161,7 +162,10 @@ def _why(page: Page, listener: Listener, contender: Contender, own: Column, chos
         heading = f"{where}, with a score of {number(song.score)}"
         show("heading", heading, f"{contender.method.reason}:", contender.colour)
         if len(reasons):
-            show("bars", shown_reasons(reasons, song.score), contender.colour)
+            bars, note = shown_reasons(reasons, song.score)
+            show("bars", bars, contender.colour)
+            if note:
+                show("note", note)
             save_table("reasons", reasons)
     if model.data.listeners[song.index] and st.button(
         "Add it to the history", icon=":material/add:"
