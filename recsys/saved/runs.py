@@ -2,10 +2,10 @@
 
 import json
 import os
-import re
 import tempfile
 import tomllib
 import warnings
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -29,6 +29,7 @@ from recsys.formats import export
 from recsys.formats.tables.unpack import File, read_file
 from recsys.methods.registry import RESERVED
 from recsys.ranking import rules
+from recsys.saved import run_names
 from recsys.saved.provenance import made_now
 from recsys.study import file, old_defaults, sources
 from recsys.study.options import FILE, Group
@@ -65,7 +66,18 @@ COLUMN_TYPES = {
     "top": (pa.large_list(pa.large_string()),),
 }
 LEAST_CHARTED, MOST_CHARTED = 20, 200
-NAME = re.compile(r"\w([\w .+-]{0,62}\w)?")
+FILES = {FACTS, STUDY, LISTENERS}
+LEFT_BY_DESKTOPS = {".DS_Store", "Thumbs.db", "desktop.ini"}
+SIGNS_OF_DAMAGE = (
+    OSError,
+    ValueError,
+    LookupError,
+    TypeError,
+    AttributeError,
+    OverflowError,
+    RecursionError,
+    pa.ArrowException,
+)
 
 
 def runs_folder() -> Path:
@@ -186,24 +198,44 @@ def _damaged(name: str) -> SonglabError:
 
 def names() -> list[str]:
     """Returns the names of the saved runs, the latest first."""
-    found = [
-        path for path in runs_folder().glob("*") if NAME.fullmatch(path.name) and path.is_dir()
-    ]
-    return [path.name for path in sorted(found, key=lambda path: -path.stat().st_mtime_ns)]
+    times = {}
+    for path in runs_folder().glob("*"):
+        with suppress(FileNotFoundError):  # Somebody has just deleted or renamed it.
+            if run_names.is_name(path.name) and path.is_dir():
+                times[path.name] = path.stat().st_mtime_ns
+    return sorted(times, key=lambda name: -times[name])
 
 
-def check_name(name: str) -> None:
-    """Refuses a name that is malformed or taken. Case is ignored, as on some disks."""
+def _folder_of(name: str) -> Path:
+    """Returns the folder of the run that has this name, however its accents are spelled."""
     expect(name, str, "name", "text")
-    if not NAME.fullmatch(name):
-        raise SonglabError(
-            "A run's name has up to 64 letters and digits, with spaces, dots or dashes between."
-        )
-    if name.casefold() in map(str.casefold, names()):
-        raise SonglabError(
-            f"There is a saved run '{name}' already. Choose another name.",
-            f"Or delete its folder in {runs_folder()}.",
-        )
+    if name in (known := names()):
+        return runs_folder() / name
+    for own in known:
+        if run_names.composed(own) == run_names.composed(name):
+            return runs_folder() / own
+    hint = f"There are: {', '.join(known[:20])}." if known else "None has been saved yet."
+    raise SonglabError(f"There is no saved run '{name}'. {hint}")
+
+
+def check_name(name: str, apart_from: str = "") -> str:
+    """Returns a new name as it is stored. It refuses one that is malformed, or like a run's."""
+    name = run_names.new_name(name)
+    for own in names():
+        if own != apart_from and run_names.are_alike(own, name):
+            raise SonglabError(f"There is a saved run '{own}' already. Choose another name.")
+    return name
+
+
+def _give_name(folder: Path, name: str) -> None:
+    """Moves a run to its name in one step, which fails if another has taken the name meanwhile."""
+    target = runs_folder() / name
+    try:
+        folder.rename(target)
+    except OSError as error:
+        if target.exists() and target != folder:
+            raise SonglabError(f"The name '{name}' is taken. Choose another name.") from error
+        raise
 
 
 def save_run(evaluation: Evaluation, name: str) -> SavedRun:
@@ -219,7 +251,6 @@ def save_run(evaluation: Evaluation, name: str) -> SavedRun:
     check_name(name)
     folder = runs_folder()
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    # Renaming is all or nothing, and fails if another run has taken the name meanwhile.
     with tempfile.TemporaryDirectory(prefix=".", dir=folder) as drafts:
         draft = Path(drafts, "run")
         draft.mkdir()
@@ -228,9 +259,43 @@ def save_run(evaluation: Evaluation, name: str) -> SavedRun:
         )
         (draft / FACTS).write_text(json.dumps(_facts(evaluation, evaluation.study), indent=1))
         parquet.write_table(_listeners(evaluation), draft / LISTENERS, write_page_checksum=True)
-        check_name(name)
-        draft.rename(folder / name)
+        _give_name(draft, check_name(name))
     return load_run(name)
+
+
+def rename_run(name: str, new_name: str) -> None:
+    """Gives a saved run another name. A name that is taken is refused, so no run is replaced.
+
+    >>> study = recsys.Study(plays="plays.txt", methods=["popularity"])
+    >>> _ = recsys.save_run(recsys.Run(study).evaluate(), "Draft")
+    >>> recsys.rename_run("Draft", "May")
+    >>> recsys.load_run("May").name
+    'May'
+    """
+    folder = _folder_of(name)
+    if FILES.isdisjoint(os.listdir(folder)):
+        raise SonglabError(f"The folder '{name}' holds no saved run, so it is left as it is.")
+    _give_name(folder, check_name(new_name, apart_from=folder.name))
+
+
+def delete_run(name: str) -> None:
+    """Deletes a saved run for good, even a damaged one, unless its folder holds other files too.
+
+    >>> study = recsys.Study(plays="plays.txt", methods=["popularity"])
+    >>> _ = recsys.save_run(recsys.Run(study).evaluate(), "Mistake")
+    >>> recsys.delete_run("Mistake")
+    >>> "Mistake" in recsys.saved_runs()["name"].tolist()
+    False
+    """
+    folder = _folder_of(name)
+    if not set(os.listdir(folder)) <= FILES | LEFT_BY_DESKTOPS:
+        raise SonglabError(
+            f"The folder of '{name}' has files that Songlab did not write, so it was not deleted.",
+            f"Look in {folder}.",
+        )
+    # The run leaves in one step, so that a kill cannot leave half of it under its name.
+    with tempfile.TemporaryDirectory(prefix=".", dir=folder.parent) as hidden:
+        folder.rename(Path(hidden, "run"))
 
 
 def _with_absolute_paths(study: Study) -> Study:
@@ -291,11 +356,7 @@ def load_run(name: str) -> SavedRun:
     >>> recsys.load_run("April").study.k
     10
     """
-    expect(name, str, "name", "text")
-    if name not in (known := names()):
-        hint = f"There are: {', '.join(known[:20])}." if known else "None has been saved yet."
-        raise SonglabError(f"There is no saved run '{name}'. {hint}")
-    folder = runs_folder() / name
+    folder = _folder_of(name)
     try:
         facts = json.loads((folder / FACTS).read_bytes())
         if facts["version"] != VERSION:
@@ -307,7 +368,7 @@ def load_run(name: str) -> SavedRun:
         _check(run)
     except SonglabError:
         raise
-    except (OSError, ValueError, KeyError, TypeError, AttributeError, pa.ArrowException) as error:
+    except SIGNS_OF_DAMAGE as error:
         raise _damaged(name) from error
     return run
 
@@ -335,9 +396,13 @@ def _check(run: SavedRun) -> None:
 
 def _row(run: SavedRun) -> tuple[Any, ...]:
     best = run.figures.loc[run.figures[run.metric].idxmax()]
-    made, title = run.facts["made"], run.facts["data"]["title"]
-    standing = (best["label"], f"{heading(run.metric)}@{run.option('k')}", best[run.metric])
-    return run.name, made, title, best["users"], *standing, best["map"], ""
+    made, title = str(run.facts["made"]), str(run.facts["data"]["title"])
+    standing = (
+        str(best["label"]),
+        f"{heading(run.metric)}@{run.option('k')}",
+        float(best[run.metric]),
+    )
+    return run.name, made, title, int(best["users"]), *standing, float(best["map"]), ""
 
 
 def saved_runs() -> pd.DataFrame:
