@@ -29,7 +29,7 @@ from recsys.methods.model import Model
 from recsys.runtime.atomic import replacing
 from recsys.runtime.progress import silent
 from recsys.runtime.tasks import Store
-from recsys.saved.model_file import HOLDS_HISTORIES, load_model, save_model
+from recsys.saved.model_file import HOLDS_HISTORIES, load_model, require_songs, save_model
 from recsys.saved.provenance import of_lists
 from recsys.study.command import GROUPS, flag_values
 from recsys.study.options import Group
@@ -172,8 +172,8 @@ def fit(run: Run, args: Namespace) -> None:
             if not method.can(ability):
                 raise SonglabError(f"The method {method.name} has no {ability.replace('_', ' ')}.")
     say_notes(run, of_split=False)
+    require_songs(run.unsplit, run.rules)  # This spares the fit, if it could not be saved.
     model = run.model(method)
-    model.list_of(Histories.of(model.data, np.array([0])), 1)  # The rules may permit no song.
     save_model(model, args.output, run.study)
     say(f"Wrote {args.output}. {HOLDS_HISTORIES}")
     about = of_lists([model], run.study)

@@ -17,6 +17,7 @@ import numpy as np
 from recsys.data.arrays import id_text, index
 from recsys.data.history import Histories, History, histories_of
 from recsys.data.interactions import Id
+from recsys.dataset import Dataset
 from recsys.engine.records import dataset_in, to_record
 from recsys.errors import SonglabError, expect
 from recsys.formats.tables.unpack import check_readable
@@ -24,6 +25,7 @@ from recsys.methods.method import Method, expect_method
 from recsys.methods.model import Model
 from recsys.methods.registry import BUILT_IN, method_named
 from recsys.ranking.rules import Rules
+from recsys.ranking.stage import stage_for
 from recsys.ranking.tiles import TileIndex
 from recsys.runtime.atomic import replacing
 from recsys.runtime.records import Record, read_record, under, write_record
@@ -55,8 +57,14 @@ class SavedModel(Model):
         pass
 
 
+def require_songs(data: Dataset, rules: Rules) -> None:
+    """Refuses rules that permit no song of the data, under which a model could give no list."""
+    stage_for(data, rules)
+
+
 def write_model(model: Model, stream: IO[bytes], study: Study | None = None) -> None:
     registered(expect_method(model.method))
+    require_songs(model.data, model.rules)
     about = {"format": FORMAT, "version": VERSION, "warning": HOLDS_HISTORIES}
     about |= provenance(model, study) | {"fit_seconds": model.fit_seconds}
     record = to_record(model.data.detached(), "data.")

@@ -147,3 +147,13 @@ def test_a_file_of_songs(songlab, tiny_file, write, content, songs):
         found = songlab(*usual, flag, write("set.csv", content), "--format=json").json
         assert {row["song"] for row in found} == expected
     assert "names no song of this data" in songlab(*usual, "--only", write("set.csv", "zz\n")).err
+
+
+def test_rules_that_permit_no_song_are_refused_before_writing(songlab, files, data, write):
+    path = write("model.songlab", "an earlier model")
+    model = recsys.Popularity().fit(data).with_rules(recsys.Rules(only=[]))
+    with pytest.raises(recsys.SonglabError, match="permit no song"):
+        recsys.save_model(model, path)
+    everything = write("all.txt", "\n".join(data.songs))
+    outcome = songlab("fit", *files, "--method=popularity", "--without", everything, "-o", path)
+    assert "permit no song" in outcome.err and path.read_text() == "an earlier model"
