@@ -1,7 +1,7 @@
 """What do we ship, and can I have that as a file? Has it changed since last time?"""
 
 from recsys.ui import shell
-from recsys.ui.report import document, runs, takeaway
+from recsys.ui.report import document, runs, saving, takeaway
 from recsys.ui.widgets import errors_shown
 
 SECTIONS = {"report": "The report", "lists": "The model and its lists", "runs": "Saved runs"}
@@ -15,8 +15,8 @@ match shell.sections(page, SECTIONS):
         with errors_shown():
             document.preview(page)
     case "lists":
-        takeaway.downloads(page, verdict)
-    case "runs":
-        runs.saving(page)
         with errors_shown():
-            runs.side_by_side(page)
+            takeaway.downloads(page, verdict)
+    case "runs":
+        saving.form(page)
+        runs.saved_runs(page)

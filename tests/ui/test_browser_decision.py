@@ -63,3 +63,28 @@ def test_a_radio_keeps_to_an_uploaded_file_of_songs_and_survives_a_reload(browse
     upload(page, "Only the songs", "mine.txt", "\n".join(data.songs[data.by_popularity[5:8]]))
     assert sorted(titles(page, "item-item")) == sorted(data.titles[data.by_popularity[5:8]])
     assert len(titles(press(page, "No rules"), "item-item")) == 20
+
+
+def test_a_run_is_saved_as_at_the_click_then_renamed_and_deleted(browser, folder):
+    with drive.Server(folder / "plays.txt", "--songs", folder / "names.txt") as server:
+        page = visit(browser, f"{server.url}report?{QUICK}&view=runs")
+        page.get_by_label("Name", exact=True).fill("मार्च")
+        page.get_by_test_id("stSidebar").get_by_text("HPF", exact=True).click()
+        page.get_by_role("button", name="Save", exact=True).click()
+        go_to(page, "Data")
+        toggle_panel(settle(page), "Rules for the lists")
+        press(settle(page), "Set for shipping")
+        assert "rules.per_artist" in save_as(page, "มีนาคมนี้")
+        study = recsys.load_run("मार्च").study
+        assert "hpf" in study.method_names and not study.rules
+
+        page.get_by_text("Rename or delete a run").click()
+        choose(settle(page), "Which run", "मार्च")
+        settle(page).get_by_label("New name").fill("March")
+        page.get_by_role("button", name="Rename", exact=True).click()
+        assert "From “March” to “มีนาคมนี้”" in text(page)
+        assert "Delete “March” for every visitor?" in text(press(page, "Delete…"))
+        assert len(recsys.saved_runs()) == 2
+        press(page, "Yes, delete it")
+        assert recsys.saved_runs()["name"].tolist() == ["มีนาคมนี้"]
+        assert "Traceback" not in server.log

@@ -19,7 +19,7 @@ from recsys.ui import advice
 from recsys.ui.evaluate import listener_info
 from recsys.ui.page import Page
 from recsys.ui.scripts import download
-from recsys.ui.state import ReportState
+from recsys.ui.state import Download, ReportState
 from recsys.ui.widgets import bound, button, controls, show
 
 MOST_EXAMPLES = Study.options()["examples"].most_in_app
@@ -81,11 +81,23 @@ def brief(page: Page) -> None:
 
 
 def preview(page: Page) -> None:
-    """Shows the report. A download waits for the next run, so it has all that was typed."""
-    state = page.tab.state(ReportState)
+    """Shows the report. A download waits for it, and lapses if the Study changes meanwhile."""
+    tab, state = page.tab, page.tab.state(ReportState)
+
+    def ask() -> None:
+        state.download = Download(secrets.token_hex(8), tab.study)
+
+    def forget() -> None:
+        state.download = None
+
+    if state.download and state.download.study != tab.study:
+        forget()
+        tab.notices.append(
+            "The report was not downloaded, because the settings changed while it was being made."
+        )
     button(
-        "Making the report…" if state.ticket else "Download the report",
-        lambda: setattr(state, "ticket", secrets.token_hex(8)),
+        "Making the report…" if state.download else "Download the report",
+        ask,
         key="report-download",
         type="primary",
         icon=":material/download:",
@@ -96,13 +108,15 @@ def preview(page: Page) -> None:
         run = _without_unusable_lists(page)
         report = page.poll(reporting(run.scoring, run.contenders, run.study, run.study, criteria))
     except SonglabError:
-        state.ticket = ""
+        if state.download:
+            forget()
+            st.rerun()  # The button has been drawn as busy.
         raise
     if report:
         with st.container(border=True):
             st.iframe(report, height=900)
-        if state.ticket:
-            download("report.html", report, state.ticket, lambda: setattr(state, "ticket", ""))
+        if state.download:
+            download("report.html", report, state.download.ticket, forget)
 
 
 def _without_unusable_lists(page: Page) -> Run:

@@ -1,62 +1,49 @@
-"""Saves a run, and compares two saved runs."""
+"""Lists the saved runs, compares two of them, and lets the visitor rename or delete one."""
 
-from dataclasses import replace
+from collections.abc import Iterator
+from contextlib import contextmanager
 
+import pandas as pd
 import streamlit as st
 
 from recsys.errors import SonglabError
 from recsys.present import changes as shown
 from recsys.saved import runs as saved
 from recsys.saved.changes import compare_runs
-from recsys.study import visitor
-from recsys.study.study import Study
+from recsys.saved.run_names import MOST_CHARACTERS, composed
 from recsys.ui.page import Page
+from recsys.ui.report.rerun import take_over
 from recsys.ui.state import ReportState
-from recsys.ui.tab import Tab
-from recsys.ui.widgets import button, errors_shown, guarded, remembered, select, show, table, toggle
+from recsys.ui.widgets import (
+    button,
+    errors_shown,
+    guarded,
+    remembered,
+    select,
+    show,
+    table,
+    toggle,
+)
 
 MAIN_FIGURES = ("hit_rate_at_10", "artists_per_list")
 
 
-def saving(page: Page) -> None:
-    tab, state = page.tab, page.tab.state(ReportState)
-    about = "It keeps the settings, and each listener's ID, results and top 20, on the server."
-    if tab.origin == "upload":
-        about += " That holds for uploaded data too, and every visitor can then see the run."
-    show("heading", "Save this run", about)
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        remembered(st.text_input, "Name", state, "run_name", max_chars=64, width=280)
-        label = "Saving…" if state.is_saving else "Save"
-        button(label, lambda: setattr(state, "is_saving", True), key="run-save", type="primary")
-    with errors_shown():
-        if state.is_saving:
-            _save(page)
-
-
-def _save(page: Page) -> None:
-    """Saves the run that the button asked for, under the name as typed, once it is scored."""
-    state, name = page.tab.state(ReportState), page.tab.state(ReportState).run_name.strip()
-    state.is_saving = False
-    saved.check_name(name)
-    evaluation, failures = page.poll_evaluation(page.run.scoring, page.run.contenders)
-    if failures or not page.run.contenders:
-        raise SonglabError(failures[0] if failures else "Choose a method in the sidebar.")
-    if len(evaluation.results) < len(page.run.contenders):
-        state.is_saving = True
+def saved_runs(page: Page) -> None:
+    runs = saved.saved_runs()
+    if runs.empty:
         return
-    try:
-        saved.save_run(replace(evaluation, origin=page.run.study), name)
-    except OSError as error:
-        raise SonglabError(f"The run could not be saved: {error.strerror or error}.") from error
-    state.run_name, state.before, state.after = "", None, name
-    st.toast("The run was saved.")
-    st.rerun()
+    if readable := runs["name"][runs["problem"] == ""].tolist():
+        with errors_shown():
+            _side_by_side(page, readable)
+    _listing(runs)
+    panel = st.expander("Rename or delete a run", key="panel-runs", on_change="rerun")
+    if panel.open:
+        with panel:
+            _rename_or_delete(page, runs["name"].tolist())
 
 
-def side_by_side(page: Page) -> None:
-    state, names = page.tab.state(ReportState), saved.names()
-    if not names:
-        return
+def _side_by_side(page: Page, names: list[str]) -> None:
+    state = page.tab.state(ReportState)
     show("heading", "Saved runs")
     with st.container(horizontal=True, vertical_alignment="bottom"):
         after = select("Run", names, state, "after")
@@ -64,21 +51,23 @@ def side_by_side(page: Page) -> None:
         before = select("Against", others, state, "before", placeholder="Save another")
         button(
             "Rerun on the open data",
-            guarded(lambda: _rerun(page.tab, after)),
+            guarded(lambda: take_over(page, after)),
             help="Take over its methods, split and rules.",
         )
     if before:
         _changes(page, before, after)
-    runs = saved.saved_runs()
+
+
+def _listing(runs: pd.DataFrame) -> None:
     listed = runs.assign(
         saved=runs["saved"].str.replace("T", " ").str[:16],
-        users=runs["users"].map("{:,}".format),
-        best=runs["best"] + runs.pop("problem"),
+        data=runs["data"] + runs["problem"],
+        users=runs["users"].map("{:,}".format).where(runs["problem"] == "", ""),
         value=runs["value"].map("{:.4f}".format, na_action="ignore").fillna(""),
-    )
+    ).drop(columns=["map", "problem"])
     headings = ["Name", "Saved (UTC)", "Data", "Listeners", "Best", "Judged by", "Figure"]
     show("heading", "All of them")
-    table("runs", listed[runs.columns.drop("map")].set_axis(headings, axis=1), runs, text_columns=3)
+    table("runs", listed.set_axis(headings, axis=1), runs, text_columns=3)
 
 
 def _changes(page: Page, before: str, after: str) -> None:
@@ -101,10 +90,50 @@ def _changes(page: Page, before: str, after: str) -> None:
         table("lists-kept", lists, changes.lists)
 
 
-def _rerun(tab: Tab, name: str) -> None:
-    values = saved.load_run(name).lasting_values()
-    values = {n: v for n, v in values.items() if n not in Study.names_of_data()}
-    study, problems = visitor.admit(tab.study, values, tab.start)
-    tab.choose(study)
-    tab.errors += [f"Part of the run was not taken over. {problem}" for problem in problems]
-    st.toast("Its settings are in use. Save the run to compare it.")
+def _rename_or_delete(page: Page, names: list[str]) -> None:
+    state = page.tab.state(ReportState)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        name = select("Which run", names, state, "edited", default=None, placeholder="Choose one")
+        remembered(st.text_input, "New name", state, "new_name", max_chars=MOST_CHARACTERS)
+        button("Rename", _rename, state, name, disabled=name is None)
+        button("Delete…", setattr, state, "deleting", name, disabled=name is None)
+    if state.refusal:
+        show("notice", state.refusal, "error")
+    if not page.waiting:  # Otherwise the next run would wipe it before it is read.
+        state.refusal = ""
+    if state.deleting != name:
+        state.deleting = None
+    if state.deleting:
+        show("notice", f"Delete “{name}” for every visitor? This cannot be undone.", "caution")
+        with st.container(horizontal=True):
+            button("Yes, delete it", _delete, state, name, type="primary")
+            button("Keep it", setattr, state, "deleting", None)
+
+
+def _rename(state: ReportState, name: str) -> None:
+    new_name = composed(state.new_name.strip())
+    with _reported(state, "renamed"):
+        saved.rename_run(name, new_name)
+        for field in ("before", "after", "edited"):
+            if getattr(state, field) == name:
+                setattr(state, field, new_name)
+        state.new_name = ""
+
+
+def _delete(state: ReportState, name: str) -> None:
+    state.deleting = state.edited = None
+    with _reported(state, "deleted"):
+        saved.delete_run(name)
+
+
+@contextmanager
+def _reported(state: ReportState, done: str) -> Iterator[None]:
+    """Says that a run was renamed or deleted, or why not. The page's top may be out of sight."""
+    try:
+        yield
+    except SonglabError as error:
+        state.refusal = error.problem
+    except OSError as error:
+        state.refusal = f"The run could not be {done}: {error.strerror or error}."
+    else:
+        st.toast(f"The run was {done}.")

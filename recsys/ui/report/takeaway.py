@@ -8,7 +8,7 @@ from recsys.evaluation.verdict import Verdict
 from recsys.formats import export
 from recsys.methods.model import Model
 from recsys.present.rules import in_force
-from recsys.saved.model_file import HOLDS_HISTORIES, write_model
+from recsys.saved.model_file import HOLDS_HISTORIES, require_songs, write_model
 from recsys.saved.provenance import of_lists
 from recsys.study.study import Study
 from recsys.ui.page import Page
@@ -47,6 +47,8 @@ def downloads(page: Page, verdict: Verdict | None) -> None:
         what = select("Take away", offered, state, "what", filter_mode=None)
         rows = len(run.data.songs if what == "similar_songs" else run.data.users) * n
         is_too_long = what not in ("model", "vectors") and rows > MOST_ROWS
+        if what not in ABILITIES:
+            require_songs(run.unsplit, run.rules)
         model = None
         if method and not is_too_long and (fit := page.poll(run.fitting(method))):
             model = fit.model(method, run.unsplit, run.rules)
