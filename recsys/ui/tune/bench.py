@@ -16,6 +16,7 @@ from recsys.ui.compare import lists
 from recsys.ui.page import Page
 from recsys.ui.plot import chart
 from recsys.ui.state import TuneState
+from recsys.ui.tune.origin import is_tuned
 from recsys.ui.widgets import button, controls, lead, literal, select, show
 
 
@@ -32,6 +33,14 @@ class Bench:
         chosen = line_up(method for method in study.methods if method.params())
         first = next((c.name for c in sorted(chosen, key=lambda c: c.is_simple)), None)
         self.name = self.state.method or first or next(iter(self.tunable))
+        self._drop_lapsed_drafts()
+
+    def _drop_lapsed_drafts(self) -> None:
+        """Drops each draft whose starting point has since been changed somewhere else."""
+        settings, starts = self.tab.study.settings, self.state.starts
+        for name, draft in list(self.state.drafts.items()):
+            if draft in starts and starts[draft] != settings[name]:
+                del self.state.drafts[name]
 
     @property
     def start(self) -> Method:
@@ -47,10 +56,12 @@ class Bench:
 
     def try_out(self, method: Method) -> None:
         self.state.drafts[method.name], self.state.method = method, method.name
+        self.state.starts[method] = self.tab.study.settings[method.name]
 
     def apply(self, method: Method) -> None:
+        if is_tuned(self.tab, method):
+            self.tab.choose(self.tab.study.with_tuned(method))
         self.tab.apply(method)
-        self.tab.choose(self.tab.study.noting_tuned(method))
         st.toast(f"Applied. Every page now uses these settings for {literal(method.label)}.")
         self.state.drafts.pop(method.name, None)
         self.state.method = method.name
@@ -60,6 +71,8 @@ class Bench:
 
     def pin(self) -> None:
         if self.draft not in self.tab.view.runs:
+            if is_tuned(self.tab, self.draft):
+                self.state.tuned_pins.add(self.draft)
             self.tab.look(runs=(*self.tab.view.runs, self.draft)[-MOST_RUNS:])
         self.tab.look(section="pins")
 
@@ -129,12 +142,16 @@ def sweep(bench: Bench) -> None:
         show("note", "Tries values across a slider's range, with the others as they stand.")
         return
     show("note", params[name].help)
-    if points := bench.page.in_turn(validation.sweep(bench.validation, draft, name)):
+    tasks = validation.sweep(bench.validation, draft, name)
+    if points := bench.page.in_turn(tasks):
         curve = pd.concat(points, ignore_index=True)
         values, now = curve.pop("setting").tolist(), getattr(draft, name)
-        best = values[curve["value"].argmax()]
+        marks, best = {now: "current"}, now
+        if len(points) == len(tasks) > 1:  # Until then, any value may turn out the highest.
+            figures = dict(zip(values, curve["value"], strict=True))
+            best = max([now, *values], key=figures.__getitem__)  # A tie goes to the current one.
+            marks[best] = "highest, current" if best == now else "highest"
         curve.insert(0, "setting", [params[name].show(value) for value in values])
-        marks = {best: "highest", now: "highest, current" if now == best else "current"}
         curve["mark"] = [marks.get(value, "") for value in values]
         chart(
             "sweep",

@@ -12,6 +12,7 @@ from recsys.study.study import Study
 from recsys.ui.state import TuneState
 from recsys.ui.tab import Tab
 from recsys.ui.tune.bench import Bench
+from recsys.ui.tune.origin import is_tuned
 from recsys.ui.widgets import bound, button, download_button, show, uploader
 
 MOST_PINS = Study.options()["pins"].most_in_app
@@ -27,7 +28,7 @@ def pins(bench: Bench) -> None:
     def set_beside(run: Method, beside: bool) -> None:
         others = [pin for pin in tab.study.pins if pin != run]
         tab.change({"pins": [*others, run] if beside else others})
-        if beside:
+        if beside and is_tuned(tab, run):
             tab.choose(tab.study.noting_tuned(run))
 
     def forget(run: Method) -> None:
@@ -53,15 +54,19 @@ def pins(bench: Bench) -> None:
 
 
 def settings_file(bench: Bench) -> None:
-    tab = bench.tab
-    show(
-        "note",
-        "The whole study: the data's files, the filters, the split, the methods and the report's "
-        f"text, with {bench.draft.label} as its sliders stand here.",
+    tab, study = bench.tab, bench.page.run.study
+    moved = [own for own in bench.state.drafts.values() if own != study.settings[own.name]]
+    about = (
+        "The whole study: the data's files, the filters, the split, the methods and the "
+        "report's text."
     )
-    study = bench.page.run.study
-    text = file.to_toml(study.with_tuned(bench.draft) if bench.draft != bench.start else study)
-    download_button("Download settings", text, "settings.toml")
+    if moved:
+        labels = ", ".join(own.label for own in moved)
+        about += f" It has the sliders as you have moved them here, for: {labels}."
+    show("note", about)
+    for own in moved:
+        study = study.with_tuned(own) if is_tuned(tab, own) else study.with_settings(own)
+    download_button("Download settings", file.to_toml(study), "settings.toml")
     uploader(
         "Apply a settings file",
         "settings_file",
@@ -80,9 +85,13 @@ def _apply_file(tab: Tab, upload: File) -> None:
         tab.show_methods([*study.method_names, *methods])
     for name in methods:
         tab.state(TuneState).drafts.pop(name, None)
-    st.toast("The settings file was applied.")
     tab.errors += [f"Part of {upload.name} was not applied. {problem}" for problem in problems]
+    title = sources.title_of(study)
     if not study.has_plays(before.plays):
+        tab.notices.append(f"{upload.name} was made on other data, now open: {title}.")
+    elif problems:
         tab.notices.append(
-            f"{upload.name} was made on other data, now open: {sources.title_of(study)}."
+            f"The rest of {upload.name} is in use, on the data that was already open: {title}."
         )
+    if not problems:
+        st.toast("The settings file was applied.")
