@@ -54,7 +54,9 @@ from .runtime.cluster import Cluster as Cluster
 from .saved.changes import compare_runs as compare_runs
 from .saved.model_file import load_model as load_model
 from .saved.model_file import save_model as save_model
+from .saved.runs import delete_run as delete_run
 from .saved.runs import load_run as load_run
+from .saved.runs import rename_run as rename_run
 from .saved.runs import save_run as save_run
 from .saved.runs import saved_runs as saved_runs
 from .study.command import to_command as to_command

@@ -18,7 +18,7 @@ COMMANDS = {
     "tune": "search for a method's best settings, without the test data",
     "advise": "say what to run, and why",
     "report": "write a report as one HTML file",
-    "runs": "list the saved runs, or put two side by side",
+    "runs": "list the saved runs, put two side by side, or rename or delete one",
     "split": "write training and test files",
     "download": "fetch a public data set into the data folder",
 }
@@ -112,6 +112,9 @@ def build() -> ArgumentParser:
     add("--vectors", type=Path, metavar="FILE", help="also a factor model's vectors, as Parquet")
 
     made["runs"].add_argument("names", nargs="*", metavar="NAME", help="an earlier and a later run")
+    add = made["runs"].add_mutually_exclusive_group().add_argument
+    add("--rename", nargs=2, metavar=("OLD", "NEW"), help="give a run another name")
+    add("--delete", action="append", metavar="NAME", help="delete a run for good")
     _output(made["runs"], "table", "csv", "json")
 
     made["evaluate"].add_argument("--save", metavar="NAME", help="keep this run, under a new name")

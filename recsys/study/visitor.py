@@ -18,6 +18,8 @@ from recsys.study.recall import GIVEN_FOR
 from recsys.study.sources import SONG_SETS, files_of
 from recsys.study.study import Study
 
+OF_TIME = ("cut", "until", "windows")
+
 
 def admit(study: Study, values: Mapping[str, Any], start: Study) -> tuple[Study, list[str]]:
     """Returns the Study with the values that are allowed, and what was wrong with the others."""
@@ -27,6 +29,8 @@ def admit(study: Study, values: Mapping[str, Any], start: Study) -> tuple[Study,
     data: dict[str, Any] = {
         name: rest.pop(name) for name in values if name in rest and name in Study.names_of_data()
     }
+    # The dates come after the share and the way of splitting, either of which would clear them.
+    times: dict[str, Any] = {name: data.pop(name) for name in OF_TIME if name in data}
     # The files that are replaced leave before the answers come, or they would take those along.
     sets = [{name: rest.pop(name)} for name in SONG_SETS if name in rest]
     has_answers = bool(data.keys() & QUESTIONS)
@@ -34,7 +38,7 @@ def admit(study: Study, values: Mapping[str, Any], start: Study) -> tuple[Study,
         data["lists"] = ()
     offered = _on_offer(study, start)
     problems: list[str] = []
-    for step in (*sets, data, *({name: value} for name, value in rest.items()), lists):
+    for step in (*sets, data, *({name: value} for name, value in rest.items()), times, lists):
         if step is lists and problems:  # They may have been made for what was refused.
             break
         try:
@@ -46,7 +50,9 @@ def admit(study: Study, values: Mapping[str, Any], start: Study) -> tuple[Study,
             study = changed
         except SonglabError as error:
             problems.append(error.problem)
-            has_answers = has_answers and step is not data
+            if step is data:
+                has_answers = False
+                times.clear()
     if has_answers and stamps:
         try:
             study = study.with_stored({GIVEN_FOR: stamps}, problems.append)

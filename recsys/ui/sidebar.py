@@ -12,7 +12,7 @@ from recsys.study.options import Group
 from recsys.study.study import Study
 from recsys.ui import cut, rules, scripts
 from recsys.ui.page import Page
-from recsys.ui.state import CompareState
+from recsys.ui.state import CompareState, TuneState
 from recsys.ui.tab import Tab
 from recsys.ui.widgets import bound, button, controls, literal, show
 from recsys.words import count
@@ -72,6 +72,7 @@ def _presets(tab: Tab) -> None:
     def choose(name: str | None) -> None:
         if name:
             tab.choose(tab.study.with_preset(name))
+            tab.state(TuneState).drafts.clear()
 
     bound(
         st.selectbox,
@@ -97,3 +98,4 @@ def _reset(tab: Tab) -> None:
     tab.choose(study.with_settings(*tab.start.settings.values()).with_rules_of(tab.start))
     tab.look(n=View.n)
     tab.state(CompareState).seen.clear()
+    tab.state(TuneState).drafts.clear()

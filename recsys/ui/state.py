@@ -15,7 +15,9 @@ from recsys.evaluation.tuning import Trials
 from recsys.formats.columns.reading import Preview
 from recsys.methods.method import Method
 from recsys.present.listener import Column
+from recsys.runtime.jobs import Job
 from recsys.study.slots import Slot
+from recsys.study.study import Study
 
 
 @dataclass(frozen=True)
@@ -76,6 +78,15 @@ class Peers:
     """This is the key of the Scoring, for which alone the flags hold."""
 
 
+@dataclass(frozen=True)
+class Download:
+    """Stands for a report that has been asked for, and is not yet downloaded."""
+
+    ticket: str
+    study: Study
+    """This is the Study as it was at the click."""
+
+
 @dataclass(slots=True)
 class PickerState:
     browsing: bool = False
@@ -128,6 +139,10 @@ class TuneState:
     method: str | None = None
     drafts: dict[str, Method] = field(default_factory=dict)
     seen: dict[str, Seen] = field(default_factory=dict)
+    starts: dict[Method, Method] = field(default_factory=dict)
+    """This maps each draft to the settings that it was moved from."""
+    tuned_pins: set[Method] = field(default_factory=set)
+    """These pinned runs had been chosen on validation when they were pinned."""
     swept: str | None = None
     seconds: int = 30
     search: Search | None = None
@@ -156,12 +171,18 @@ class RulesState:
 
 @dataclass(slots=True)
 class ReportState:
-    ticket: str = ""
-    """This random token stands for a download that has been asked for, and is not yet done."""
+    download: Download | None = None
     exported: str | None = None
     what: str | None = None
     run_name: str = ""
-    is_saving: bool = False
+    saving: Job[str] | None = None
+    """This job saves a run, and gives its name."""
     before: str | None = None
     after: str | None = None
     every_figure: bool = False
+    edited: str | None = None
+    new_name: str = ""
+    deleting: str | None = None
+    """This run is deleted if the visitor confirms it."""
+    refusal: str = ""
+    """This says why a run was not renamed or deleted."""
