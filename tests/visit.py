@@ -4,9 +4,11 @@ import html
 import json
 import re
 import time
+from unittest import mock
 
 from streamlit.testing.v1 import AppTest
 
+from recsys.ui import server
 from tests.support import ROOT
 
 
@@ -16,7 +18,33 @@ class Visit:
         self.app.query_params.update(url)
         self.go_to(page)
 
+    @property
+    def address(self):
+        """This is the page and the query, as the browser's history would keep them."""
+        return self.page, dict(self.app.query_params)
+
+    def reloaded(self):
+        """Returns another tab at the same address."""
+        return Visit(self.page, **self.app.query_params)
+
+    def back_to(self, address):
+        """Goes to an earlier address as Back and Forward do."""
+        self.page, query = address
+        self.app.switch_page(f"pages/{self.page}.py")
+        self.app.query_params.clear()
+        self.app.query_params.update(query)
+        with mock.patch.object(server, "came_by_history", return_value=True):
+            self.run_once()
+        return self.settle()
+
+    def upload(self, label, name, content):
+        uploader = next(own for own in self.app.file_uploader if own.label.startswith(label))
+        file = (name, content.encode() if isinstance(content, str) else content, "text/plain")
+        uploader.set_value([file] if uploader.proto.multiple_files else file)
+        return self.settle()
+
     def go_to(self, page):
+        self.page = page
         self.app.switch_page(f"pages/{page}.py")
         return self.settle()
 

@@ -18,7 +18,7 @@ from recsys.formats.tables.unpack import File
 from recsys.methods.method import Method
 from recsys.params import Configurable, slider
 from recsys.study import old_defaults, visitor
-from recsys.study.options import ANSWER, FILE, Group, registered
+from recsys.study.options import ANSWER, FILE, registered
 from recsys.study.recall import GIVEN_FOR
 from recsys.study.sources import DATA_FILES, SONG_SETS, files_in_role, origin_of
 from recsys.study.study import Study, expect_study, spelled
@@ -27,6 +27,8 @@ VERSION = "3"
 IDS = ("user", "song", "neighbour")
 """The fields of a View that come from the data."""
 MOST_RUNS, MOST_SEEDS = 20, 20
+OWN = "own"
+"""Under this name, the app's address says which kinds of things have stayed in their tab."""
 
 Query = dict[str, list[str]]
 
@@ -65,7 +67,6 @@ def to_query(study: Study, view: View, start: Study) -> Query:
             if files := files_in_role(study, role):
                 query[role] = list(map(folder.name_of if origin == "folder" else str, files))
     usual = Study.at_defaults()
-    has_own_lists = any(isinstance(file, File) for file in study.lists)
     has_own_listeners = isinstance(study.listener_info, File)
     answers = _shared_answers(study)
     for name, option in Study.options().items():
@@ -74,7 +75,9 @@ def to_query(study: Study, view: View, start: Study) -> Query:
             value = ()  # It may name the upload's columns.
         if option.kind is FILE or (option.of_data and origin == "upload"):
             continue  # Nothing from an upload leaves its tab.
-        if has_own_lists and option.group is Group.ADVICE and not _is_method(value, study):
+        if (name == "trust" and _has_own_lists(study)) or (
+            name == "baseline" and hides_baseline(study)
+        ):
             continue  # It may name uploaded lists.
         if option.kind is ANSWER:
             value = answers[name]
@@ -119,9 +122,14 @@ def _shared_answers(study: Study) -> dict[str, list[str]]:
     }
 
 
-def _is_method(value: object, study: Study) -> bool:
-    """Tells whether a value is a method's name or a pin's spelling."""
-    return isinstance(value, str) and value.partition(",")[0] in study.settings
+def _has_own_lists(study: Study) -> bool:
+    return any(isinstance(file, File) for file in study.lists)
+
+
+def hides_baseline(study: Study) -> bool:
+    """Tells whether the baseline stays out of links, as it may be the name of uploaded lists."""
+    name = study.baseline.partition(",")[0]
+    return bool(name) and _has_own_lists(study) and name not in study.settings
 
 
 def _spelled_view(view: View, shows_ids: bool) -> Query:
@@ -256,4 +264,7 @@ def from_link(link: str, start: Study | None = None) -> Study:
     expect_study(start)
     text = link.partition("#")[0].partition("?")[2].strip()  # The host is of no concern.
     query = _current(parse_qs(text, keep_blank_values=True))
-    return start.with_stored(_values(query) | _files(query, start), warnings.warn)
+    study = start.with_stored(_values(query) | _files(query, start), warnings.warn)
+    if kinds := ", ".join(query.get(OWN, ())):
+        warnings.warn(f"The link lacks what stayed in its browser tab: {kinds}.", stacklevel=2)
+    return study

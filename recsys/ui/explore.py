@@ -21,7 +21,7 @@ from recsys.ui.scripts import clickable
 from recsys.ui.server import Container
 from recsys.ui.state import ExploreState
 from recsys.ui.widgets import bound, button, remembered, save_table, search_box, select, show, table
-from recsys.words import count
+from recsys.words import count, listing
 
 LENGTHS = (10, 20, 50, 100, 200, 500)
 OFFERED_SONGS, SHOWN_SONGS = 50, 15
@@ -45,6 +45,16 @@ def _one_able(page: Page, ability: str) -> Contender:
     return able[select("Method", labels, page.tab.state(ExploreState), "method", width=280)]
 
 
+def absent_songs(page: Page, songs: list[str]) -> str:
+    """Says that the methods cannot use these songs, which were chosen earlier or by a link."""
+    data, split, names = page.run.data, page.run.split, []
+    for song in songs:
+        place = find(song, data.songs)
+        names.append(f"“{data.catalogue.label(place) if place >= 0 else song[:80]}”")
+    where = "in the training data" if split.cut is None else f"before {split.cut_in_words}"
+    return f"Nobody plays {listing(names)} {where}, so the methods have nothing to go by."
+
+
 def similar_songs(page: Page, answer: Container) -> None:
     train, state = page.run.split.train, page.tab.state(ExploreState)
     with st.container(horizontal=True, gap="medium"):
@@ -58,8 +68,11 @@ def similar_songs(page: Page, answer: Container) -> None:
             train.songs[i]: f"{train.catalogue.label(i)} ({count(train.listeners[i], 'listener')})"
             for i in found
         }
-        chosen = page.tab.view.song if page.tab.view.song in labels else next(iter(labels), None)
-        if query and chosen:
+        wanted = page.tab.view.song
+        chosen = wanted if wanted in labels else next(iter(labels), None)
+        if absent := wanted and wanted not in labels and not query.strip():
+            chosen = None
+        if query.strip() and chosen:
             page.tab.look(song=chosen)
         bound(
             st.selectbox,
@@ -72,7 +85,10 @@ def similar_songs(page: Page, answer: Container) -> None:
         n = remembered(st.select_slider, "Similar songs", state, "length", LENGTHS, width=180)
     if chosen is None:
         with answer:
-            show("lead", no_song(page.run.split, query))
+            if absent:
+                show("lead", f"{absent_songs(page, [str(wanted)])} Choose another song.")
+            else:
+                show("lead", no_song(page.run.split, query))
             return
     lineup, columns = _able(page, "similar_songs"), []
     for contender in lineup:
@@ -118,7 +134,12 @@ def neighbours(page: Page, answer: Container) -> None:
             f"with them, and could pass on {others:,} more.",
         )
     users = nearest["user"][:SHOWN_NEIGHBOURS].tolist()
-    other = str(tab.view.neighbour if tab.view.neighbour in users else users[0])
+    if (wanted := tab.view.neighbour) and wanted not in users:
+        tab.notices.append(
+            f"Listener '{wanted[:80]}' is not among the nearest neighbours, so this is the nearest."
+        )
+        tab.look(neighbour=None)
+    other = str(tab.view.neighbour or users[0])
     with st.container(horizontal=True, vertical_alignment="bottom"):
         bound(
             st.selectbox,

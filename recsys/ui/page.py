@@ -22,6 +22,7 @@ from recsys.methods.model import Model
 from recsys.ui.state import CompareState
 from recsys.ui.tab import Tab
 from recsys.ui.waiting import LONG_PATIENCE, PATIENCE, NotReadyError, Waiter
+from recsys.words import count
 
 LARGE_SAMPLE = 10_000
 """How many listeners of large data are scored, unless the visitor asks for all."""
@@ -66,15 +67,14 @@ class Page(Waiter):
         if not (study.baseline or study.trust):
             return
         outside = [own for own in lineup if own.is_outside]
-        changes: dict[str, Any] = {"trust": [n for n in study.trust if find(outside, n)]}
+        trust = [name for name in study.trust if find(outside, name)]
         try:
             self.run.with_baseline(lineup)
         except SonglabError:
-            lost = f"“{study.baseline[:80]}” is not here, so the advice has no baseline."
-            self.tab.notices.append(lost)
-            changes["baseline"] = ""
-        if (kept := replace(study, **changes)) != study:
-            self.tab.study, self.run = replace(self.tab.study, **changes), Run(kept, self.tab.store)
+            self.tab.drop_baseline()
+        if (kept := replace(study, trust=trust, baseline=self.tab.study.baseline)) != study:
+            self.tab.study = replace(self.tab.study, trust=trust)
+            self.run = Run(kept, self.tab.store)
 
     def _sample(self, **sizes: Any) -> None:
         if any(sizes.values()):
@@ -149,9 +149,24 @@ class Page(Waiter):
     def need_listener(self) -> Listener:
         """Returns the tab's listener, who is one worth looking at until another is picked."""
         tab, split, state = self.tab, self.run.split, self.tab.state(CompareState)
+        if state.is_new_listener:
+            return self._edited(Listener.of(split, "", state.edits))
         if (user := tab.view.user) and not is_known(split, user):
-            tab.errors.append(f"There is no listener '{user[:80]}' here, so this is another.")
+            edits = "" if state.edits is None else " The edits to their history are not used."
+            tab.errors.append(
+                f"There is no listener '{user[:80]}' here, so this is another.{edits}"
+            )
             tab.look_at(None)
-        if tab.view.user is None and state.edits is None:
+        if tab.view.user is None:
             tab.look(user=self.need(opening_listener(split, self.run.study.seed)))
-        return Listener.of(split, tab.view.user or "", state.edits)
+        return self._edited(Listener.of(split, tab.view.user or "", state.edits))
+
+    def _edited(self, listener: Listener) -> Listener:
+        """Returns a listener, and says if the training data lacks songs of an edited history."""
+        edits = self.tab.state(CompareState).edits
+        if edits is not None and (absent := len(edits) - listener.history.plays.nnz) > 0:
+            self.tab.notices.append(
+                f"The methods do not see {count(absent, 'song')} of this history, "
+                "which nobody plays in the training data as it is now."
+            )
+        return listener

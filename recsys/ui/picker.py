@@ -54,7 +54,7 @@ def toolbar(page: Page, listener: Listener, more: Callable[[], object] | None = 
         _matches(tab, user)
         if browsing:
             with st.container(border=True):
-                _browse(page)
+                _browse(page, user)
 
 
 def _go_to_row(tab: Tab, data: Dataset, row: int | None) -> None:
@@ -87,7 +87,7 @@ def _matches(tab: Tab, user: str) -> None:
         bound(st.selectbox, label, matches.first, key=key, value=user, on_change=tab.look_at)
 
 
-def _browse(page: Page) -> None:
+def _browse(page: Page, user: str) -> None:
     tab, scoring, state = page.tab, page.run.scoring, page.tab.state(PickerState)
     n = min(tab.view.n, scoring.depth)
     lineup = page.run.contenders if len(scoring.split.test.users) else []
@@ -107,11 +107,21 @@ def _browse(page: Page) -> None:
     headings |= {column: f"Hits: {label}" for column, label in labels.items()}
     table = found.iloc[np.argsort(-np.asarray(orders[order]), kind="stable")]
     table = table.rename(columns=headings).reset_index(drop=True)
-    first, key = table[:SHOWN], f"browse-{order}-{state.artist}"
+    first = table[:SHOWN]
+
+    def key() -> str:
+        return f"browse-{state.table}-{order}-{state.artist}"
+
+    def picked() -> list[str]:
+        cells = st.session_state[key()].selection.cells if key() in st.session_state else []
+        return [first["Listener"].get(row) for row, _ in cells]
 
     def pick() -> None:
-        for row, _ in st.session_state[key].selection.cells:
-            tab.look_at(first["Listener"][row])
+        for chosen in picked():
+            tab.look_at(chosen)
+
+    if picked() not in ([], [user]):  # A cell that stays selected would not report a click.
+        state.table += 1
 
     show(
         "note",
@@ -119,6 +129,6 @@ def _browse(page: Page) -> None:
         f"Click one of the first {len(first)}.",
     )
     st.dataframe(
-        first, hide_index=True, height=250, key=key, on_select=pick, selection_mode="single-cell"
+        first, hide_index=True, height=250, key=key(), on_select=pick, selection_mode="single-cell"
     )
     save_table("listeners", table)

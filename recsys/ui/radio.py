@@ -18,6 +18,7 @@ from recsys.present.listener import lists_table, no_song, songs_of
 from recsys.splits.radio import LENGTH
 from recsys.study.link import MOST_SEEDS
 from recsys.ui.compare.lists import followed
+from recsys.ui.explore import absent_songs
 from recsys.ui.page import Page
 from recsys.ui.plot import chart
 from recsys.ui.scripts import clickable
@@ -33,8 +34,10 @@ def radio(page: Page, answer: Container) -> None:
     tab, split, state = page.tab, page.run.split, page.tab.state(ExploreState)
     train = split.train
     lineup = [c for c in page.run.contenders if not isinstance(c.method, GivenLists)]
-    seeds = positions(list(tab.view.seeds or [tab.view.song or ""]), train.songs)
-    seeds = seeds[seeds >= 0] if seeds.max() >= 0 else train.by_popularity[:1]
+    wanted = list(tab.view.seeds or [tab.view.song or train.songs[train.by_popularity[0]]])
+    seeds = positions(wanted, train.songs)
+    absent = [song for song, place in zip(wanted, seeds, strict=True) if place < 0]
+    seeds = seeds[seeds >= 0]
     ids = [str(song) for song in train.songs[seeds]]
 
     def edit(click: Mapping[str, str]) -> None:
@@ -46,11 +49,17 @@ def radio(page: Page, answer: Container) -> None:
         state.seen.clear()
 
     _seeds(page, seeds, edit)
+    if not ids:
+        with answer:
+            show("lead", f"{absent_songs(page, absent)} Choose another song to start from.")
+        return
     listener = Listener(split, "", radio_of(train, ids))
     columns = [followed(page, listener, c, page.run.scoring, state.seen) for c in lineup]
     names = listing([f"“{train.catalogue.label(song)}”" for song in seeds])
     with answer:
         show("lead", f"What each method would play after {names}.")
+        if absent:
+            show("notice", absent_songs(page, absent), "caution")
     if columns:
         lists = markup.part("lists", columns, True, "Start from this song")
         clickable(lists, "radio", lambda click: edit({**click, "action": "only"}))

@@ -24,9 +24,14 @@ def clickable(html: str, key: str, on_click: Callable[[Mapping[str, str]], None]
     clicks(data=str(html), key=key, on_click_change=clicked)
 
 
-def address_bar() -> None:
-    """Shows the button that copies the link, and keeps needless steps out of Back's history."""
-    _component("address", '<button class="sl-link">Copy link</button>')(key="address")
+def address_bar(left_out: str) -> None:
+    """Shows the button that copies the link, and keeps needless steps out of Back's history.
+
+    `left_out` names what the link does not hold, and is shown once it has been copied.
+    """
+    html = '<button class="sl-link">Copy link</button><p class="sl-note" role="status"></p>'
+    note = f"The link leaves out {left_out}." if left_out else ""
+    _component("address", html)(data={"note": note}, key="address")
 
 
 def download(name: str, text: str, ticket: str, on_done: Callable[[], object]) -> None:

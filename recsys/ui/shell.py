@@ -15,11 +15,11 @@ from recsys.formats.demo import NOTE
 from recsys.methods.method import can_learn_for_few
 from recsys.present import markup
 from recsys.study import link
-from recsys.ui import server, sidebar
+from recsys.ui import own, server, sidebar
 from recsys.ui.page import Page
 from recsys.ui.tab import Tab
 from recsys.ui.waiting import JOBS, NotReadyError
-from recsys.ui.widgets import segments, show
+from recsys.ui.widgets import button, segments, show
 from recsys.words import count
 
 ICON = '<svg viewBox="0 0 100 100"><text y="88" font-size="88">&#x1F3A7;</text></svg>'
@@ -84,7 +84,7 @@ def run(folder: Path, icons: Mapping[str, str], after_error: str) -> None:
     finally:
         _running.page = None
     current.release_the_rest()
-    if (query := link.to_query(tab.study, tab.view, tab.start)) != _query():
+    if (query := tab.address()) != _query():
         st.query_params.from_dict(query)
     if current.waiting:
         _show_progress(current)
@@ -99,12 +99,13 @@ def _tab(title: str) -> Tab:
         st.session_state.update(tab=Tab(launch.current(), _query()), page=title)
         server.drop_state_once_closed()
     tab: Tab = st.session_state.tab
-    if st.session_state.page != title:
-        st.session_state.page = title
-        tab.look(section="")
     # An address that the app has not written says nothing of it.
     if server.came_by_history() and "v" in st.query_params:
-        tab.return_to(_query())
+        if _query() != tab.address():
+            tab.return_to(_query())
+    elif st.session_state.page != title:
+        tab.look(section="")
+    st.session_state.page = title
     tab.follow_files()
     return tab
 
@@ -113,15 +114,22 @@ def _body(current: Page, script: st.Page, after_error: st.Page) -> None:
     tab = current.tab
     if tab.search:
         current.start(tab.search)
-    notices = st.empty()
+    notices, losses = st.empty(), st.empty()
+    tab.unoffered.clear()
     try:
         with st.container(key=f"page-{script.title}"):
             script.run()
     except NotReadyError as waiting:
-        show("note", f"{waiting}…")
+        show("note", f"{waiting}…" if current.waiting else f"{waiting}.")
     except SonglabError as error:
         show("notice", error.problem, "error")
         st.page_link(after_error, label=f"Go to the {after_error.title} page")
+    if not current.waiting:  # Until then, more may come on offer.
+        tab.drop_unoffered()
+    if lost := own.missed_on(script.title, tab.lost - tab.value.held):
+        with losses.container(horizontal=True, vertical_alignment="center"):
+            show("notice", own.loss(lost), "caution")
+            button("Go on without", tab.do_without, lost, key="do-without")
     kinds = dict.fromkeys(tab.errors, "error") | dict.fromkeys(tab.notices, "caution")
     if not tab.study.plays:
         kinds[NOTE] = "caution"
@@ -158,7 +166,10 @@ def _show_progress(current: Page) -> None:
 def sections(current: Page, titles: dict[str, str]) -> str:
     """Draws a row of views, of which only the chosen one is computed, and returns its key."""
     tab = current.tab
-    chosen = tab.view.section if tab.view.section in titles else next(iter(titles))
+    if tab.view.section not in ("", *titles):
+        tab.notices.append("The view that was asked for is not on offer here, so this is another.")
+        tab.look(section="")
+    chosen = tab.view.section or next(iter(titles))
     segments(
         "View",
         titles,

@@ -10,7 +10,7 @@ from recsys.study import sources, versions
 from recsys.study.link import View
 from recsys.study.options import Group
 from recsys.study.study import Study
-from recsys.ui import cut, rules, scripts
+from recsys.ui import cut, own, rules, scripts
 from recsys.ui.page import Page
 from recsys.ui.state import CompareState
 from recsys.ui.tab import Tab
@@ -58,7 +58,7 @@ def draw(page: Page, with_sliders: bool) -> None:
         rules.panel(page)
     controls(tab.view, lambda values: tab.look(**values), "display")
     button("Reset all settings", _reset, tab, icon=":material/restart_alt:", type="tertiary")
-    scripts.address_bar()
+    scripts.address_bar(own.named(held) if (held := tab.value.held) else "")
 
 
 def _set_parameters(tab: Tab, method: str, values: dict[str, Any]) -> None:

@@ -1,10 +1,10 @@
 """Declares what the pages remember about the current data, through `Tab.state`.
 
-A field that is None leaves its widget at the default.
+A field that is None leaves its widget at the default. `choices.py` says what the declarations mean.
 """
 
 from collections.abc import Hashable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 
 import numpy as np
 import pandas as pd
@@ -16,6 +16,8 @@ from recsys.formats.columns.reading import Preview
 from recsys.methods.method import Method
 from recsys.present.listener import Column
 from recsys.study.slots import Slot
+from recsys.ui.choices import NUMBER, SETTINGS, Choice, linked, private, switch
+from recsys.ui.own import DATA, LISTENERS, LISTS
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,7 @@ class Matches:
     first: list[str]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Search:
     """Holds an auto-tune search, with the key of the validation that it runs on."""
 
@@ -55,7 +57,7 @@ class Upload:
     error: SonglabError | None = None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Matched:
     """Tells how much of an uploaded history was found in the training data."""
 
@@ -78,69 +80,73 @@ class Peers:
 
 @dataclass(slots=True)
 class PickerState:
-    browsing: bool = False
-    order: str | None = None
-    artist: str = ""
+    browsing: bool = switch("browse")
+    order: str | None = linked("order", may_name=(LISTS,))
+    artist: str = linked("artist", default="", may_name=(DATA,))
+    table: int = 0
+    """This counts the tables that were drawn anew in order to clear their selection."""
     matches: Matches | None = None
 
 
 @dataclass(slots=True)
 class CompareState:
-    edits: dict[str, int] | None = None
+    edits: dict[str, int] | None = private()
     """These plays, by song id, stand in place of the listener's history."""
+    is_new_listener: bool = private(False)
+    """Whether the edits are nobody's. The view keeps the listener to return to."""
     seen: dict[str, Seen] = field(default_factory=dict)
     why: tuple[str, str] | None = None
     """These are the method and the song that are being explained."""
     reason: str = ""
     """This sentence says why another page has sent the visitor to this listener."""
     peers: Peers | None = None
-    what_if: bool = False
-    whole_history: bool = False
+    what_if: bool = switch("what_if")
+    whole_history: bool = switch("more")
     query: str = ""
-    own: Upload | None = None
+    own: Upload | None = private()
     """This is the visitor's own history."""
-    matched: Matched | None = None
+    matched: Matched | None = private()
 
 
 @dataclass(slots=True)
 class EvaluateState:
     bars: dict[tuple[str, str], Estimate] = field(default_factory=dict)
     """The last figure of each method and metric is shown while a new one is computed."""
-    first: str | None = None
-    second: str | None = None
-    group: str | None = None
-    breakdown: str | None = None
+    first: str | None = linked("first", may_name=(LISTS,))
+    second: str | None = linked("second", may_name=(LISTS,))
+    group: str | None = linked("among", may_name=(DATA, LISTENERS))
+    breakdown: str | None = linked("breakdown", may_name=(DATA, LISTENERS))
     listener_info: Upload | None = None
     """This is a table of listeners that could not be read as it is."""
-    seeds: int | None = None
-    worked: str | None = None
-    rule: str | None = None
+    seeds: int | None = linked("seeds", NUMBER)
+    worked: str | None = linked("worked", may_name=(LISTS,))
+    rule: str | None = linked("rule")
 
 
 @dataclass(slots=True)
 class ScoresState:
-    matched: bool = False
-    rows_of: str | None = None
+    matched: bool = switch("harder")
+    rows_of: str | None = linked("rows", may_name=(LISTS,))
 
 
 @dataclass(slots=True)
 class TuneState:
-    method: str | None = None
-    drafts: dict[str, Method] = field(default_factory=dict)
+    method: str | None = linked("tune")
+    drafts: dict[str, Method] = linked("draft", SETTINGS)
     seen: dict[str, Seen] = field(default_factory=dict)
-    swept: str | None = None
-    seconds: int = 30
-    search: Search | None = None
+    swept: str | None = linked("sweep")
+    seconds: int = linked("seconds", NUMBER, 30)
+    search: Search | None = private()
 
 
 @dataclass(slots=True)
 class ExploreState:
     query: str = ""
-    length: int = 20
+    length: int = linked("length", NUMBER, 20)
     radio_query: str = ""
     seen: dict[str, Seen] = field(default_factory=dict)
-    measures_radio: bool = False
-    method: str | None = None
+    measures_radio: bool = switch("measure")
+    method: str | None = linked("explore")
 
 
 @dataclass(slots=True)
@@ -158,10 +164,23 @@ class RulesState:
 class ReportState:
     ticket: str = ""
     """This random token stands for a download that has been asked for, and is not yet done."""
-    exported: str | None = None
-    what: str | None = None
+    exported: str | None = linked("export")
+    what: str | None = linked("take")
     run_name: str = ""
     is_saving: bool = False
-    before: str | None = None
-    after: str | None = None
-    every_figure: bool = False
+    before: str | None = linked("before")
+    after: str | None = linked("after")
+    every_figure: bool = switch("every")
+
+
+Field = tuple[type, str]
+"""A field is named by its state's class and its own name."""
+
+CHOICES: dict[Field, Choice] = {
+    (kind, own.name): own.metadata["choice"]
+    for name, kind in list(globals().items())
+    if name.endswith("State")
+    for own in fields(kind)
+    if "choice" in own.metadata
+}
+"""These are the declared fields of every state above."""

@@ -154,7 +154,10 @@ def remembered(
 ) -> Any:
     """Draws a widget for a field of a page's state, or for `default` if that is no option."""
     value = getattr(state, field)
-    if value is None or (options is not None and value not in options):
+    if value is not None and options is not None and value not in options:
+        st.session_state.tab.unoffered[type(state), field] = label
+        value = getattr(type(state)(), field)
+    if value is None:
         value = default
     key, keep = f"{type(state).__name__}.{field}", partial(setattr, state, field)
     return bound(widget, label, options, key=key, value=value, on_change=keep, **look)

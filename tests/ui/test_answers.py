@@ -5,7 +5,6 @@ import pytest
 import recsys
 from recsys.engine import launch
 from recsys.formats.tables.unpack import File
-from recsys.study import link
 from recsys.ui.state import CompareState
 from tests.browser import choose, go_to, settle, toggle_panel, upload_files
 from tests.browser import visit as open_page
@@ -31,10 +30,7 @@ def start(**values):
 
 
 def upload(visit, label, name, content):
-    uploader = next(own for own in visit.app.file_uploader if own.label.startswith(label))
-    file = (name, content.encode() if isinstance(content, str) else content, "text/plain")
-    uploader.set_value([file] if uploader.proto.multiple_files else file)
-    return visit.settle()
+    return visit.upload(label, name, content)
 
 
 def answer(visit, **columns):
@@ -108,7 +104,7 @@ def test_back_returns_to_a_files_answers_and_keeps_those_about_uploads(write):
     tab = Visit("data").tab
     tab.change({"only": File("only.csv", ODD.encode())})
     tab.choose(tab.study.with_answers({"columns": ["only:song=2"]}))
-    earlier, query = tab.study, link.to_query(tab.study, tab.view, tab.start)
+    earlier, query = tab.study, tab.address()
     assert not any("only" in word for words in query.values() for word in words)
     tab.change({"test": write("data/test.csv", SWAPPED)})
     tab.choose(tab.study.with_answers({"columns": ["test:plays=none"]}))

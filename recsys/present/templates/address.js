@@ -13,16 +13,20 @@ function joinSteps() {
   };
 }
 
-export default function ({ parentElement }) {
+export default function ({ data, parentElement }) {
   window.songlabHistory ??= joinSteps() ?? true;
   const button = parentElement.querySelector(".sl-link");
+  const note = parentElement.querySelector(".sl-note");
+  if (note.textContent !== data.note) note.textContent = "";
   button.onclick = async () => {
+    note.textContent = data.note;
+    note.scrollIntoView({ block: "nearest" });
     try {
       await navigator.clipboard.writeText(location.href);
       button.textContent = "Link copied";
       setTimeout(() => (button.textContent = "Copy link"), 2000);
     } catch {
-      prompt("Copy this link:", location.href); // Plain HTTP has no clipboard.
+      prompt(`Copy this link. ${data.note}`, location.href); // Plain HTTP has no clipboard.
     }
   };
 }

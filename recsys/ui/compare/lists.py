@@ -70,8 +70,10 @@ def followed(
 
 def answer(page: Page, listener: Listener, lists: list[Column]) -> None:
     ready, held, n = [c for c in lists if not c.status], len(listener.held_out), page.tab.view.n
-    if not ready:
-        sentence = "The lists are on their way." if lists else "Choose a method in the sidebar."
+    if not lists:
+        sentence = "Choose a method in the sidebar."
+    elif not ready:
+        sentence = "The lists are on their way." if page.waiting else "No method could make a list."
     elif not held:
         sentence = (
             "No song of this listener's is hidden, so these lists cannot be marked right or wrong."
@@ -101,7 +103,7 @@ def _how_typical(page: Page, hits: int) -> str:
         scoring = scoring.quick()
     evaluation, _ = page.poll_evaluation(scoring, page.run.contenders, urgent=False)
     if not evaluation.results:
-        return "Working out how typical that is…"
+        return "Working out how typical that is…" if page.waiting else "\u00a0"
     best = evaluation.most_hits(n)[peers.listeners] if peers else evaluation.most_hits(n)
     if peers and len(best) == 1:
         return f"Among the {peers.who}, no other was scored."

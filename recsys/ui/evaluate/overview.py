@@ -32,7 +32,8 @@ def results(page: Page) -> tuple[Evaluation, Verdict | None, pd.DataFrame]:
     quick, failures = page.poll_evaluation(scoring.quick(), field)
     final, later_failures = page.poll_evaluation(scoring, quick.contenders, urgent=False)
     page.tab.errors += [*failures, *later_failures]
-    evaluation = final if len(final.results) == len(quick.results) else quick
+    is_done = len(final.results) == len(quick.results) or not page.waiting
+    evaluation = final if is_done else quick
     verdict = _answer(page, evaluation)
     return evaluation, verdict, _bars(page, quick.results, final.results, keep_old=not failures)
 
@@ -46,14 +47,16 @@ def bar_chart(page: Page, verdict: Verdict | None, bars: pd.DataFrame) -> None:
 
 def require_verdict(verdict: Verdict | None) -> Verdict:
     if verdict is None:
-        raise NotReadyError("The details follow")
+        raise NotReadyError("The details follow once a method has been scored")
     return verdict
 
 
 def _answer(page: Page, evaluation: Evaluation) -> Verdict | None:
-    waiting = "Scoring the methods…" if page.run.contenders else "Choose a method in the sidebar."
     verdict, is_final = page.poll_verdict(evaluation) if evaluation.results else (None, False)
-    advice.answer(verdict, is_final, waiting, _scope(evaluation) if verdict else "")
+    otherwise = "Scoring the methods…" if page.waiting else "No method could be scored."
+    if not page.run.contenders:
+        otherwise = "Choose a method in the sidebar."
+    advice.answer(verdict, is_final, otherwise, _scope(evaluation) if verdict else "")
     advice.choices(page, verdict)
     with st.container():
         if FLATTERS in evaluation.split.notes:

@@ -9,6 +9,7 @@ import streamlit as st
 
 from recsys.engine.evaluation import Evaluation
 from recsys.engine.series import by_rule
+from recsys.errors import SonglabError
 from recsys.evaluation.measure import TOP
 from recsys.evaluation.verdict import Verdict
 from recsys.present import charts, rules, tables
@@ -25,10 +26,10 @@ def cost(page: Page, verdict: Verdict) -> None:
     scoring, lineup = page.run.scoring.quick(), [verdict.field[verdict.subject]]
     for_shipping = scoring.rules.for_shipping().served_by(scoring.split.train.catalogue)
     if tried := scoring.rules or for_shipping:
-        ruled, free = (
-            page.poll_evaluation(replace(scoring, rules=own), lineup)[0]
-            for own in (tried, tried.lifted())
-        )
+        ruled, failures = page.poll_evaluation(replace(scoring, rules=tried), lineup)
+        free, more_failures = page.poll_evaluation(replace(scoring, rules=tried.lifted()), lineup)
+        if problems := failures + more_failures:
+            raise SonglabError(problems[0])
         if not ruled.contenders == free.contenders == lineup:
             raise NotReadyError("Scoring with and without the rules")
         sentence = rules.cost(ruled, free, verdict.subject, would=not scoring.rules)
