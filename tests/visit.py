@@ -16,6 +16,8 @@ class Visit:
     def __init__(self, page="compare", **url):
         self.app = AppTest.from_file(ROOT / "app.py", default_timeout=60)
         self.app.query_params.update(url)
+        self.drawn = []
+        """This has the HTML of every run, with the notices that are shown only once."""
         self.go_to(page)
 
     @property
@@ -29,8 +31,8 @@ class Visit:
 
     def back_to(self, address):
         """Goes to an earlier address as Back and Forward do."""
-        self.page, query = address
-        self.app.switch_page(f"pages/{self.page}.py")
+        page, query = address
+        self.app.switch_page(f"pages/{page}.py")
         self.app.query_params.clear()
         self.app.query_params.update(query)
         with mock.patch.object(server, "came_by_history", return_value=True):
@@ -44,7 +46,6 @@ class Visit:
         return self.settle()
 
     def go_to(self, page):
-        self.page = page
         self.app.switch_page(f"pages/{page}.py")
         return self.settle()
 
@@ -67,11 +68,18 @@ class Visit:
         sent = [json.loads(own.proto.json or "null") for own in self.app.get("bidi_component")]
         parts += [data for data in sent if isinstance(data, str)]
         self.html = "\n".join(part for part in parts if not part.startswith("<style>"))
+        self.drawn.append(html.unescape(self.html))
+        self.page = self.app.session_state["page"].lower()
         return self.html
 
     @property
     def text(self):
         return " ".join(html.unescape(re.sub(r"<[^>]+>", " ", self.html)).split())
+
+    @property
+    def lead(self):
+        """This is the sentence with which the page opens."""
+        return html.unescape(re.search(r'class="sl-lead".*?>(.*?)<', self.html, re.DOTALL)[1])
 
     @property
     def errors(self):

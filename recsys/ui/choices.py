@@ -50,7 +50,7 @@ def _write_settings(methods: Mapping[str, Method]) -> list[str]:
 
 
 def _read_settings(words: list[str], start: Study) -> dict[str, Method]:
-    methods = {}
+    methods: dict[str, Method] = {}
     for word in words[: len(start.settings)]:
         study, problems = visitor.admit(start, {"pins": [word]}, start)
         if problems:

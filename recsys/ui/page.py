@@ -19,6 +19,7 @@ from recsys.evaluation.scoring import Scoring, is_large
 from recsys.evaluation.verdict import Verdict
 from recsys.methods.method import Method, can_learn_for_few
 from recsys.methods.model import Model
+from recsys.ui.own import SONG_FILES, named
 from recsys.ui.state import CompareState
 from recsys.ui.tab import Tab
 from recsys.ui.waiting import LONG_PATIENCE, PATIENCE, NotReadyError, Waiter
@@ -84,6 +85,14 @@ class Page(Waiter):
         """Ends the drawing of the page unless `prepare` got through."""
         if self.obstacle:
             raise self.obstacle
+
+    def require_song_files(self) -> None:
+        """Ends the drawing of downloads while a rule's file of songs is lost."""
+        if lost := self.tab.lost.intersection(SONG_FILES) - self.tab.value.held:
+            raise NotReadyError(
+                f"To download, add {named(lost)} again under “Rules for the lists”, "
+                "or choose “Go on without”"
+            )
 
     @property
     def has_times(self) -> bool:

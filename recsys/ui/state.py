@@ -3,6 +3,8 @@
 A field that is None leaves its widget at the default. `choices.py` says what the declarations mean.
 """
 
+# ruff: noqa: RUF009 - The declarations return dataclass fields, so no default is shared.
+
 from collections.abc import Hashable
 from dataclasses import dataclass, field, fields
 
