@@ -9,6 +9,8 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_stat
 
 import recsys
 from recsys.engine import launch
+from recsys.engine.evaluation import Evaluation
+from recsys.evaluation.contenders import with_yardsticks
 from recsys.evaluation.listener import Listener
 from recsys.formats import export
 from recsys.present import advice
@@ -182,7 +184,10 @@ class Walk(RuleBasedStateMachine):
                     expected = replace(model, rules=run.rules).list_of(history, tab.view.n)
                     assert shown[contender.name] == expected["song"].tolist()
         if visit.page in ("evaluate", "report"):
-            assert advice.headline(run.evaluate().verdict()) == visit.lead
+            field = with_yardsticks(run.contenders, run.split.train)
+            verdict = Evaluation.run(run.store, run.scoring, field, run.study).verdict()
+            assert visit.lead == advice.headline(verdict)
+            assert " ".join(advice.why(verdict)) in visit.text
         self.history.append((visit.address, tab.value, self.shown(), tab))
 
 
