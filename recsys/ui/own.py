@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from recsys.words import listing
 
 DATA, ALLOW_LIST, BLOCK_LIST = "data", "allow-list", "block-list"
-LISTS, BASELINE, LISTENERS = "lists", "baseline", "listeners"
+LISTS, BASELINE, LISTENERS = "lists", "baseline", "table"
 HISTORY, EDITS, SEARCH = "history", "edits", "search"
 SONG_FILES = {ALLOW_LIST: "only", BLOCK_LIST: "without"}
 """These are the rules' files, with the options that hold them."""
@@ -22,8 +22,8 @@ class Own:
 
 KINDS = {
     DATA: Own("the uploaded data", "All that you see is from other data."),
-    ALLOW_LIST: Own("the uploaded file of allowed songs", "Lists may now hold other songs."),
-    BLOCK_LIST: Own("the uploaded file of blocked songs", "Lists may now hold those songs."),
+    ALLOW_LIST: Own("the uploaded file of allowed songs", "Any song may now be in the lists."),
+    BLOCK_LIST: Own("the uploaded file of excluded songs", "Excluded songs may now be in the lists."),
     LISTS: Own("the uploaded lists", "They take no part in the comparison."),
     BASELINE: Own("the choice of what runs today", "It went with the uploaded lists."),
     LISTENERS: Own(

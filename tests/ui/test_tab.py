@@ -67,7 +67,7 @@ def test_downloads_wait_until_a_lost_block_list_is_back_or_given_up(data):
     visit = Visit("report", view="lists").open_panel("panel-rules")
     again = visit.upload("Never the songs", "secret.txt", f"{data.songs[0]}\n").reloaded()
     for tab in (again, third := again.reloaded()):
-        assert "without the uploaded file of blocked songs" in tab.text
+        assert "without the uploaded file of excluded songs" in tab.text
         assert not tab.app.get("download_button")
     assert again.click("Go on without").app.get("download_button")
     assert link.OWN not in again.app.query_params
