@@ -23,7 +23,9 @@ class Own:
 KINDS = {
     DATA: Own("the uploaded data", "All that you see is from other data."),
     ALLOW_LIST: Own("the uploaded file of allowed songs", "Any song may now be in the lists."),
-    BLOCK_LIST: Own("the uploaded file of excluded songs", "Excluded songs may now be in the lists."),
+    BLOCK_LIST: Own(
+        "the uploaded file of excluded songs", "Excluded songs may now be in the lists."
+    ),
     LISTS: Own("the uploaded lists", "They take no part in the comparison."),
     BASELINE: Own("the choice of what runs today", "It went with the uploaded lists."),
     LISTENERS: Own(
