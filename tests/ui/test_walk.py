@@ -35,7 +35,7 @@ SETTINGS = {
     "item-item.neighbours": [5, 200],
     "methods": [METHODS, METHODS[1:]],
 }
-SLOW_OR_RANDOM = {"Random", "Seeds", "Methods", "Method to tune", "Settings", "View"}
+LEFT_ALONE = {"Seeds", "Methods", "Method to tune", "Settings", "View", "Data"}
 BUTTONS = (
     "Undo edits",
     "Remove",
@@ -83,8 +83,8 @@ class Walk(RuleBasedStateMachine):
     def use_a_widget(self, which, option):
         main = self.visit.app.main
         widgets = [*main.selectbox, *main.select_slider, *main.toggle, *main.button_group]
-        widgets = [w for w in widgets if w.label not in SLOW_OR_RANDOM and not w.disabled]
-        widgets = [w for w in widgets if w.label != "Data" and getattr(w, "options", True)]
+        widgets = [w for w in widgets if w.label not in LEFT_ALONE and not w.disabled]
+        widgets = [w for w in widgets if "#" in w.key and getattr(w, "options", True)]
         if widgets:
             widget = widgets[which % len(widgets)]
             if widget.type == "toggle":
