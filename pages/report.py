@@ -15,6 +15,7 @@ match shell.sections(page, SECTIONS):
         with errors_shown():
             document.preview(page)
     case "lists":
+        page.require_song_files()
         takeaway.downloads(page, verdict)
     case "runs":
         runs.saving(page)

@@ -31,7 +31,8 @@ class Bench:
         }
         chosen = line_up(method for method in study.methods if method.params())
         first = next((c.name for c in sorted(chosen, key=lambda c: c.is_simple)), None)
-        self.name = self.state.method or first or next(iter(self.tunable))
+        wanted = self.state.method if self.state.method in self.tunable else None
+        self.name = wanted or first or next(iter(self.tunable))
 
     @property
     def start(self) -> Method:
