@@ -4,9 +4,11 @@ import html
 import json
 import re
 import time
+from unittest import mock
 
 from streamlit.testing.v1 import AppTest
 
+from recsys.ui import server
 from tests.support import ROOT
 
 
@@ -14,7 +16,34 @@ class Visit:
     def __init__(self, page="compare", **url):
         self.app = AppTest.from_file(ROOT / "app.py", default_timeout=60)
         self.app.query_params.update(url)
+        self.drawn = []
+        """This has the HTML of every run, with the notices that are shown only once."""
         self.go_to(page)
+
+    @property
+    def address(self):
+        """This is the page and the query, as the browser's history would keep them."""
+        return self.page, dict(self.app.query_params)
+
+    def reloaded(self):
+        """Returns another tab at the same address."""
+        return Visit(self.page, **self.app.query_params)
+
+    def back_to(self, address):
+        """Goes to an earlier address as Back and Forward do."""
+        page, query = address
+        self.app.switch_page(f"pages/{page}.py")
+        self.app.query_params.clear()
+        self.app.query_params.update(query)
+        with mock.patch.object(server, "came_by_history", return_value=True):
+            self.run_once()
+        return self.settle()
+
+    def upload(self, label, name, content):
+        uploader = next(own for own in self.app.file_uploader if own.label.startswith(label))
+        file = (name, content.encode() if isinstance(content, str) else content, "text/plain")
+        uploader.set_value([file] if uploader.proto.multiple_files else file)
+        return self.settle()
 
     def go_to(self, page):
         self.app.switch_page(f"pages/{page}.py")
@@ -39,11 +68,18 @@ class Visit:
         sent = [json.loads(own.proto.json or "null") for own in self.app.get("bidi_component")]
         parts += [data for data in sent if isinstance(data, str)]
         self.html = "\n".join(part for part in parts if not part.startswith("<style>"))
+        self.drawn.append(html.unescape(self.html))
+        self.page = self.app.session_state["page"].lower()
         return self.html
 
     @property
     def text(self):
         return " ".join(html.unescape(re.sub(r"<[^>]+>", " ", self.html)).split())
+
+    @property
+    def lead(self):
+        """This is the sentence with which the page opens."""
+        return html.unescape(re.search(r'class="sl-lead".*?>(.*?)<', self.html, re.DOTALL)[1])
 
     @property
     def errors(self):

@@ -32,15 +32,8 @@ class Bench:
         }
         chosen = line_up(method for method in study.methods if method.params())
         first = next((c.name for c in sorted(chosen, key=lambda c: c.is_simple)), None)
-        self.name = self.state.method or first or next(iter(self.tunable))
-        self._drop_lapsed_drafts()
-
-    def _drop_lapsed_drafts(self) -> None:
-        """Drops each draft whose starting point has since been changed somewhere else."""
-        settings, starts = self.tab.study.settings, self.state.starts
-        for name, draft in list(self.state.drafts.items()):
-            if draft in starts and starts[draft] != settings[name]:
-                del self.state.drafts[name]
+        wanted = self.state.method if self.state.method in self.tunable else None
+        self.name = wanted or first or next(iter(self.tunable))
 
     @property
     def start(self) -> Method:
@@ -56,7 +49,6 @@ class Bench:
 
     def try_out(self, method: Method) -> None:
         self.state.drafts[method.name], self.state.method = method, method.name
-        self.state.starts[method] = self.tab.study.settings[method.name]
 
     def apply(self, method: Method) -> None:
         if is_tuned(self.tab, method):
