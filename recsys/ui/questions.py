@@ -70,7 +70,8 @@ class _Form:
         self.proposed = _with_replies(self.given, preview.likely)
         """These are the answers that the button accepts if no control is touched."""
         self.likely_roles = {reply.key for reply in preview.likely if reply.option == "columns"}
-        self.key = f"{preview.role}-{preview.file}-{is_refused}"
+        columns = preview.layout.names if preview.layout else ()  # Two files may share a name.
+        self.key = f"{preview.role}-{preview.file}-{hash(columns)}-{is_refused}"
 
     def draw(self, is_open: bool) -> None:
         preview, layout = self.preview, self.preview.layout

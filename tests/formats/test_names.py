@@ -128,7 +128,7 @@ def test_a_history_is_matched_by_name_or_by_another_version():
         "time,artist,title\n1,los,GO (Remix)\n2,Beyond Cafe,Cma - "
         "2009 Remaster\n3,Beyond Cafe,Cma\n4,Nobody,Go\n"
     )
-    assert match(named(CATALOGUE), recsys.load(File("mine", text.encode()))) == (
+    assert match(named(CATALOGUE), recsys.load(File("mine", text.encode())))[:3] == (
         {0: 2, 3: 1},
         3,
         ["Nobody — Go"],
@@ -142,7 +142,7 @@ def test_a_history_is_matched_by_the_lead_artist_and_its_skips_are_not_offered()
         File("mine", "\n".join(["artist,title,seconds_played", *rows]).encode()),
         columns={"user": "none"},
     )
-    assert match(data, own) == ({0: 1, 1: 1, 2: 0}, 2, ["Lady — Dance"])
+    assert match(data, own)[:3] == ({0: 1, 1: 1, 2: 0}, 2, ["Lady — Dance"])
     with pytest.warns(UserWarning, match="Skipped 1 song"):
         assert set(recsys.Popularity().fit(data).recommend(history=own)["song"]) == {"d", "e"}
 

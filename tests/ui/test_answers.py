@@ -85,6 +85,7 @@ def test_a_history_is_asked_about_once(plays):
     assert "Matched 1 of" in answer(visit, Song=1, Play=2).text
     upload(visit, "Or use your own", "mine.csv", "plays,song\n1,a\n1,b\n1,c\n")
     assert "Matched 3 of" in visit.text
+    visit.click("Remove your history")
     assert "Matched 2 of" in upload(visit, "Or use your own", "b.csv", "lied,mal\na,1\nb,1\n").text
 
 

@@ -8,11 +8,11 @@ from types import SimpleNamespace
 
 import pytest
 import requests
+from streamlit.testing.v1 import AppTest
 
 from recsys.ui import access
 from tests import browser as drive
 from tests.support import PLAYS, ROOT, triplets
-from tests.visit import Visit
 
 LOCAL = ["localhost", "127.0.0.1", "::1"]
 SECRET = "correct hörse&battery"
@@ -82,9 +82,8 @@ def test_only_the_proxy_setting_switches_the_token_off_and_a_set_one_wins():
 def test_a_server_without_the_middleware_shows_nothing(monkeypatch):
     monkeypatch.setenv("SONGLAB_TOKEN", SECRET)
     monkeypatch.setattr(access.st, "context", SimpleNamespace(headers={"Host": "localhost"}))
-    visit = Visit()
-    assert "cannot ask for the token" in visit.app.error[0].value
-    assert "tab" not in visit.app.session_state
+    app = AppTest.from_file(ROOT / "app.py", default_timeout=60).run()
+    assert "cannot ask for the token" in app.error[0].value and "tab" not in app.session_state
 
 
 @pytest.mark.xdist_group("browser")
