@@ -195,3 +195,10 @@ def test_rounded_ids_are_refused(tmp_path):
 def test_a_negative_length_is_no_play():
     data = recsys.load(file_of("user,song,ms_played\nu,a,-5\nu,b,0\n"), min_seconds=0)
     assert rows_of(data) == [("u", "b", 1)]
+
+
+@pytest.mark.parametrize("header", ["", "user,song,plays\n"])
+def test_counts_that_are_not_wanted_raise_no_further_question(write, header):
+    rows = "".join(f"u{at % 3},s{at},{40 + 7 * at}\n" for at in range(12))
+    data = recsys.load(write("plays.csv", header + rows), columns={"plays": "none"})
+    assert data.plays.sum() == 12

@@ -106,7 +106,7 @@ def test_tune_apply_and_download_the_report(browser, server):
     page = visit(browser, server.url + "tune")
     slide(page, "Similar songs kept", 0)
     assert "from the starting point" in settle(page).locator(".sl-lead").inner_text()
-    assert "neighbours" not in page.url
+    assert "item-item.neighbours" not in page.url and "draft=" in page.url
     page.get_by_role("button", name="Apply").click()
     go_to(settle(page), "Report")
     report = download(settle(page), page.get_by_role("button", name="Download the report")).decode()
@@ -147,7 +147,7 @@ def test_an_upload_stays_text_in_its_own_tab_and_off_the_disk(browser, server, f
     ] == []
     assert set((folder / "cache").iterdir()) == cached
     other = visit(browser, page.url).locator("body").inner_text()
-    assert "stays in its own browser tab" in other and MARKUP[1][0] not in other
+    assert "This page is without the uploaded data" in other and MARKUP[1][0] not in other
 
 
 def test_a_settings_file_brings_the_whole_study_to_another_tab(browser, server):

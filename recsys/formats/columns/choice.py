@@ -26,6 +26,8 @@ class Choice:
         self.roles: dict[str, Column] = {}
         self.decided: set[str] = set()
         """These roles have a column, or are known to have none."""
+        self.dismissed: set[int] = set()
+        """These columns would have had a role, of which the user says that no column has it."""
         self.questions: list[Question] = []
         self.faults: dict[str, str] = {}
         """By role, this says what is wrong with the user's answer."""
@@ -41,7 +43,7 @@ class Choice:
 
     @property
     def free(self) -> list[Column]:
-        taken = {column.place for column in self.roles.values()}
+        taken = {column.place for column in self.roles.values()} | self.dismissed
         return [column for column in self.columns if column.place not in taken]
 
     def has(self, *roles: str) -> bool:
@@ -56,6 +58,8 @@ class Choice:
         """Gives a role to a column, or to none, unless the role is decided already."""
         if column and role not in self.decided:
             self.roles[role] = column
+        elif column and role not in self.roles:
+            self.dismissed.add(column.place)
         self.decided.add(role)
 
     def place(self, places: Mapping[str, int]) -> None:
