@@ -91,7 +91,11 @@ class Listener:
         return pairs[np.argsort(test.events.take(pairs).firsts, kind="stable")]
 
     def served_by(self, model: Model, n: int, k: int) -> Served:
-        wanted = positions(self.split.test.songs[self.held_out], model.data.songs)
+        trained = len(self.split.train.songs)
+        wanted = self.split.questions.train_songs[self.held_out]
+        # Lists made elsewhere may name further songs. Looking among all would take too long.
+        further = positions(self.split.test.songs[self.held_out], model.data.songs[trained:])
+        wanted = np.where(further >= 0, trained + further, wanted).astype(np.int32)
         starts, history = np.array([0, len(wanted)]), widened_histories(self.history, model.data)
         ranks, lists = model.ranks(history, starts, wanted, max(n, k), n)
         result = Result(np.zeros(1, int), starts, ranks, lists.songs, lists.scored)
