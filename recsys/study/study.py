@@ -211,10 +211,6 @@ class Study(Declared):
         in_use = (*self.settings.values(), *self.pins)
         return replace(self, tuned=[own for own in (*self.tuned, method) if own in in_use])
 
-    def with_answers(self, answers: Mapping[str, Sequence[str]]) -> Self:
-        """Returns a copy with further answers about its files, which are given by question."""
-        return self.with_values({q: [*getattr(self, q), *own] for q, own in answers.items()})
-
     def answering(self, answers: Answers) -> Self:
         """Returns a copy in which these are all the answers about one file."""
         others = [own for own in self.guidance.answers if own.target != answers.target]

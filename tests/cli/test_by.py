@@ -110,7 +110,7 @@ def test_the_report_has_any_column_of_the_songs(songlab, files, data, write):
 def test_the_table_goes_with_the_plays_and_no_fit_depends_on_it(files, listeners):
     plain = recsys.Study(plays=files[0])
     study = plain.with_values({"listener_info": listeners, "by": "country"})
-    study = study.with_answers({"columns": ["listeners:user=1"]})
+    study = study.with_values({"columns": [*study.columns, "listeners:user=1"]})
     runs = [recsys.Run(own) for own in (plain, study)]
     assert len({(r.reading().key, fit_of(r.scoring, recsys.ItemItem()).key) for r in runs}) == 1
     assert study.with_values({"plays": None}) == recsys.Study()

@@ -104,11 +104,11 @@ def test_back_returns_to_a_files_answers_and_keeps_those_about_uploads(write):
     start(plays=write("data/odd.csv", ODD), columns=ODD_COLUMNS)
     tab = Visit("data").tab
     tab.change({"only": File("only.csv", ODD.encode())})
-    tab.choose(tab.study.with_answers({"columns": ["only:song=2"]}))
+    tab.choose(tab.study.with_values({"columns": [*tab.study.columns, "only:song=2"]}))
     earlier, query = tab.study, tab.address()
     assert not any("only" in word for words in query.values() for word in words)
     tab.change({"test": write("data/test.csv", SWAPPED)})
-    tab.choose(tab.study.with_answers({"columns": ["test:plays=none"]}))
+    tab.choose(tab.study.with_values({"columns": [*tab.study.columns, "test:plays=none"]}))
     tab.return_to(query)
     assert tab.study == earlier and not tab.errors
 
