@@ -45,8 +45,8 @@ class Param:
     tune: bool = True
     needs_times: bool = False
     """Whether it has no effect on data without times."""
-    only_if: tuple[str, str] | None = None
-    """The choice, and its value, without which this parameter has no effect."""
+    only_if: tuple[str, ...] | None = None
+    """The choice, and then its values, without which this parameter has no effect."""
 
     @property
     def _kind(self) -> str:
@@ -193,10 +193,11 @@ class Configurable:
     def applies(self, name: str) -> bool:
         """Whether a parameter has any effect, given the others."""
         condition = self.param(name).only_if
-        return condition is None or getattr(self, condition[0]) == condition[1]
+        return condition is None or getattr(self, condition[0]) in condition[1:]
 
     def useful_params(self, has_times: bool) -> dict[str, Param]:
-        return {name: p for name, p in self.params().items() if has_times or not p.needs_times}
+        params = {name: self.param(name) for name in self.params()}
+        return {name: p for name, p in params.items() if has_times or not p.needs_times}
 
     def with_values(self, values: Mapping[str, object]) -> Self:
         """A copy with other values for some parameters."""

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple, Protocol, Self
 
 import numpy as np
+from scipy.sparse import csr_matrix
 
 from recsys.data.history import Histories
 from recsys.dataset import Dataset
@@ -29,6 +30,10 @@ class SongTerm(NamedTuple):
 
 Terms = Sequence[tuple[str, float] | SongTerm]
 """Terms are the parts of a score, each as a label and a value."""
+
+
+type Vectors = np.ndarray | csr_matrix
+"""Vectors have a row per user or song, and a column per factor."""
 
 
 class Convergence(NamedTuple):
@@ -120,7 +125,7 @@ class BaseMethod[ModelT: _ScoresPairs](Configurable):
         """Returns all similarities, songs by songs, which is quicker than asking song by song."""
         raise self._lacks("similar songs")
 
-    def vectors(self, model: ModelT) -> tuple[np.ndarray, np.ndarray]:
+    def vectors(self, model: ModelT) -> tuple[Vectors, Vectors]:
         """Returns a vector per user and a vector per song, whose dot products are the scores."""
         raise self._lacks("vectors")
 

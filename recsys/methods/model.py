@@ -17,6 +17,7 @@ from recsys.errors import NotANumberError, SonglabError, expect, whole_number
 from recsys.methods.contract import BaseMethod, SongTerm, State
 from recsys.methods.similar import nearest_songs, neighbour_table
 from recsys.methods.taste import TasteGroups, name_groups
+from recsys.methods.vectors import vector_tables
 from recsys.ranking import DenseProduct, Lists, Scores, pair_scores
 from recsys.ranking.fill import is_trending
 from recsys.ranking.rules import NO_RULES, Rules
@@ -31,7 +32,7 @@ from recsys.splits.questions import Questions
 BLOCK_CELLS = 2**23
 """One block of users may hold at most this many scores or list places."""
 SOURCES = pd.array(["model", "fill"], dtype=TEXT)
-BLOCK_USERS, BLOCK_SONGS, BLOCK_VECTORS = 1024, 2048, 32_768
+BLOCK_USERS, BLOCK_SONGS = 1024, 2048
 CLUSTER_BLOCKS = 8
 """A cluster gets this many blocks per task, so that the work outweighs handing it over."""
 ROW_CELLS = 64
@@ -202,16 +203,12 @@ class Model:
     def vectors(self) -> Iterator[pd.DataFrame]:
         """Streams a factor model's vectors, as tables of kind ("user" or "song"), id and vector.
 
+        Sparse vectors that are too long to spell out come as `factors` and `values` instead.
+
         >>> next(recsys.ALS(factors=4).fit(data).vectors())["vector"][0].shape
         (4,)
         """
-        users, songs = self.method.vectors(self)
-        sides = (("user", self.data.users, users), ("song", self.data.songs, songs))
-        return (
-            pd.DataFrame({"kind": kind, "id": index(ids[rows]), "vector": list(vectors[rows])})
-            for kind, ids, vectors in sides
-            for rows in blocks(len(ids), BLOCK_VECTORS)
-        )
+        return vector_tables(self.data, *self.method.vectors(self))
 
     def similar_listeners(
         self, user: Id | None = None, n: int = 20, history: History | None = None

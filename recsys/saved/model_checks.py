@@ -46,8 +46,9 @@ def check_state(model: Model) -> None:
     all_but_last = csr_matrix(np.arange(len(data.songs))[None] < last_song, dtype=np.int32)
     one_song_left = replace(Histories.edited(data, {0: 1}), skips=all_but_last, is_radio=True)
     if type(method) in BUILT_IN:  # A plug-in's state may hold anything.
+        longest = 2 * max(data.plays.shape) + 1  # HPF may have a factor per song and per artist.
         for value in model.state.values():
-            _require(not issparse(value) or max(value.shape) <= max(data.plays.shape))
+            _require(not issparse(value) or max(value.shape) <= longest)
             numbers = np.asarray(value.data if issparse(value) else value)
             _require(numbers.dtype.kind != "f" or np.isfinite(numbers).all())
         if method.can("taste_mix"):

@@ -11,12 +11,14 @@ from recsys.data.history import Histories
 from recsys.methods.registry import BUILT_IN
 from tests.support import ODD_DATA, dataset, quick, rows_of
 
-every_method = pytest.mark.parametrize("method", BUILT_IN, ids=lambda method: method.name)
+METHODS = {method.name: quick(method) for method in BUILT_IN}
+METHODS["hpf-sampling"] = recsys.HPF(inference="sampling", factors=100)
+every_method = pytest.mark.parametrize("method", METHODS.values(), ids=METHODS)
 
 
-@pytest.fixture(scope="module", params=BUILT_IN, ids=lambda method: method.name)
+@pytest.fixture(scope="module", params=METHODS.values(), ids=METHODS)
 def model(request, data):
-    return quick(request.param).fit(data)
+    return request.param.fit(data)
 
 
 def all_lists(model, n=30):
@@ -101,7 +103,7 @@ def test_a_seed_fixes_the_result_whatever_the_threads_or_the_row_order(method, d
     lists = []
     for threads, frame in (("1", rows), ("3", rows.sample(frac=1, random_state=0))):
         monkeypatch.setenv("SONGLAB_THREADS", threads)
-        lists.append(all_lists(quick(method).fit(recsys.load(frame, names), seed=4)))
+        lists.append(all_lists(method.fit(recsys.load(frame, names), seed=4)))
     pd.testing.assert_frame_equal(*lists, check_exact=True)
 
 
@@ -120,7 +122,7 @@ def test_scores_are_finite_at_both_ends_of_every_slider(method):
     everyone = Histories.of(data, np.arange(-1, len(data.users)))
     for name, param in method.params().items():
         for value in param.stops() if param.options else (param.low, param.high):
-            lists = quick(method).with_values({name: value}).fit(data).top(everyone, 10)
+            lists = method.with_values({name: value}).fit(data).top(everyone, 10)
             assert np.isfinite(lists.scores).all(), (name, value)
             assert lists.present.all(), (name, value)
 
@@ -132,7 +134,7 @@ def test_a_fit_stops_when_its_progress_callback_raises(method, data):
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        quick(method).fit(data, progress=stop)
+        method.fit(data, progress=stop)
 
 
 def test_a_fit_too_large_for_memory_is_refused_with_what_to_lower(data, monkeypatch):
@@ -147,7 +149,7 @@ def test_a_sliders_range_is_no_limit(method):
     for name, param in method.params().items():
         for value in () if param.options else (param.high * 2, param.low / 2):
             if isinstance(value, type(param.default)):
-                lists = all_lists(quick(method).with_values({name: value}).fit(data), 10)
+                lists = all_lists(method.with_values({name: value}).fit(data), 10)
                 assert np.isfinite(lists["score"]).all(), (name, value)
 
 
@@ -206,6 +208,6 @@ def test_one_user_with_50_000_songs(method):
     data = dataset(
         [*(("fan", f"s{song}", 1) for song in range(50_000)), ("u", "s1", 1), ("u", "x", 1)]
     )
-    model = quick(method).fit(data)
+    model = method.fit(data)
     assert model.recommend("fan")["song"].tolist() == ["x"]
     assert len(model.recommend("u", 500)) == 500

@@ -4,6 +4,7 @@ from scipy.special import digamma, gammaln
 
 import recsys
 from recsys.methods.hpf import leave_one_out, paper
+from recsys.methods.hpf.dense import DenseHPF
 from recsys.methods.hpf.special import exp_digamma, shape_terms
 from tests.support import dataset, dense_scores, renamed
 
@@ -102,16 +103,16 @@ def test_equals_the_mean_of_dense_leave_one_out_fits(data, pull, monkeypatch):
 
 
 def test_a_fit_that_has_not_begun_to_rise_has_not_converged():
-    method = recsys.HPF(tolerance=0.01)
+    method = DenseHPF(tolerance=0.01)
     flat = [(sweep, -1000 + np.log(sweep)) for sweep in (1, 3, 5, 10, 15, 20, 25)]
     assert not method._converged(flat)
     assert method._converged([(1, -2000), *flat[1:]])
 
 
-def test_the_automatic_sizes_fall_as_the_data_grows(data, monkeypatch):
+def test_leave_one_out_keeps_its_automatic_sizes(data, monkeypatch):
     def width(**limits):
         for name, times in limits.items():
-            monkeypatch.setattr(f"recsys.methods.hpf.{name}", times * data.plays.nnz)
+            monkeypatch.setattr(f"recsys.methods.hpf.dense.{name}", times * data.plays.nnz)
         return recsys.HPF(iterations=1).fit(data).state["songs"].shape[1]
 
     assert [width(), width(WORK_BUDGET=300), width(LARGE_PAIRS=0)] == [10 * 96, 3 * 96, 40]
