@@ -27,9 +27,9 @@ ROOT = Path(__file__).parent.parent
 TIMED = """import sys, time, recsys
 method = getattr(recsys, sys.argv[1])()
 recsys.evaluate(recsys.demo(100, 200).split(), [recsys.ItemItem(), recsys.ALS(factors=2)])
-split = recsys.load(*sys.argv[3:]).split()
+rules, split = recsys.Rules(per_artist=int(sys.argv[3])), recsys.load(*sys.argv[4:]).split()
 started = time.perf_counter()
-method.fit(split.train) if sys.argv[2] == "fit" else recsys.evaluate(split, [method])
+method.fit(split.train) if sys.argv[2] == "fit" else recsys.evaluate(split, [method], rules=rules)
 print(time.perf_counter() - started)"""
 
 
@@ -49,6 +49,18 @@ def one_giant():
     return [path]
 
 
+def one_artist(users=68_000):
+    """About 900,000 rows, in which one artist owns all songs but one in a thousand."""
+    plays, _ = made_up(users=users, catalogue=users, names=0)
+    names = plays.with_name("one_artist.txt")
+    lines = (
+        f"TR{at}<SEP>{song}<SEP>Artist {0 if at % 1000 else at}<SEP>Title {at}\n"
+        for at, song in enumerate(recsys.load(plays).songs)
+    )
+    names.write_text("".join(lines), encoding="utf-8")
+    return [plays, names]
+
+
 def python(tree, *words):
     environment = os.environ | {"PYTHONPATH": str(tree), "SONGLAB_CACHE_MB": "0"}
     command = [sys.executable, *map(str, words)]
@@ -57,8 +69,8 @@ def python(tree, *words):
     )
 
 
-def in_library(method, step, files, tree):
-    return float(python(tree, "-c", TIMED, method, step, *files()).stdout)
+def in_library(method, step, files, tree, per_artist=0):
+    return float(python(tree, "-c", TIMED, method, step, per_artist, *files()).stdout)
 
 
 def evaluate(tree):
@@ -95,6 +107,13 @@ STEPS = {
         partial(in_library, "UserUser", "score", SHAPES["Kaggle x10"]),
         1,
     ),
+    **{
+        f"`per_artist=1` where one artist owns nearly all songs, {method}": (
+            partial(in_library, method, "score", one_artist, per_artist=1),
+            1,
+        )
+        for method in ("ItemItem", "Popularity")
+    },
     "The blend, fit and score": (partial(in_library, "Blend", "score", made_up), 1),
     "The blend, with a listener of 50,000 songs": (
         partial(in_library, "Blend", "score", one_giant),

@@ -10,8 +10,9 @@ from pkgutil import resolve_name
 from typing import Any, cast
 
 import numpy as np
-from numba import njit
-from numba.extending import is_jitted
+from llvmlite import ir
+from numba import njit, types
+from numba.extending import intrinsic, is_jitted
 
 
 def compiled[F: Callable[..., Any]](**options: Any) -> Callable[[F], F]:
@@ -56,6 +57,22 @@ def _describe(value: Any) -> str:
     return f"{value!r}," if isinstance(value, Number | str) else ""
 
 
+def _prefetch(_: Any, array: Any, at: Any) -> Any:
+    """Returns the signature of `prefetch`, and what generates its one instruction."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        start = context.make_array(array)(context, builder, arguments[0]).data
+        address = builder.bitcast(builder.gep(start, [arguments[1]]), ir.IntType(8).as_pointer())
+        to_read, into_every_cache, as_data = map(ir.IntType(32), (0, 3, 1))
+        values = [address, to_read, into_every_cache, as_data]
+        kind = ir.FunctionType(ir.VoidType(), [value.type for value in values])
+        builder.call(builder.module.declare_intrinsic("llvm.prefetch.p0", fnty=kind), values)
+
+    return types.void(array, types.uint64), generate
+
+
+prefetch: Any = intrinsic(_prefetch)
+"""`prefetch(array, at)` starts loading `array[at]`. A place beyond the array does no harm."""
 kernel = inner = compiled(error_model="numpy", fastmath={"contract"})
 """`inner` is for a helper that makes no array. Threads would fight over its reference counts."""
 with suppress(ImportError, AttributeError):  # These two options are private, and only add speed.

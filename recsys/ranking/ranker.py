@@ -1,6 +1,6 @@
 """Finds each user's top songs, the ranks of given songs, and the scores of given pairs."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
 
@@ -16,9 +16,11 @@ from recsys.runtime.threads import blocks
 PART_CELLS = 2**20
 """At most this many scores are multiplied out at a time."""
 SPAN = 2**16
-"""Songs are scored in spans of this many, so that their totals stay in the processor's cache."""
-SPAN_ENTRIES = 8
+"""Songs are scored in spans of one to four times this many, whose totals stay in the cache."""
+SPAN_ENTRIES = 12
 """Scoring in spans only pays if a row has more than this many entries per span, on average."""
+SPAN_SAMPLE = 4096
+"""That average is taken over so many rows."""
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,10 @@ class Lists:
         return csr_matrix((values[present], self.songs[present], starts), shape=shape)
 
 
+type Parts = Sequence[tuple[Ranker, int]]
+"""Each part is a ranker of some of the songs, and the most that it may add to a list."""
+
+
 class Ranker:
     """Ranks songs by score. Ties follow `preference`, as does the fill by default."""
 
@@ -63,7 +69,7 @@ class Ranker:
 
         `fill` has the same songs as `preference`, in the order in which they top up short lists.
         """
-        self.size = len(preference)
+        self.songs, self.size = preference, len(preference)
         self._by_priority = np.ascontiguousarray(preference[::-1], dtype=np.int32)
         self._priority = np.full(songs or self.size, -1, dtype=np.int32)
         self._priority[self._by_priority] = np.arange(len(preference))
@@ -76,12 +82,28 @@ class Ranker:
         """Returns a ranker whose ties go to the lower index."""
         return Ranker(np.arange(count))
 
+    def only(self, is_kept: np.ndarray) -> Ranker:
+        """Returns a ranker of fewer songs, whose ties and fill keep their order."""
+        ties, fill = self.songs, self._fill_songs
+        return Ranker(ties[is_kept[ties]], len(self._priority), fill[is_kept[fill]])
+
     def top(self, scores: Scores, played: csr_matrix, n: int, fill: bool = True) -> Lists:
         """Returns each user's best `n` songs among those not in `played`."""
         keys = self._best(scores, played, n)
         if fill:
             return self._lists(keys, self._fill(keys, played))
         return self._lists(keys, np.count_nonzero(keys != kernels.EMPTY, axis=1))
+
+    def top_of_parts(self, scores: Scores, played: csr_matrix, n: int, parts: Parts) -> Lists:
+        """Returns what `top` would, if each part had only its best few songs."""
+        tops = [ranker.top(scores, played, min(n, most)) for ranker, most in parts]
+        songs, is_fill = np.hstack([t.songs for t in tops]), np.hstack([t.is_fill for t in tops])
+        values = np.where(is_fill, self._fill_scores[songs], np.hstack([t.scores for t in tops]))
+        scored = np.minimum(np.sum([t.scored for t in tops], axis=0), n)
+        pairs = Lists(songs, values, scored).matrix(len(self._priority))
+        keys = np.empty((len(songs), min(n, self.size)), dtype=np.int64)
+        kernels.best_of_pairs((*_pattern(pairs)[:2], pairs.data), self._priority, keys)
+        return self._lists(keys, scored)
 
     def top_among(self, scores: Scores, candidates: csr_matrix, n: int) -> Lists:
         """Returns each user's best `n` songs, taking even the fill from their own candidates."""
@@ -238,10 +260,13 @@ def _rows(pattern: kernels.Csr, rows: slice) -> kernels.Csr:
 
 def _span(product: SparseProduct) -> int:
     right, songs = product.right.tocsr(), product.shape[1]
-    via = product.left.tocsr().indices
+    via = product.left.tocsr().indices[:SPAN_SAMPLE]
     entries = np.sum(right.indptr[via + 1] - right.indptr[via], dtype=np.int64)
-    is_worth_it = songs > SPAN and entries * SPAN > SPAN_ENTRIES * len(via) * songs
-    return SPAN if is_worth_it and right.has_sorted_indices else songs
+    for span in (SPAN, 2 * SPAN, 4 * SPAN):
+        is_worth_it = songs > span and entries * span > SPAN_ENTRIES * len(via) * songs
+        if is_worth_it and right.has_sorted_indices:
+            return span
+    return songs
 
 
 def _operands(product: SparseProduct) -> tuple[kernels.Csr, kernels.Csr, bool]:

@@ -4,8 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from recsys.ranking.compiled import inner, kernel
+from recsys.ranking.compiled import inner, kernel, prefetch
 from recsys.ranking.kernels import INFINITY, MAGNITUDE, PRIORITY, Array, Csr, cut, emit
+
+ROWS_AHEAD = 12
+"""Short rows lie scattered in memory, so each is asked for this many rows before its turn."""
 
 Unsigned = Any
 """Array indices stay unsigned, as numba turns a sum of signed and unsigned into a float."""
@@ -50,6 +53,8 @@ def _settle(keys: Array, settled: int, count: int, floor: int, priority: Array) 
     """Swaps the song in each key from `settled` on for its priority; keeps those above `floor`."""
     end = np.uint64(settled)
     for at in range(end, np.uint64(count)):
+        prefetch(priority, np.uint64(np.uint32(keys[at])))
+    for at in range(end, np.uint64(count)):
         key = keys[at] & ~PRIORITY | priority[np.uint32(keys[at])]
         keys[end] = key
         end += np.uint64(key > floor)
@@ -80,6 +85,10 @@ def best_of_sparse(
             offset, loses_ties = np.uint32(first), best_tie[first // span] <= floor & PRIORITY
             least = (floor >> 32) + loses_ties
             for entry in range(left[0][user], left[0][user + 1]):
+                coming = min(entry + ROWS_AHEAD, len(reached) - 1)
+                for edge in (reached[coming], ends[coming]):
+                    prefetch(columns, edge)
+                    prefetch(right[2], edge)
                 begun[entry], end, weight = reached[entry], ends[entry], left[2][entry]
                 reached[entry] = _add_row(right, begun[entry], end, weight, use_max, totals, offset)
             for at in range(played[0][user], played[0][user + 1]):

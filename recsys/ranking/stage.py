@@ -18,7 +18,7 @@ from recsys.dataset import Dataset
 from recsys.errors import SonglabError
 from recsys.ranking import rule_kernels
 from recsys.ranking.fill import fill_order
-from recsys.ranking.ranker import Lists, Ranker
+from recsys.ranking.ranker import Lists, Parts, Ranker
 from recsys.ranking.rules import WHILE_LEARNING, Rules
 from recsys.ranking.scores import Scores, rows_of
 from recsys.runtime.threads import blocks
@@ -33,6 +33,8 @@ FIRST_PASS_SHARE = 0.9
 DEEPER = 1.5
 DEEP_CELLS = 2**22
 KEPT_STAGES = 8
+LARGE_ARTIST, MOST_LARGE_ARTISTS = 500, 32
+"""An artist with more songs than the first is large, and at most so many are ranked apart."""
 
 
 class ListStage:
@@ -58,20 +60,36 @@ class ListStage:
         shape = (masked.shape[0], n)
         lists = Lists(np.empty(shape, "i4"), np.empty(shape, "f4"), np.empty(shape[0], "i4"))
         least = max(n + SPARE, REORDERED if rules.mainstream else 0)
-        needs = np.full(masked.shape[0], least)
-        # The first few lists tell how deep the others will have to look.
-        for rows in np.split(np.arange(masked.shape[0]), [PILOT_LISTS]):
-            if not len(rows):
-                continue
-            depth = max(int(np.quantile(needs[:PILOT_LISTS], FIRST_PASS_SHARE)), least)
-            while len(rows):
-                for part in blocks(len(rows), max(DEEP_CELLS // depth, 1)):
-                    own = rows[part]
-                    allowed = None if among is None else among[own]
-                    deep = self._ranked(rows_of(scores, own), masked[own], allowed, depth)
-                    needs[own] = self._thin(deep, lists, own)
-                rows = rows[needs[rows] > depth] if depth < self.ranker.size else rows[:0]
-                depth = int(DEEPER * np.median(needs[rows])) if len(rows) else 0
+
+        def complete(users: np.ndarray, parts: Parts, deepest: int) -> np.ndarray:
+            """Ranks ever deeper, up to `deepest`. Returns the users whose lists need more."""
+            needs, unfinished = np.full(len(users), least), []
+            # The first few lists tell how deep the others will have to look.
+            for rows in np.split(np.arange(len(users)), [PILOT_LISTS]):
+                if not len(rows):
+                    continue
+                depth = max(int(np.quantile(needs[:PILOT_LISTS], FIRST_PASS_SHARE)), least)
+                while len(rows) and (depth := min(depth, self.ranker.size)) <= deepest:
+                    for block in blocks(len(rows), max(DEEP_CELLS // depth, 1)):
+                        own = users[rows[block]]
+                        allowed = None if among is None else among[own]
+                        deep = self._ranked(
+                            rows_of(scores, own), masked[own], allowed, depth, parts
+                        )
+                        needs[rows[block]] = self._thin(deep, lists, own)
+                    rows = rows[needs[rows] > depth] if depth < self.ranker.size else rows[:0]
+                    depth = int(DEEPER * np.median(needs[rows])) if len(rows) else 0
+                unfinished.append(users[rows])
+            return np.concatenate([users[:0], *unfinished])
+
+        users = np.arange(masked.shape[0])
+        if among is None and len(self._large_artists):
+            # Ranking each large artist apart pays only for lists that would look deeper than this.
+            users = complete(users, (), least * (len(self._large_artists) + 1))
+            if len(users):
+                complete(users, self._parts, self.ranker.size)
+        else:
+            complete(users, (), self.ranker.size)
         return lists
 
     def ranks(
@@ -92,15 +110,45 @@ class ListStage:
         return ranks, lists.head(head)
 
     def _ranked(
-        self, scores: Scores, masked: csr_matrix, among: csr_matrix | None, n: int
+        self,
+        scores: Scores,
+        masked: csr_matrix,
+        among: csr_matrix | None,
+        n: int,
+        parts: Parts = (),
     ) -> Lists:
-        if among is None:
+        if parts:
+            lists = self.ranker.top_of_parts(scores, masked, n, parts)
+        elif among is None:
             lists = self.ranker.top(scores, masked, n)
         else:
             lists = self.ranker.top_among(scores, among > masked.astype(bool), n)
         if not self._all_were_played:  # A song that nobody played is no fill. It would come last.
             lists.songs[lists.is_fill & (self.listeners[lists.songs] == 0)] = -1
         return lists
+
+    @cached_property
+    def _large_artists(self) -> np.ndarray:
+        """These artists could crowd the ranking with songs that the cap on artists then drops."""
+        if not self.rules.per_artist:
+            return np.empty(0, np.int64)
+        sizes = np.bincount(self.catalogue.lead_artist_codes[self.ranker.songs])
+        largest = np.argsort(-sizes, kind="stable")[:MOST_LARGE_ARTISTS]
+        return largest[sizes[largest] > LARGE_ARTIST]
+
+    @cached_property
+    def _parts(self) -> Parts:
+        """Divides the songs into each large artist's, of which few can be listed, and the rest."""
+        artists, parts = self.catalogue.lead_artist_codes, []
+        for artist in self._large_artists:
+            is_theirs = artists == artist
+            _, versions = np.unique(self._versions[is_theirs], return_counts=True)
+            # So many songs reach the cap, even if the titles with the most versions come first.
+            enough = int(np.sort(versions)[::-1][: self.rules.per_artist - 1].sum()) + 1
+            reordered = REORDERED if self.rules.mainstream else 0
+            parts.append((self.ranker.only(is_theirs), max(enough, reordered)))
+        rest = self.ranker.only(~np.isin(artists, self._large_artists))
+        return [*parts, (rest, rest.size)] if rest.size else parts
 
     @cached_property
     def _all_were_played(self) -> bool:

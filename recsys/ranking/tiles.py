@@ -11,6 +11,7 @@ from recsys.ranking.factor_kernels import TILE, UNROLL
 from recsys.runtime.memory import size_of
 
 FEW_SONGS = 0.5
+KEPT_SUBSETS = 40
 
 
 @dataclass(frozen=True)
@@ -80,7 +81,8 @@ class TileIndex:
         self._lock = threading.Lock()
         self._content: object = None
         self._tiles: Tiles | None = None
-        self._some: tuple[Tiles, np.ndarray, Tiles] | None = None
+        self._subsets: list[tuple[np.ndarray, Tiles]] = []
+        """These are the latest few songs that were ranked on their own, and their tiles."""
         self._parts: dict[str, TileIndex] = {}
 
     def __reduce__(self) -> tuple[type, tuple[bool]]:
@@ -88,7 +90,7 @@ class TileIndex:
 
     @property
     def nbytes(self) -> int:
-        return size_of((self._tiles, self._parts.copy()))
+        return size_of((self._tiles, self._subsets.copy(), self._parts.copy()))
 
     def of_part(self, name: str) -> TileIndex:
         """Returns a separate index for a built-in model that a method holds inside itself."""
@@ -100,9 +102,14 @@ class TileIndex:
         if len(songs) > FEW_SONGS * len(song_factors):
             return every
         with self._lock:
-            if not (self._some and self._some[0] is every and self._some[1] is songs):
-                self._some = (every, songs, _of_some(song_factors, songs))
-            return self._some[2]
+            for known, tiles in self._subsets:
+                if known is songs:
+                    return tiles
+            self._subsets.append((songs, tiles := _of_some(song_factors, songs)))
+            while sum(len(own) for own, _ in self._subsets) > len(song_factors):
+                del self._subsets[0]
+            del self._subsets[:-KEPT_SUBSETS]
+            return tiles
 
     def tiles(self, song_factors: np.ndarray) -> Tiles:
         with self._lock:
@@ -112,6 +119,6 @@ class TileIndex:
         content = (layout, xxh3_128_digest(song_factors.ravel(order="K").data))
         with self._lock:
             if self._tiles is None or content != self._content:
-                self._tiles, self._content = _build(song_factors), content
+                self._tiles, self._content, self._subsets = _build(song_factors), content, []
             self._source = song_factors
             return self._tiles

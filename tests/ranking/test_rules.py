@@ -1,6 +1,7 @@
 """Every rule holds in every list, and leaves the rest of the ranking as it was."""
 
 from collections import Counter
+from dataclasses import astuple
 from functools import cache
 
 import numpy as np
@@ -12,7 +13,7 @@ from hypothesis import strategies as st
 import recsys
 from recsys import Rules
 from recsys.methods.registry import BUILT_IN
-from recsys.ranking import stage
+from recsys.ranking import Ranker, stage
 from tests.support import average_precision, dataset, quick, renamed
 
 SONGS = 90
@@ -163,6 +164,40 @@ def test_a_capped_list_reaches_its_length_however_deep_that_is(monkeypatch):
     data = renamed(data, artists=[f"Band {song // 100}" for song in range(301)])
     lists = recsys.Popularity().fit(data).with_rules(Rules(per_artist=1)).recommend(["v0", "v1"], 3)
     assert lists["song"].tolist() == ["000", "100", "200"] * 2
+
+
+@given(any_rules, st.sampled_from(METHODS), st.sampled_from([1, 7, 200]), st.sampled_from([1, 7]))
+def test_ranking_large_artists_apart_changes_no_list(rules, method, n, large):
+    model = model_of(method, "new")
+    histories = recsys.Histories.of(model.data, np.arange(-1, 60))
+    scores = model.scores(histories)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(stage, "REORDERED", 5)
+        expected = stage.ListStage(model.data, rules).top(scores, histories, n)
+        for name, value in {"LARGE_ARTIST": 2, "MOST_LARGE_ARTISTS": large, "SPARE": 0}.items():
+            patch.setattr(stage, name, value)
+        patch.setattr(stage, "DEEPER", 100)  # Any list that is short at first goes that way.
+        found = stage.ListStage(model.data, rules).top(scores, histories, n)
+    np.testing.assert_equal(astuple(found), astuple(expected))
+
+
+@pytest.mark.parametrize("method", METHODS, ids=lambda method: method.name)
+@pytest.mark.parametrize("dominant", [1, 3])
+def test_the_depth_ranked_does_not_grow_with_dominant_artists(method, dominant, monkeypatch):
+    rows = [(f"u{(song + step) % 80}", f"{song:04}", 1) for song in range(6000) for step in (0, 1)]
+    artists = [f"Band {song if song % 1000 == 999 else song % dominant}" for song in range(6000)]
+    model = method.fit(renamed(dataset(rows), artists=artists))
+    whole = model.recommend("u70", 6000).drop_duplicates("artist")
+    depths, best = [], Ranker._best
+
+    def noting_the_depth(self, scores, played, n):
+        depths.append(min(n, self.size))
+        return best(self, scores, played, n)
+
+    monkeypatch.setattr(Ranker, "_best", noting_the_depth)
+    lists = pd.concat(model.with_rules(Rules(per_artist=1)).recommend_all(20))
+    assert lists["song"][lists["user"] == "u70"].tolist() == whole["song"].tolist()
+    assert max(depths) < 200
 
 
 def test_rules_never_refit_and_tuning_sees_them(split, monkeypatch):
