@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.sparse import csr_matrix
 
-from recsys.data.arrays import with_values
+from recsys.data.arrays import keep_entries, row_of_entries, scale_rows, with_values
 from recsys.data.history import Histories
 from recsys.dataset import Dataset
 from recsys.errors import SonglabError
@@ -41,15 +41,23 @@ class UserUser(Method):
         "they played. The closer a neighbour is, the more their songs count."
     )
     formula = (
-        r"\mathrm{sim}(u, v) = \frac{x_u \cdot x_v}{\lVert x_u \rVert\, \lVert x_v \rVert}\qquad "
+        r"\mathrm{sim}(u, v) = \frac{\sum_j w_j\, x_{uj}\, x_{vj}}"
+        r"{\lVert x_u \rVert\, \lVert x_v \rVert}\qquad "
         r"\mathrm{score}(u, i) = \sum_{v \in N(u),\; y_{vi} > 0} \mathrm{sim}(u, v)^{q}"
     )
     symbols = (
-        "x is a listener's weighted plays, N(u) their neighbours, and q the trust in the closest."
+        "x is a listener's weighted plays, w a song's rarity, N(u) the neighbours, and q the trust "
+        "in the closest. A hit counts only for a sample of its listeners."
     )
     reason = "Similar listeners play it. These are the songs that they share with this one"
     presets = {
-        "textbook": {"weighting": "relative", "neighbours": 100, "combine": "walk"},
+        "textbook": {
+            "weighting": "relative",
+            "neighbours": 100,
+            "rarity": 0,
+            "listeners_per_song": 0,
+            "combine": "walk",
+        },
         "textbook-dot": {"similarity": "dot"},
     }
     block_users = 1024
@@ -73,6 +81,25 @@ class UserUser(Method):
         only_if=("combine", "vote"),
         label="Trust in the closest",
         help="At 0 all neighbours count alike; higher lets the closest ones dominate.",
+    )
+    rarity: float = slider(
+        2.0,
+        0,
+        4,
+        step=0.1,
+        most=4,
+        label="Weight of rare songs",
+        help="Higher makes a shared hit count less than a shared rare song. At 0 they count alike.",
+    )
+    listeners_per_song: int = slider(
+        100,
+        0,
+        10_000,
+        offers=(0, 50, 100, 200, 300, 500, 1000, 2000, 5000, 10_000),
+        zero="all",
+        tune=False,
+        label="Listeners searched per song",
+        help="A song with more leads to a random sample of them, which is quicker. 0 searches all.",
     )
     weighting: str = weighting()
     half_life: float = half_life()
@@ -101,7 +128,11 @@ class UserUser(Method):
             counts = np.unique(data.plays.data)
             level = np.searchsorted(counts, data.plays.data) / len(counts)
             offers = with_values(offers, (1 + 0.9 * (STEP - 1) * level).astype(np.float32))
-        return {"listeners": self._profiles(data).T.tocsr(), "offers": offers}
+        profiles = self._profiles(data)
+        if self.listeners_per_song:
+            profiles = _sampled(profiles, data.listeners, self.listeners_per_song, seed)
+        idf = np.log1p(len(data.users) / data.listeners) / np.log1p(len(data.users))
+        return {"listeners": scale_rows(profiles.T.tocsr(), idf**self.rarity), "offers": offers}
 
     def _profiles(self, source: Dataset | Histories) -> csr_matrix:
         weights = weigh_faded(source, self.weighting, self.half_life)
@@ -143,3 +174,14 @@ class UserUser(Method):
 
     def memory(self, data: Dataset) -> int:
         return 40 * data.plays.nnz
+
+
+def _sampled(profiles: csr_matrix, listeners: np.ndarray, size: int, seed: int) -> csr_matrix:
+    """Returns the profiles with about `size` of the `listeners` of each song that has more.
+
+    Each user draws one number for all their songs. Whoever is kept for a hit is thus kept for
+    every rarer song too, and what they share with another listener still adds up.
+    """
+    draws = np.random.default_rng(seed).random(profiles.shape[0], np.float32)
+    chances = (size / listeners).astype(np.float32)
+    return keep_entries(profiles, draws[row_of_entries(profiles)] < chances[profiles.indices])

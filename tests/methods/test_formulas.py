@@ -37,7 +37,8 @@ def user_similarity(data, method):
     x = weights(data, method.weighting)
     if method.similarity == "cosine":
         x /= np.linalg.norm(x, axis=1, keepdims=True)
-    similarity = x @ x.T
+    idf = np.log(1 + len(x) / (x > 0).sum(axis=0)) / np.log(1 + len(x))
+    similarity = x * idf**method.rarity @ x.T
     np.fill_diagonal(similarity, 0)
     return similarity
 
@@ -147,7 +148,9 @@ def test_zero_counts_never_reach_implicit():
 
 
 @pytest.mark.parametrize("weighting", WEIGHTINGS)
-@pytest.mark.parametrize("settings", [{}, {"sharpness": 2.5}, {"similarity": "dot"}], ids=str)
+@pytest.mark.parametrize(
+    "settings", [{}, {"sharpness": 2.5, "rarity": 0}, {"similarity": "dot"}], ids=str
+)
 def test_user_user_vote(data, weighting, settings):
     method = recsys.UserUser(neighbours=1000, weighting=weighting, **settings)
     expected = user_similarity(data, method) ** method.sharpness @ weights(data, "binary")
@@ -162,6 +165,32 @@ def test_neighbours_are_the_most_similar_other_users(data):
     np.testing.assert_allclose(
         nearest.scores, -np.sort(-user_similarity(data, method))[:, :7], rtol=1e-5
     )
+
+
+def test_a_hit_leads_to_a_seeded_sample_of_its_listeners(data):
+    method, everyone = recsys.UserUser(listeners_per_song=5, neighbours=1000), len(data.users)
+    whole = method.with_values({"listeners_per_song": 0}).fit(data).state["listeners"].toarray()
+    for seed in (0, 1):
+        draws = np.random.default_rng(seed).random(everyone, np.float32)
+        expected = whole * (draws < 5 / data.listeners[:, None])
+        assert 0 < np.count_nonzero(expected) < np.count_nonzero(whole)
+        played = weights(data, "binary")
+        similarity = played / np.linalg.norm(played, axis=1, keepdims=True) @ expected
+        np.fill_diagonal(similarity, 0)
+        model = method.fit(data, seed)
+        np.testing.assert_allclose(dense_scores(model), similarity @ played, rtol=1e-4)
+
+
+def test_lists_reasons_and_similar_listeners_rest_on_the_same_sample(data):
+    model = recsys.UserUser(listeners_per_song=5, neighbours=7).fit(data)
+    lists = model.recommend(list(data.users), 1).set_index("user")
+    for user in data.users[:10]:
+        song, score = lists.loc[user, ["song", "score"]]
+        assert model.recommend(user, 1)[["song", "score"]].values.tolist() == [[song, score]]
+        assert model.explain(song, user)["value"].sum() == pytest.approx(score, rel=1e-5)
+        nearest = model.similar_listeners(user, 7)
+        voted = [song in set(data.history(other)["song"]) for other in nearest["user"]]
+        assert nearest["similarity"][voted].sum() == pytest.approx(score, rel=1e-5)
 
 
 def test_user_user_walk_takes_each_neighbours_songs_by_play_count(data):
@@ -271,7 +300,8 @@ def test_user_user_answers_in_the_shared_songs():
         ("two", "a"),
         ("two", "x"),
     ]
-    reasons = recsys.UserUser().fit(dataset([(*row, 1) for row in rows])).explain("x", "me")
+    model = recsys.UserUser(rarity=0).fit(dataset([(*row, 1) for row in rows]))
+    reasons = model.explain("x", "me")
     assert reasons["reason"].tolist() == ["a, with 2 neighbours", "b, with 1 neighbour"]
     assert reasons["value"].tolist() == pytest.approx([6**-0.5 + 1 / 2, 6**-0.5])
 
