@@ -36,7 +36,7 @@ def test_presets():
         weighting="relative", neighbours=500, asymmetry=0.5, shrinkage=0, combine="max"
     )
     assert dot["user-user"] == recsys.UserUser(
-        weighting="relative", combine="walk", similarity="dot"
+        weighting="relative", combine="walk", similarity="dot", rarity=0, listeners_per_song=0
     )
     assert dot["hpf"] == recsys.HPF(
         inference="paper",

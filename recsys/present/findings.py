@@ -180,6 +180,7 @@ def is_exploratory(methods: Iterable[Method], tuned: Sequence[Method]) -> bool:
 
     def given(method: Method) -> tuple[Method, ...]:
         old = method.preset("recommended").with_values(old_defaults.PARAMETERS.get(method.name, {}))
+        old = old.with_values(old_defaults.ADDED.get(method.name, {}))
         return (*tuned, old, *map(method.preset, PRESETS))
 
     return any(method not in given(method) for method in methods)

@@ -184,9 +184,12 @@ def _current(query: Query) -> Query:
     """Rewrites a link of any version as this version would spell it."""
     if (version := _last(query, "v")) == VERSION:
         return query
-    old_rules = {path: [value] for path, value in old_defaults.RULES_BY_PATH.items()}
+    lacked = old_defaults.RULES_BY_PATH | old_defaults.ADDED_BY_PATH
+    old_rules = {path: [str(value)] for path, value in lacked.items()}
     if version == "2":
-        return old_rules | query
+        pins = {key: query[key] for key in ("pins", "runs") if key in query}
+        whole = {key: list(map(old_defaults.whole_pin, own)) for key, own in pins.items()}
+        return old_rules | query | whole
     if version:
         raise SonglabError(f"It is of version {version}; this Songlab reads up to {VERSION}.")
     current: Query = {}
@@ -199,7 +202,7 @@ def _current(query: Query) -> Query:
             role = key.removeprefix("column.")
             current.setdefault("columns", []).append(f"{role}={_last(query, key)}")
         elif key.startswith("pin") and key.removeprefix("pin").isdecimal():
-            method, *settings = _last(query, key).split(",")
+            method, *settings = old_defaults.whole_pin(_last(query, key)).split(",")
             unsaid = (f"{n}:{v}" for n, v in old_defaults.PARAMETERS.get(method, {}).items())
             current.setdefault("pins", []).append(",".join([method, *unsaid, *settings]))
         else:

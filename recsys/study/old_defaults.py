@@ -16,3 +16,12 @@ PARAMETERS: dict[str, dict[str, Value]] = {
 RULES = {"fill": "popular"}
 """Settings files and links before version 3, and model files of version 1, had no other fill."""
 RULES_BY_PATH = {f"rules.{name}": value for name, value in RULES.items()}
+ADDED: dict[str, dict[str, Value]] = {"user-user": {"rarity": 0, "listeners_per_song": 0}}
+"""Those same versions lacked these parameters, and worked as these values do."""
+ADDED_BY_PATH = {f"{m}.{name}": value for m, own in ADDED.items() for name, value in own.items()}
+
+
+def whole_pin(pin: str) -> str:
+    """Returns a pin of those versions with the values of the parameters that it lacked."""
+    method, *settings = pin.split(",")
+    return ",".join([method, *(f"{n}:{v}" for n, v in ADDED.get(method, {}).items()), *settings])

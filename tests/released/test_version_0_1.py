@@ -55,7 +55,8 @@ def test_a_version_1_link_opens_whole():
     visit = Visit("evaluate", **dict(parse_qsl(query)))
     split = sample_data().filter(min_songs=2).split(0.3, 3, by="row", repeats_only=True)
     pin = recsys.ItemItem(neighbours=10, shrinkage=5, combine="max")
-    methods = [recsys.Popularity(), recsys.UserUser(combine="walk"), pin]
+    walk = recsys.UserUser(combine="walk", rarity=0, listeners_per_song=0)
+    methods = [recsys.Popularity(), walk, pin]
     maps = recsys.evaluate(split, methods, k=50, seed=3).maps()["map"]
     assert not visit.errors
     assert "By length of history" in visit.text

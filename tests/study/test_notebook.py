@@ -134,7 +134,7 @@ def test_similar_songs_and_listeners_are_the_most_similar(data):
     found = model.similar_songs(data.songs[song], 5)["score"]
     np.testing.assert_allclose(found, np.sort(cosines)[::-1][1:6], rtol=1e-5)
     cosines = played @ played[7] / np.sqrt(played.sum(1) * played[7].sum())
-    found = recsys.UserUser().fit(data).similar_listeners(data.users[7], 5)["similarity"]
+    found = recsys.UserUser(rarity=0).fit(data).similar_listeners(data.users[7], 5)["similarity"]
     np.testing.assert_allclose(found, np.sort(cosines)[::-1][1:6], rtol=1e-5)
     with pytest.raises(recsys.SonglabError, match="item-item has no taste groups"):
         model.taste_groups()

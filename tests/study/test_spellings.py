@@ -152,7 +152,7 @@ def test_the_samples_of_version_2_open_whole():
         seed=7,
         k=100,
         sample=2000,
-        methods=[recsys.UserUser(neighbours=40), "popularity"],
+        methods=[recsys.UserUser(neighbours=40, rarity=0, listeners_per_song=0), "popularity"],
         resting=[recsys.SameArtist(shrinkage=3)],
         pins=[recsys.Popularity(by="plays")],
         lists=["mine.csv"],
@@ -164,6 +164,14 @@ def test_the_samples_of_version_2_open_whole():
     )
     assert recsys.read_study(SAMPLES / "settings-2.toml") == expected
     assert recsys.from_link((SAMPLES / "link-2.txt").read_text("utf-8").strip()) == expected
+
+
+def test_a_pin_of_an_older_version_searches_all_listeners():
+    pins = (recsys.UserUser(neighbours=5, rarity=0, listeners_per_song=0),)
+    text = 'version = 2\n[study]\npins = ["user-user,neighbours:5"]'
+    assert recsys.read_study(File("s", text.encode())).pins == pins
+    for query in ("v=2&data=demo&pins=", "data=demo&pin1="):
+        assert recsys.from_link(f"http://localhost/?{query}user-user,neighbours:5").pins == pins
 
 
 def test_what_a_file_leaves_out_stays_as_it_was():

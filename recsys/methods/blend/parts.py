@@ -48,7 +48,7 @@ class Parts:
         """The blend owns these settings, so that no other method's slider refits it."""
         methods: dict[str, Method] = {
             "items": ItemItem(neighbours=200, shrinkage=20, asymmetry=0.6),
-            "users": UserUser(neighbours=200, sharpness=1),
+            "users": UserUser(neighbours=200, sharpness=1, rarity=0, listeners_per_song=0),
             "als": ALS(factors=self.factors, confidence=30, regularization=100, iterations=6),
             "artist": SameArtist(shrinkage=10),
         }
