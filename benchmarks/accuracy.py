@@ -9,6 +9,7 @@ from dataclasses import field, replace
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from scipy.sparse import csr_matrix, vstack
 
 import recsys
@@ -16,7 +17,7 @@ from benchmarks.common import arguments, header, row
 from recsys.data.arrays import membership
 from recsys.data.catalogue import DETAILS
 from recsys.methods.blend.signals import GROUPS
-from recsys.methods.registry import BUILT_IN
+from recsys.methods.registry import BUILT_IN, METHODS
 from tests.support import renamed
 
 NAME_USERS = (recsys.HPF, recsys.Blend)
@@ -139,6 +140,8 @@ def against_peers(split):
             f"{map_of(method(), unnamed):.4f}",
         )
     row("hpf, the paper's updates", "", f"{map_of(recsys.HPF(inference='paper'), unnamed):.4f}")
+    for way in ("sampling", "leave-one-out"):
+        row(f"hpf, by {way}", "", f"{map_of(recsys.HPF(inference=way), unnamed):.4f}")
     for method, title, controlled in controls(split):
         row(f"{method.name}, {title}", f"{map_of(method, controlled):.4f}", "")
 
@@ -159,6 +162,21 @@ def controls(split):
         yield from ((m(), "all names shuffled", shuffled(split, [DETAILS])) for m in NAME_USERS)
     if further := [[name] for name in DETAILS[2:] if (getattr(catalogue, name) != "").any()]:
         yield recsys.Blend(), "album, year and genre shuffled", shuffled(split, further)
+
+
+def in_copies(split, copies):
+    """The same questions, after training on several copies of the plays under new ids."""
+    train, plays = split.train, split.train.plays.tocoo()
+    pairs = pd.DataFrame({"user": train.users[plays.row], "song": train.songs[plays.col]})
+    frames = [pairs, *(f"copy-{copy}-" + pairs for copy in range(1, copies))]
+    whole = pd.concat([frame.assign(plays=plays.data) for frame in frames])
+    return recsys.load(whole).split(test=split.test)
+
+
+def defaults_alone(split, methods):
+    header("Method", "MAP@500")
+    for name in methods:
+        row(name, f"{map_of(METHODS[name](), split):.4f}")
 
 
 def signals(train, seed):
@@ -182,6 +200,8 @@ def main():
     parser.add_argument("--cut", help="of a log with times")
     parser.add_argument("--target", choices=["new", "all"])
     parser.add_argument("--signals", action="store_true", help="what each of the blend's is worth")
+    parser.add_argument("--copies", type=int, help="train on so many copies, without names")
+    parser.add_argument("--method", action="append", choices=METHODS, help="these alone, no peers")
     args = parser.parse_args()
     warnings.simplefilter("ignore")
     data = (
@@ -192,8 +212,12 @@ def main():
     split = data.split(
         seed=args.seed, cut=args.cut, target=args.target, test=args.test and recsys.load(args.test)
     )
+    if args.copies:
+        split = in_copies(split, args.copies)
     if args.signals:
         signals(split.train, args.seed)
+    elif args.method:
+        defaults_alone(split, args.method)
     else:
         against_peers(split)
 

@@ -114,6 +114,11 @@ STEPS = {
         )
         for method in ("ItemItem", "Popularity")
     },
+    "HPF at Kaggle size, fit and score": (partial(in_library, "HPF", "score", made_up), 3),
+    "HPF on data of middling size, fit and score": (
+        partial(in_library, "HPF", "score", partial(made_up, 30_000, 80_000, names=0)),
+        1,
+    ),
     "The blend, fit and score": (partial(in_library, "Blend", "score", made_up), 1),
     "The blend, with a listener of 50,000 songs": (
         partial(in_library, "Blend", "score", one_giant),

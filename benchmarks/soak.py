@@ -19,7 +19,7 @@ from tests import browser as drive
 SLIDERS = {
     "Item-item": ["Similar songs kept", "Caution with rare songs", "Lean to popular songs"],
     "User-user": ["Neighbours", "Trust in the closest"],
-    "HPF": ["Taste groups", "Breadth of a taste"],
+    "HPF": ["Factors", "Breadth of a taste"],
 }
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 import recsys
+from benchmarks.accuracy import in_copies
 from recsys.methods.registry import METHODS
 
 pytestmark = pytest.mark.slow
@@ -40,6 +41,13 @@ def test_default_settings_reach_their_floors(real, name):
     for method, value in zip(maps["method"], maps["map"], strict=True):
         assert value >= FLOORS[method][SETS.index(name)], method
     assert maps["map"].idxmax() == len(FLOORS) - 1
+
+
+@pytest.mark.parametrize(("copies", "floor"), [(1, 0.033), (4, 0.033)])
+def test_hpf_holds_up_as_the_data_grows(real, copies, floor):
+    folder = real / "data/msd-31k"
+    split = recsys.load(folder / "train.txt").split(test=recsys.load(folder / "test.txt"))
+    assert recsys.evaluate(in_copies(split, copies), [recsys.HPF()]).ap("hpf").mean() >= floor
 
 
 def test_the_textbook_presets_give_the_known_figures(real):

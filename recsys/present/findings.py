@@ -179,8 +179,8 @@ def is_exploratory(methods: Iterable[Method], tuned: Sequence[Method]) -> bool:
     """Whether any method's settings come neither from a preset, old or new, nor from tuning."""
 
     def given(method: Method) -> tuple[Method, ...]:
-        old = method.preset("recommended").with_values(old_defaults.PARAMETERS.get(method.name, {}))
-        old = old.with_values(old_defaults.ADDED.get(method.name, {}))
-        return (*tuned, old, *map(method.preset, PRESETS))
+        usual = method.preset("recommended")
+        old = (old_defaults.of_method(method.name, version) for version in old_defaults.PARAMETERS)
+        return (*tuned, *map(usual.with_values, old), *map(method.preset, PRESETS))
 
     return any(method not in given(method) for method in methods)

@@ -135,7 +135,7 @@ def _about(archive: zipfile.ZipFile, name: str) -> dict[str, Any]:
         )
     if about["version"] == 1:
         about["rules"] |= old_defaults.RULES
-        about["settings"] = old_defaults.ADDED.get(about["method"], {}) | about["settings"]
+        about["settings"] = old_defaults.of_method(about["method"], version=2) | about["settings"]
     return about
 
 

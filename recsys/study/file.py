@@ -61,15 +61,12 @@ def values_of(file: File) -> dict[str, Any]:
             if name == RESERVED and version > 1:
                 values |= table
                 if version < 3 and isinstance(pins := table.get("pins"), list):
-                    values["pins"] = [old_defaults.whole_pin(str(pin)) for pin in pins]
+                    values["pins"] = [old_defaults.whole_pin(str(pin), version) for pin in pins]
             elif name == rules.NAME and version > 1:
                 values |= {f"{name}.{key}": value for key, value in table.items()}
             else:
                 method = method_named(name)
-                if version < 3:
-                    table = old_defaults.ADDED.get(method.name, {}) | table
-                if version == 1:
-                    table = old_defaults.PARAMETERS.get(method.name, {}) | table
+                table = old_defaults.of_method(method.name, version) | table
                 values |= {f"{method.name}.{key}": value for key, value in table.items()}
         # Tried out here, so that a fault is named along with the file that has it.
         Study(plays="any file").with_stored(values | {GIVEN_FOR: ()}, warnings.warn)

@@ -16,7 +16,7 @@ from recsys.errors import SonglabError, expect
 from recsys.formats import folder
 from recsys.formats.tables.unpack import File
 from recsys.methods.method import Method
-from recsys.params import Configurable, slider
+from recsys.params import Configurable, Value, slider
 from recsys.study import old_defaults, visitor
 from recsys.study.options import ANSWER, FILE, registered
 from recsys.study.recall import GIVEN_FOR
@@ -184,30 +184,33 @@ def _current(query: Query) -> Query:
     """Rewrites a link of any version as this version would spell it."""
     if (version := _last(query, "v")) == VERSION:
         return query
-    lacked = old_defaults.RULES_BY_PATH | old_defaults.ADDED_BY_PATH
-    old_rules = {path: [str(value)] for path, value in lacked.items()}
     if version == "2":
         pins = {key: query[key] for key in ("pins", "runs") if key in query}
-        whole = {key: list(map(old_defaults.whole_pin, own)) for key, own in pins.items()}
-        return old_rules | query | whole
+        whole = {key: [old_defaults.whole_pin(pin, 2) for pin in own] for key, own in pins.items()}
+        return _old_defaults(query, 2) | query | whole
     if version:
         raise SonglabError(f"It is of version {version}; this Songlab reads up to {VERSION}.")
-    current: Query = {}
-    if "data" in query:  # The app wrote it.
-        current = old_rules | {"split_by": ["user"]}
-        for method, values in old_defaults.PARAMETERS.items():
-            current |= {f"{method}.{name}": [str(value)] for name, value in values.items()}
+    is_from_the_app = "data" in query
+    current = _old_defaults(query, 1) | {"split_by": ["user"]} if is_from_the_app else {}
     for key in query:
         if key.startswith("column."):
             role = key.removeprefix("column.")
             current.setdefault("columns", []).append(f"{role}={_last(query, key)}")
         elif key.startswith("pin") and key.removeprefix("pin").isdecimal():
-            method, *settings = old_defaults.whole_pin(_last(query, key)).split(",")
-            unsaid = (f"{n}:{v}" for n, v in old_defaults.PARAMETERS.get(method, {}).items())
-            current.setdefault("pins", []).append(",".join([method, *unsaid, *settings]))
+            current.setdefault("pins", []).append(old_defaults.whole_pin(_last(query, key), 1))
         else:
             current[key] = query[key]
     return current
+
+
+def _old_defaults(query: Query, version: int) -> Query:
+    """Returns what a link of that version left unsaid about the rules and the methods it names."""
+    named = {*_last(query, "methods").split(","), *(key.partition(".")[0] for key in query)}
+    values: dict[str, Value] = dict(old_defaults.RULES_BY_PATH)
+    for method, own in old_defaults.PARAMETERS[version].items():
+        if method in named or "methods" not in query:
+            values |= {f"{method}.{name}": value for name, value in own.items()}
+    return {path: [str(value)] for path, value in values.items()}
 
 
 def _values(query: Query) -> dict[str, Any]:

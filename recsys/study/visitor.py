@@ -93,7 +93,7 @@ def _check_ranges(study: Study, start: Study) -> None:
 
 def check_sliders(chosen: Configurable, start: Configurable) -> None:
     for name, value in chosen.changes_from(start).items():
-        if not (param := chosen.param(name)).is_on_slider(value):
+        if not (param := chosen.params()[name]).is_on_slider(value):
             raise SonglabError(
                 f"In the app, {chosen.path(name)} must be {param.on_slider}, not '{value}'."
             )

@@ -21,6 +21,10 @@ def model(request, data):
     return request.param.fit(data)
 
 
+def unquickened(method):
+    return type(method)(**({"inference": method.inference} if method.name == "hpf" else {}))
+
+
 def all_lists(model, n=30):
     return pd.concat(model.recommend_all(n), ignore_index=True)
 
@@ -111,7 +115,7 @@ def test_a_seed_fixes_the_result_whatever_the_threads_or_the_row_order(method, d
 @pytest.mark.parametrize("rows", ODD_DATA.values(), ids=ODD_DATA)
 def test_odd_data_still_gets_an_answer(method, rows):
     data = dataset(rows)
-    lists = all_lists(method().fit(data), 500)
+    lists = all_lists(unquickened(method).fit(data), 500)
     assert len(lists) == len(data.users) * len(data.songs) - data.plays.nnz
     assert np.isfinite(lists["score"]).all()
 
@@ -127,14 +131,14 @@ def test_scores_are_finite_at_both_ends_of_every_slider(method):
             assert lists.present.all(), (name, value)
 
 
-@pytest.mark.parametrize("method", [recsys.HPF, recsys.ALS, recsys.BPR, recsys.Blend])
-def test_a_fit_stops_when_its_progress_callback_raises(method, data):
+@pytest.mark.parametrize("name", ["hpf", "hpf-sampling", "als", "bpr", "blend"])
+def test_a_fit_stops_when_its_progress_callback_raises(name, data):
     def stop(done):
         if done > 0.3:
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        method.fit(data, progress=stop)
+        METHODS[name].fit(data, progress=stop)
 
 
 def test_a_fit_too_large_for_memory_is_refused_with_what_to_lower(data, monkeypatch):
@@ -143,7 +147,7 @@ def test_a_fit_too_large_for_memory_is_refused_with_what_to_lower(data, monkeypa
         recsys.ItemItem().fit(data)
 
 
-@pytest.mark.parametrize("method", BUILT_IN[1:], ids=lambda method: method.name)
+@pytest.mark.parametrize("method", [*METHODS.values()][1:], ids=[*METHODS][1:])
 def test_a_sliders_range_is_no_limit(method):
     data = recsys.demo(users=40, catalogue=60, seed=2, times=False)
     for name, param in method.params().items():
@@ -203,11 +207,11 @@ def test_factors_that_change_in_place_change_the_list(data):
     assert after[0] == before[-1]
 
 
-@pytest.mark.parametrize("method", [recsys.Popularity, recsys.UserUser, recsys.HPF, recsys.ALS])
-def test_one_user_with_50_000_songs(method):
+@pytest.mark.parametrize("name", ["popularity", "user-user", "hpf", "hpf-sampling", "als"])
+def test_one_user_with_50_000_songs(name):
     data = dataset(
         [*(("fan", f"s{song}", 1) for song in range(50_000)), ("u", "s1", 1), ("u", "x", 1)]
     )
-    model = method.fit(data)
+    model = METHODS[name].fit(data)
     assert model.recommend("fan")["song"].tolist() == ["x"]
     assert len(model.recommend("u", 500)) == 500

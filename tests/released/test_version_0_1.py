@@ -67,8 +67,8 @@ def test_a_version_1_link_opens_whole():
     assert "Item-item, pin 1" in visit.text
     assert sample_data().history("demo-042")["title"].map(visit.text.__contains__).any()
     visit.go_to("tune").set("selectbox", "Method to tune", "hpf")
-    assert visit.widget("select_slider", "Taste groups").value == 7
-    assert visit.widget("radio", "Way of fitting").value == "paper"
+    assert visit.widget("select_slider", "Factors").value == 7
+    assert visit.widget("selectbox", "Way of fitting").value == "paper"
 
 
 def test_the_commands_of_its_manual(songlab):

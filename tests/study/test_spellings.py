@@ -166,6 +166,12 @@ def test_the_samples_of_version_2_open_whole():
     assert recsys.from_link((SAMPLES / "link-2.txt").read_text("utf-8").strip()) == expected
 
 
+def test_a_link_of_version_2_keeps_the_leave_one_out_fit():
+    study = recsys.from_link("/?v=2&data=demo&pins=hpf,restarts:2")
+    assert study.settings["hpf"] == recsys.HPF(inference="leave-one-out", iterations=50)
+    assert study.pins == (study.settings["hpf"].with_values({"restarts": 2}),)
+
+
 def test_a_pin_of_an_older_version_searches_all_listeners():
     pins = (recsys.UserUser(neighbours=5, rarity=0, listeners_per_song=0),)
     text = 'version = 2\n[study]\npins = ["user-user,neighbours:5"]'

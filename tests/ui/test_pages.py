@@ -129,7 +129,7 @@ def test_a_slow_refit_holds_nothing_up_and_keeps_the_old_list_marked(started, mo
 
     monkeypatch.setattr(recsys.HPF, "learn", slow)
     monkeypatch.setattr(recsys.ItemItem, "learn", None)
-    visit.widget("select_slider", "Taste groups").set_value(3)
+    visit.widget("select_slider", "Factors").set_value(3)
     waiting = visit.run_once()
     assert (waiting.count("sl-stale"), waiting.count('"sl-rank"')) == (1, 80)
     assert "Out of date" in waiting

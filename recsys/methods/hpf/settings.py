@@ -8,7 +8,6 @@ from scipy.sparse import csr_matrix
 from recsys.data.history import Histories
 from recsys.dataset import Dataset
 from recsys.methods.hpf.gamma import Priors
-from recsys.methods.hpf.sampling import MOST_FACTORS
 from recsys.methods.method import Method
 from recsys.methods.weighting import half_life, weigh_faded, weighting
 from recsys.params import Param, choice, slider
@@ -73,8 +72,7 @@ class Settings(Method):
     factors: int = slider(
         0,
         0,
-        50_000,
-        most=MOST_FACTORS,
+        30_000,
         log=True,
         zero="Automatic",
         label="Factors",

@@ -56,8 +56,8 @@ class SparseHPF(Settings):
     """This is HPF by sampling."""
 
     def _factors(self, data: Dataset) -> int:
-        automatic = int(np.clip(data.plays.nnz // PAIRS_PER_FACTOR, 1, MOST_FACTORS))
-        return min(self.factors or automatic, len(data.songs))
+        automatic = max(data.plays.nnz // PAIRS_PER_FACTOR, 1)
+        return min(self.factors or automatic, len(data.songs), MOST_FACTORS)
 
     def _sweeps(self, data: Dataset) -> int:
         """Further sweeps pay only where both listeners and songs have many pairs to go on."""
