@@ -5,8 +5,9 @@ import pytest
 
 import recsys
 from recsys.data.history import Histories
-from recsys.methods.blend import network
-from recsys.methods.blend.parts import learn_parts
+from recsys.methods.blend import network, training
+from recsys.methods.blend.parts import learn_parts, suits_lean
+from recsys.methods.blend.reasons import NOT_SHORTLISTED
 from recsys.methods.blend.signals import GROUPS, gather
 from recsys.runtime.progress import silent
 from tests.support import dataset, quick, renamed
@@ -65,7 +66,8 @@ def test_the_network_learns_which_signal_matters_and_attributes_to_it():
     rng = np.random.default_rng(0)
     signals = rng.normal(size=(2000, 3, 10)).astype(np.float32)
     hits = np.eye(10, dtype=np.float32)[signals[:, 1].argmax(axis=1)]
-    weights = network.train(network.Examples(signals, hits, np.ones_like(hits)), 8, 10, rng, silent)
+    examples = network.Examples(list(network.pack(signals)), hits, np.ones_like(hits))
+    weights = network.train(examples, 8, 10, rng, silent)
     scores = np.vstack([network.activations(weights, own)[-1] for own in signals])
     assert np.mean(scores.argmax(axis=1) == hits.argmax(axis=1)) > 0.9
     shares = network.attribute(weights, np.ones(3), np.zeros(3))
@@ -98,3 +100,56 @@ def test_albums_and_years_count_within_an_artist_and_genres_across():
     assert signals["releases", "album"][0, order].tolist() == [1, 0, 0]
     assert signals["releases", "year"][0, order].tolist() == [0, 1, 0]
     assert signals["genre", "share"][0, order].tolist() == [0.5, 0, 0.5]
+
+
+def test_packed_signals_keep_their_size_to_eight_bits():
+    values = np.array([0, 1e-30, 0.3, -2.7, 123_456_789], dtype=np.float32)
+    np.testing.assert_allclose(network.unpack(network.pack(values)), values, rtol=2**-8)
+
+
+def test_training_lists_stop_when_their_memory_is_full(data, monkeypatch):
+    train, sizes = network.train, []
+
+    def measured(examples, *arguments):
+        sizes.append(sum(own.nbytes for own in examples.signals))
+        return train(examples, *arguments)
+
+    monkeypatch.setattr(network, "train", measured)
+    monkeypatch.setattr(recsys.Blend, "block_users", 4)
+    quick(recsys.Blend).fit(data)
+    room = sizes[-1] // 3
+    monkeypatch.setattr(training, "MOST_BYTES", room)
+    quick(recsys.Blend).fit(data)
+    assert sizes[-1] == pytest.approx(room, rel=0.15)
+
+
+def test_only_large_data_with_short_histories_and_no_cut_by_time_is_lean(monkeypatch):
+    short = recsys.demo(times=False)
+    assert not suits_lean(short)
+    monkeypatch.setattr("recsys.methods.blend.parts.LEAN_USERS", 0)
+    assert suits_lean(short)
+    assert not suits_lean(recsys.demo(history=5, times=False))
+    assert not suits_lean(recsys.demo().split().train)
+
+
+def test_a_lean_blend_lists_and_explains_the_songs_beyond_its_shortlist(monkeypatch, tmp_path):
+    monkeypatch.setattr("recsys.methods.blend.parts.LEAN_USERS", 0)
+    data = recsys.demo(times=False)
+    model, user = recsys.Blend(factors=4, splits=2, candidates=200).fit(data), data.users[7]
+    top = model.recommend(user, 200)
+    assert top["song"].is_unique and set(top["source"]) == {"model"}
+    for place in (0, 99, 100, 199):
+        terms = model.explain(top["song"][place], user)
+        assert terms["value"].sum() == pytest.approx(np.log(top["score"][place]), abs=0.01)
+        assert (NOT_SHORTLISTED in set(terms["reason"])) == (place >= 100)
+    recsys.save_model(model, tmp_path / "blend.songlab")
+    assert recsys.load_model(tmp_path / "blend.songlab").recommend(user, 200).equals(top)
+
+
+def test_a_lean_blend_is_nearly_as_accurate(monkeypatch):
+    split = recsys.demo(users=1500, catalogue=2500, seed=3, times=False).split()
+    blend = recsys.Blend(factors=16, splits=4, candidates=300)
+    full = recsys.evaluate(split, [blend]).maps()["map"][0]
+    monkeypatch.setattr("recsys.methods.blend.parts.LEAN_USERS", 0)
+    lean = recsys.evaluate(split, [blend]).maps()["map"][0]
+    assert lean != full and lean > 0.95 * full

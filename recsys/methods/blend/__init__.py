@@ -9,16 +9,17 @@ import numpy as np
 from recsys.data.history import Histories
 from recsys.dataset import Dataset, Split
 from recsys.methods.blend import network, training
-from recsys.methods.blend.parts import Parts, learn_parts
+from recsys.methods.blend.candidates import shortlist_length
+from recsys.methods.blend.parts import Parts, learn_parts, suits_lean
 from recsys.methods.blend.reading import Signals
-from recsys.methods.blend.reasons import EXPLAINED_AS, Evidence
+from recsys.methods.blend.reasons import EXPLAINED_AS, NOT_SHORTLISTED, Evidence
 from recsys.methods.blend.signals import gather
 from recsys.methods.method import Method, State, Terms
 from recsys.methods.model import Model
 from recsys.params import slider
-from recsys.ranking import Scores
+from recsys.ranking import Lists, Scores
 from recsys.runtime.progress import Progress, stage
-from recsys.runtime.threads import blocks, in_parallel, one_blas_thread
+from recsys.runtime.threads import blocks, in_parallel, one_blas_thread, threads
 
 MOST_USERS = 60_000
 """The network learns from at most this many listeners, and at most half from one inner split."""
@@ -30,10 +31,10 @@ SCALING_LISTS = 2000
 """About this many training lists decide each signal's scale."""
 LARGEST_LOG = 80
 """The logarithm of a score is capped here, so that the score fits into float32."""
-CACHED_USERS = 16
-"""This many users pass through the network at once, so that they fit the processor's cache."""
-EXAMPLE_BYTES = 300
-"""Each candidate of a training list takes about this many bytes."""
+CACHED_CANDIDATES = 12_000
+"""This many candidates pass through the network at once, so that they fit the processor's cache."""
+EXAMPLE_BYTES, CANDIDATE_BYTES = 150, 600
+"""A candidate takes at most about this many bytes in a training list, and while it is gathered."""
 
 
 class Blend(Method):
@@ -102,9 +103,19 @@ class Blend(Method):
 
     @one_blas_thread()
     def learn(self, data: Dataset, seed: int, progress: Progress) -> State:
-        rng = np.random.default_rng(seed)
         rounds = int(np.clip(MOST_USERS // len(data.users), 1, self.splits))
-        share = 1 / (rounds + 2)
+        is_lean, last = suits_lean(data), 1 - 1 / (rounds + 2)
+        # The network comes first, so that its training lists are gone before the parts are learned.
+        learned = self._learn_network(data, rounds, is_lean, seed, stage(progress, 0, last))
+        parts = learn_parts(data, self.factors, seed, stage(progress, last, 1), is_lean)
+        return parts.state | learned
+
+    def _learn_network(
+        self, data: Dataset, rounds: int, is_lean: bool, seed: int, progress: Progress
+    ) -> State:
+        """Learns from `rounds` inner splits. The state is empty if they give no example."""
+        rng = np.random.default_rng(seed)
+        share, room = 1 / (rounds + 1), training.MOST_BYTES // rounds
         examples, latest = [], None
         for done in range(rounds):
             inner = training.inner_split(data, done, rounds, int(rng.integers(2**31)))
@@ -112,22 +123,19 @@ class Blend(Method):
                 continue
             step = stage(progress, done * share, (done + 1) * share)
             own_seed = int(rng.integers(2**31))
-            parts = learn_parts(inner.train, self.factors, own_seed, stage(step, 0, 0.6))
-            examples += self._examples(inner, parts, MOST_USERS // 2, own_seed, step)
+            parts = learn_parts(inner.train, self.factors, own_seed, stage(step, 0, 0.6), is_lean)
+            examples += self._examples(inner, parts, room, own_seed, step)
             if latest is None and inner.cut is not None:
                 latest = (inner, parts)
-        step = stage(progress, 1 - 2 * share, 1 - share)
-        state = learn_parts(data, self.factors, seed, step).state
+            del inner, parts  # The next round needs their memory.
         if not sum(len(part.hits) for part in examples):
-            return state
+            return {}
         lists = network.Examples(
-            signals=np.concatenate([part.signals for part in examples]),
+            signals=[own for part in examples for own in part.signals],
             hits=np.concatenate([part.hits for part in examples]),
             stands_for=np.concatenate([part.stands_for for part in examples]),
         )
-        del examples
-        scaling = _learn_scaling(lists.signals[:: len(lists.hits) // SCALING_LISTS + 1])
-        _rescale(lists.signals, scaling)
+        scaling = _scale_examples(lists)
         count = int(np.clip(NETWORK_USERS // len(data.users), 1, MOST_NETWORKS))
         marks = np.linspace(1 - share, 1, count + 1)
         steps = [stage(progress, start, end) for start, end in pairwise(marks)]
@@ -136,7 +144,7 @@ class Blend(Method):
             [network.train(lists, self.width, epochs, rng, step) for step in steps]
         )
         learned = {"scaling": scaling} | {f"layer{at}": layer for at, layer in enumerate(weights)}
-        return state | learned | (self._better_part(*latest, learned) if latest else {})
+        return learned | (self._better_part(*latest, learned) if latest else {})
 
     def _better_part(self, inner: Split, parts: Parts, learned: State) -> State:
         """Returns state that hands the lists to a part, if one beats the network on this split."""
@@ -152,23 +160,34 @@ class Blend(Method):
         return {"part": best, "caveat": caveat}
 
     def _examples(
-        self, inner: Split, parts: Parts, most: int, seed: int, progress: Progress
+        self, inner: Split, parts: Parts, room: int, seed: int, progress: Progress
     ) -> list[network.Examples]:
-        users = training.listeners(inner, most, seed)
+        """Returns one split's training lists, from as many listeners as fill `room` bytes."""
+        users = training.listeners(inner, MOST_USERS // 2, seed)
         draws = training.draws(inner, len(users))
 
         def sample(rows: slice) -> list[network.Examples]:
             histories = Histories.of(inner.train, inner.questions.train_users[users[rows]])
-            candidates, signals = gather(parts, histories, self.candidates)
+            shortlist, signals = self._weighed(parts, histories)
             table = self._stack(signals, slice(None), None)
             starts, songs, _ = inner.questions.wanted_by(users[rows])
             rng = np.random.default_rng([seed, rows.start])
             return [
-                training.sample_lists(candidates, table, starts, songs, rng) for _ in range(draws)
+                training.sample_lists(shortlist, table, starts, songs, rng) for _ in range(draws)
             ]
 
-        pieces = blocks(len(users), self.block_users)
-        return list(chain.from_iterable(in_parallel(sample, pieces, stage(progress, 0.6, 1))))
+        examples, pieces = [], blocks(len(users), self.block_users)
+        for part in chain.from_iterable(in_parallel(sample, pieces, stage(progress, 0.6, 1))):
+            examples.append(part)
+            room -= sum(own.nbytes for own in part.signals)
+            if room <= 0:
+                break
+        return examples
+
+    def _weighed(self, parts: Parts, histories: Histories) -> tuple[Lists, Signals]:
+        """Returns the candidates that the network weighs, and their signals."""
+        candidates, signals = gather(parts, histories, self.candidates)
+        return candidates.head(shortlist_length(parts, self.candidates)), signals
 
     def _stack(self, signals: Signals, users: slice, scaling: np.ndarray | None) -> np.ndarray:
         """Returns the signals as one array of users by signals by candidates."""
@@ -187,17 +206,23 @@ class Blend(Method):
 
     @one_blas_thread()
     def score(self, model: Model, histories: Histories) -> Scores:
+        parts = self._parts(model)
         if part := model.state.get("part"):
-            return self._parts(model).model(part).scores(histories)
-        candidates, signals = gather(self._parts(model), histories, self.candidates)
+            return parts.model(part).scores(histories)
+        candidates, signals = gather(parts, histories, self.candidates)
         if not (weights := _weights(model)):  # Too little data to learn from: the merged list.
             return candidates.matrix(len(model.data.songs))
         logs = np.empty(candidates.songs.shape, dtype=np.float32)
-        for users in blocks(len(logs), CACHED_USERS):
+        shortlist = shortlist_length(parts, self.candidates)
+        weighed, rest = logs[:, :shortlist], logs[:, shortlist:]
+        for users in blocks(len(logs), ceil(CACHED_CANDIDATES / shortlist)):
             table = self._stack(signals, users, model.state["scaling"])
             # A product per user, so that no list depends on who else is in the block.
-            logs[users] = network.activations(weights, table)[-1][:, 0]
-            logs[users] -= network.activations(weights, table.mean(axis=2, keepdims=True))[-1][:, 0]
+            usual = network.activations(weights, table.mean(axis=2, keepdims=True))[-1][:, 0]
+            weighed[users] = network.activations(weights, table)[-1][:, 0] - usual
+        # The rest keep their order below the shortlist, with scores that fall as 1 / rank.
+        falls = np.log1p(np.arange(1, rest.shape[1] + 1, dtype=np.float32) / shortlist)
+        rest[:] = weighed.min(axis=1, keepdims=True) - falls
         scores = np.exp(np.clip(logs, -LARGEST_LOG, LARGEST_LOG))
         return candidates.matrix(len(model.data.songs), scores)
 
@@ -205,26 +230,44 @@ class Blend(Method):
         if part := model.state.get("part"):
             alone = self._parts(model).model(part)
             return alone.method.explain(alone, history, song)
-        candidates, signals = gather(self._parts(model), history, self.candidates)
-        place, weights = np.flatnonzero(candidates.songs[0] == song), _weights(model)
-        if not len(place) or not weights:
+        if not (weights := _weights(model)):
             return []
+        shortlist, signals = self._weighed(self._parts(model), history)
+        if not len(place := np.flatnonzero(shortlist.songs[0] == song)):
+            score = model.pair_score(history, song)
+            return [(NOT_SHORTLISTED, float(np.log(score)))] if score else []
         (table,) = self._stack(signals, slice(1), model.state["scaling"])
         own, usual = table[:, place[0]], table.mean(axis=1)
         totals: dict[str, float] = {}
         for (group, _), value in zip(signals, network.attribute(weights, own, usual), strict=True):
             kind = EXPLAINED_AS.get(group, group)
             totals[kind] = totals.get(kind, 0) + float(value)
-        return Evidence(self._parts(model), history, song, candidates, signals).terms(totals)
+        return Evidence(self._parts(model), history, song, shortlist, signals).terms(totals)
 
     def memory(self, data: Dataset) -> int:
-        parts = Parts(data, {}, self.factors).methods.values()
-        lists = min(MOST_USERS, len(data.users) * self.splits)
-        return sum(part.memory(data) for part in parts) + EXAMPLE_BYTES * training.SAMPLE * lists
+        parts, users = Parts(data, {"lean": suits_lean(data)}, self.factors), len(data.users)
+        # By time, the parts of the latest cut are kept while those of the others are learned.
+        copies, draws = (2, training.MOST_DRAWS) if parts.knows_time else (1, 1)
+        models = copies * sum(part.memory(data) for part in parts.methods.values())
+        lists = EXAMPLE_BYTES * training.SAMPLE * users * self.splits * draws
+        at_once = min(users, threads() * self.block_users)
+        gathered = CANDIDATE_BYTES * at_once * shortlist_length(parts, self.candidates)
+        return models + min(lists, training.MOST_BYTES) + gathered
 
 
 def _weights(model: Model) -> network.Weights:
     return [layer for name, layer in model.state.items() if name.startswith("layer")]
+
+
+def _scale_examples(lists: network.Examples) -> np.ndarray:
+    """Rescales the training lists in place, and returns the scaling that it chose."""
+    some = lists.signals[:: len(lists.hits) // SCALING_LISTS + 1]
+    scaling = _learn_scaling(network.unpack(np.stack(some)))
+    for packed in lists.signals:
+        signals = network.unpack(packed)
+        _rescale(signals, scaling)
+        packed[:] = network.pack(signals)
+    return scaling
 
 
 def _learn_scaling(signals: np.ndarray) -> np.ndarray:

@@ -3,6 +3,7 @@
 Applying it is three matrix products, many times quicker than boosted trees.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -29,12 +30,22 @@ PATH_POINTS = 4096
 class Examples:
     """Holds the lists of candidates that the network learns from."""
 
-    signals: np.ndarray
-    """The axes are list, signal and candidate."""
+    signals: Sequence[np.ndarray]
+    """Each list has an array of signals by candidates, as `pack` gives it."""
     hits: np.ndarray
     """Each candidate of each list has its weight here if it was held out, and else 0."""
     stands_for: np.ndarray
     """Each sampled candidate represents this many candidates of its full list."""
+
+
+def pack(values: np.ndarray) -> np.ndarray:
+    """Rounds float32 values to their upper 16 bits (bfloat16), which halves their memory."""
+    return ((values.view(np.uint32) + 0x8000) >> 16).astype(np.uint16)
+
+
+def unpack(packed: np.ndarray) -> np.ndarray:
+    """Returns the float32 values that `pack` has rounded."""
+    return np.left_shift(packed, 16, dtype=np.uint32).view(np.float32)
 
 
 def activations(weights: Weights, signals: np.ndarray) -> list[np.ndarray]:
@@ -59,7 +70,7 @@ def train(
     examples: Examples, width: int, epochs: int, rng: np.random.Generator, progress: Progress
 ) -> Weights:
     """Minimise the softmax cross-entropy of each list's held-out songs, with AdamW."""
-    lists, count, _ = examples.signals.shape
+    lists, count = len(examples.signals), len(examples.signals[0])
     weights = [
         np.pad(rng.normal(0, inputs**-0.5, (outputs, inputs)), ((0, 0), (0, 1))).astype(np.float32)
         for inputs, outputs in pairwise([count, width, width // 2, 1])
@@ -73,7 +84,7 @@ def train(
         progress(step / steps)
         batch = order[batches[step % len(batches)]]
         hits = examples.hits[batch]
-        layers = activations(weights, np.hstack(list(examples.signals[batch])))
+        layers = activations(weights, unpack(np.hstack([examples.signals[at] for at in batch])))
         scores = layers[-1].reshape(hits.shape)
         chance = np.exp(scores - scores.max(axis=1, keepdims=True)) * examples.stands_for[batch]
         chance /= chance.sum(axis=1, keepdims=True) + 1e-20

@@ -30,6 +30,20 @@ from recsys.runtime.records import under
 SHORT, MEDIUM, LONG = 2, 14, 60
 """These are half-lives in days."""
 TRENDS = ("short", "medium", "long", "rise")
+LEAN_USERS, LEAN_HISTORY = 50_000, 20
+"""The blend is lean beyond this many listeners, if they have at most this many songs on average."""
+NEIGHBOURS, LEAN_NEIGHBOURS = 200, 100
+
+
+def suits_lean(data: Dataset) -> bool:
+    """Returns whether the data is large, and of the kind on which a lean blend loses little."""
+    users = len(data.users)
+    is_short = data.plays.nnz <= LEAN_HISTORY * users
+    return users > LEAN_USERS and is_short and not _knows_time(data) and data.target != "all"
+
+
+def _knows_time(data: Dataset) -> bool:
+    return data.events is not None and data.splitter.goes_by_time(data.has_times)
 
 
 @dataclass(frozen=True)
@@ -41,14 +55,20 @@ class Parts:
 
     @property
     def knows_time(self) -> bool:
-        return self.data.events is not None and self.data.splitter.goes_by_time(self.data.has_times)
+        return _knows_time(self.data)
+
+    @property
+    def is_lean(self) -> bool:
+        """A lean blend keeps fewer neighbours, and weighs only a shortlist of candidates."""
+        return bool(self.state.get("lean"))
 
     @cached_property
     def methods(self) -> dict[str, Method]:
         """The blend owns these settings, so that no other method's slider refits it."""
+        neighbours = LEAN_NEIGHBOURS if self.is_lean else NEIGHBOURS
         methods: dict[str, Method] = {
-            "items": ItemItem(neighbours=200, shrinkage=20, asymmetry=0.6),
-            "users": UserUser(neighbours=200, sharpness=1),
+            "items": ItemItem(neighbours=neighbours, shrinkage=20, asymmetry=0.6),
+            "users": UserUser(neighbours=neighbours, sharpness=1),
             "als": ALS(factors=self.factors, confidence=30, regularization=100, iterations=6),
             "artist": SameArtist(shrinkage=10),
         }
@@ -63,8 +83,10 @@ class Parts:
         return Model(self.methods[part], self.data, own, index=self.index.of_part(part))
 
 
-def learn_parts(data: Dataset, factors: int, seed: int, progress: Progress) -> Parts:
-    parts = Parts(data, {}, factors)
+def learn_parts(
+    data: Dataset, factors: int, seed: int, progress: Progress, is_lean: bool = False
+) -> Parts:
+    parts = Parts(data, {"lean": int(is_lean)}, factors)
     state, steps = parts.state, len(parts.methods) + 1
     for step, (part, method) in enumerate(parts.methods.items()):
         progress(step / steps)

@@ -31,6 +31,7 @@ EXPLAINED_AS = {
 MOST_NAMED = 2
 """A sentence names at most this many songs or artists."""
 OTHER_SIGNALS = "Other signals, weighed together"
+NOT_SHORTLISTED = "It is too far down the other methods' lists to be weighed in full"
 LEAST_TERM = 1e-5
 
 

@@ -6,19 +6,19 @@ listeners who play that artist, and a song without a name is an artist to itself
 """
 
 from dataclasses import replace
-from math import ceil
 
 import numpy as np
 from scipy.sparse import csr_matrix
 
 from recsys.data.arrays import row_sums, scale_rows, with_values
 from recsys.data.history import Histories
+from recsys.methods.blend.candidates import merge, shortlist_length
 from recsys.methods.blend.parts import Parts
 from recsys.methods.blend.reading import Products, Signals, read
 from recsys.methods.blend.timed import time_facts, time_products
 from recsys.methods.similar import nearest_users
 from recsys.methods.weighting import weigh
-from recsys.ranking import Lists, Ranker, Scores, SparseProduct
+from recsys.ranking import Lists, Ranker, SparseProduct
 from recsys.ranking.stage import ranker_for
 
 GROUPS = (
@@ -42,23 +42,9 @@ GROUPS = (
 )
 """Every signal belongs to one of these groups."""
 
-SOURCES = {
-    ("item-item", "sum"): 1,
-    ("user-user", "vote"): 1,
-    ("als", "score"): 1,
-    ("collaborations", "score"): 1,
-    ("similar artists", "score"): 1,
-    ("trends", "score"): 1,
-    ("follows", "score"): 3,
-    ("repeats", "score"): 10,
-}
-"""These signals' own lists supply the candidates. The number multiplies each list's depth."""
-DEPTH, LEAST_DEPTH = 0.4, 250
-"""A source's list is this share of the candidates deep, and at least this many songs."""
-
 
 def gather(parts: Parts, histories: Histories, count: int) -> tuple[Lists, Signals]:
-    """Returns each user's `count` candidates, the likeliest first, and their signals."""
+    """Returns each user's `count` candidates, and the signals of those on the shortlist."""
     data, state, plays = parts.data, parts.state, histories.plays
     products = _play_products(parts, histories)
     if data.catalogue.has_artists:
@@ -67,9 +53,8 @@ def gather(parts: Parts, histories: Histories, count: int) -> tuple[Lists, Signa
         products |= time_products(parts, histories)
     if histories.target == "all":
         products[("repeats", "score")] = parts.model("favourites").scores(histories)
-    sources = [(products[name], reach) for name, reach in SOURCES.items() if name in products]
-    candidates = _merge(ranker_for(data), histories.masked, sources, count)
-    songs = np.maximum(candidates.songs, 0, dtype=np.intp)
+    candidates = merge(parts, products, histories.masked, count)
+    songs = np.maximum(candidates.songs[:, : shortlist_length(parts, count)], 0, dtype=np.intp)
     lengths = np.maximum(np.diff(plays.indptr), 1)[:, None]
     signals = {name: read(scores, songs) for name, scores in products.items()}
     signals |= {
@@ -167,19 +152,3 @@ def _artist_facts(parts: Parts, plays: csr_matrix, songs: np.ndarray) -> Signals
 
 def _log_listeners(parts: Parts, plays: csr_matrix) -> csr_matrix:
     return with_values(plays, np.log1p(parts.data.listeners[plays.indices]))
-
-
-def _merge(
-    ranker: Ranker, plays: csr_matrix, sources: list[tuple[Scores, int]], count: int
-) -> Lists:
-    """Merges the sources' lists into one by reciprocal rank."""
-    lists, worths = [], []
-    for scores, reach in sources:
-        depth = min(max(ceil(DEPTH * reach * count), LEAST_DEPTH), count)
-        lists.append(ranker.top(scores, plays, depth, fill=False))
-        worths.append(1 / (20 + np.arange(lists[-1].songs.shape[1], dtype=np.float32) / reach))
-    songs, worth = np.hstack([own.songs for own in lists]), np.concatenate(worths)
-    # A song stands in a row once per source, and the ranker adds those up.
-    starts = np.arange(0, songs.size + 1, songs.shape[1])
-    votes = ((songs >= 0) * worth).ravel(), np.maximum(songs, 0).ravel(), starts
-    return ranker.top(csr_matrix(votes, shape=plays.shape), plays, count)

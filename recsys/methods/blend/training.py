@@ -6,7 +6,7 @@ import numpy as np
 
 from recsys.data.splitter import Splitter
 from recsys.dataset import Dataset, Split
-from recsys.methods.blend.network import Examples
+from recsys.methods.blend.network import Examples, pack
 from recsys.methods.model import Model
 from recsys.ranking import Lists
 from recsys.ranking.rule_kernels import ranks_in
@@ -24,6 +24,8 @@ VALIDATION_USERS, DEPTH = 2000, 500
 """The network is compared with its parts on this many listeners, to this depth."""
 ENOUGH_LISTS, MOST_DRAWS = 1000, 16
 """An inner split by time aims at this many lists, with at most this many from one listener."""
+MOST_BYTES = 160_000_000
+"""The signals of all training lists take about this much memory at most."""
 
 
 def inner_split(data: Dataset, number: int, rounds: int, seed: int) -> Split:
@@ -40,13 +42,17 @@ def inner_split(data: Dataset, number: int, rounds: int, seed: int) -> Split:
 
 
 def listeners(inner: Split, most: int, seed: int) -> np.ndarray:
-    """Picks the test users to learn from. Newcomers all get one list, so a few are enough."""
+    """Picks the test users to learn from, in a random order.
+
+    Newcomers all get one list, so a few are enough.
+    """
+    rng = np.random.default_rng(seed)
     if inner.cut is None:
-        return inner.questions.sample(most, seed)
-    users = np.random.default_rng(seed).permutation(len(inner.test.users))
+        return rng.permutation(inner.questions.sample(most, seed))
+    users = rng.permutation(len(inner.test.users))
     is_new = inner.questions.train_users[users] < 0
     wanted = ~is_new | (np.cumsum(is_new) <= NEWCOMERS * np.sum(~is_new))
-    return np.sort(users[wanted][:most])
+    return rng.permutation(users[wanted][:most])
 
 
 def draws(inner: Split, listeners: int) -> int:
@@ -72,7 +78,7 @@ def sample_lists(
     chosen, stands_for = _subsample(hits[useful], candidates.present[useful], rng)
     picked = signals[useful[:, None], :, chosen].transpose(0, 2, 1)
     weight = hits[useful[:, None], chosen] * stands_for / np.sqrt(np.diff(starts))[useful, None]
-    return Examples(np.ascontiguousarray(picked), weight.astype(np.float32), stands_for)
+    return Examples(list(pack(np.ascontiguousarray(picked))), weight.astype(np.float32), stands_for)
 
 
 def _subsample(
