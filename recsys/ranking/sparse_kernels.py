@@ -111,12 +111,12 @@ def sparse_pairs(
     totals = np.zeros(width, np.float32)
     firsts, ends = _row_edges(left, right)
     for user in range(len(starts) - 1):
+        # Only the wanted totals are cleared. The others hold leftovers, which are never read.
+        for at in range(starts[user], starts[user + 1]):
+            totals[songs[at]] = 0
         for entry in range(left[0][user], left[0][user + 1]):
             weight = left[2][entry]
             _add_row(right, firsts[entry], ends[entry], weight, use_max, totals, np.uint32(0))
         for at in range(starts[user], starts[user + 1]):
             scores[at] = totals[songs[at]]
-        for entry in range(left[0][user], left[0][user + 1]):
-            for at in range(firsts[entry], ends[entry]):
-                totals[right[1][at]] = 0
     return scores
