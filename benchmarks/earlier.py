@@ -114,7 +114,7 @@ STEPS = {
         )
         for method in ("ItemItem", "Popularity")
     },
-    "HPF at Kaggle size, fit and score": (partial(in_library, "HPF", "score", made_up), 3),
+    "HPF at Kaggle size, fit and score": (partial(in_library, "HPF", "score", made_up), 2),
     "HPF on data of middling size, fit and score": (
         partial(in_library, "HPF", "score", partial(made_up, 30_000, 80_000, names=0)),
         1,

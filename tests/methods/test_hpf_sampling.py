@@ -93,11 +93,12 @@ def dense_fit(y, anchors, seed):
     counts, ends = np.zeros((y.shape[1], FACTORS)), []
     for rng in generators:
         drawn, sides = sampler.start(rng), (copy(users), copy(songs))
-        for _ in range(SWEEPS):
+        for sweep in range(SWEEPS):
+            if sweep:
+                drawn = sampler.half_sweep(drawn, 0, sides, rng)
             drawn = sampler.half_sweep(drawn, 1, sides, rng)
             for pair, factor in drawn.items():
                 counts[pair[1], factor] += y[pair] / y[y > 0].mean() / (SWEEPS * RESTARTS)
-            drawn = sampler.half_sweep(drawn, 0, sides, rng)
         ends.append(sides)
     for side, own in zip((users, songs), zip(*ends, strict=True), strict=True):
         side.level = np.mean([end.level for end in own], axis=0)

@@ -25,8 +25,9 @@ from recsys.methods.hpf.levels import Levels
 MOST_FACTORS = 2**16 - 1
 """A factor's number fits into two bytes."""
 TABLE_CELLS = 2**24
-"""A block's counts, as rows by factors, stand in one table of this size, which is used again."""
-BLOCK_PAIRS = 2**15
+"""The counts of a few rows, as rows by factors, stand in one table of this size at a time."""
+BLOCK_PAIRS = 2**16
+"""So many pairs are drawn at once. With fewer, threads would mostly wait for each other."""
 SETTLING_STEPS = 8
 
 
@@ -43,11 +44,9 @@ class Pairs:
         self.partner_starts = their_starts[self.partners].astype(np.int32)
         self.siblings = (np.diff(their_starts) - 1).astype(np.float32)[self.partners]
         """This counts the partner's other pairs."""
-        count = places.shape[0]
-        self.block_rows = min(TABLE_CELLS // factors, count)
-        by_pairs = self.rows[::BLOCK_PAIRS]
-        edges = np.union1d([*range(0, count, self.block_rows), count], by_pairs)
-        self.blocks = [slice(*own) for own in pairwise(np.unique(self.starts[edges]).tolist())]
+        self.table_rows = min(TABLE_CELLS // factors, places.shape[0])
+        edges = np.append(np.unique(self.starts[self.rows[::BLOCK_PAIRS]]), places.nnz)
+        self.blocks = [slice(*own) for own in pairwise(edges.tolist())]
 
 
 @dataclass
@@ -115,23 +114,22 @@ class Sampler:
         return users, songs
 
     def sweeps(self, chain: Chain) -> Iterator[np.ndarray]:
-        """Sweeps without end, and yields each sweep's factors in the songs' order."""
-        rows = max(self.by_user.block_rows, self.by_song.block_rows)
-        table = np.zeros(rows * self.count, np.int32)
+        """Sweeps without end, and yields the factors each time that the songs have drawn them."""
+        rows = max(self.by_user.table_rows, self.by_song.table_rows)
+        table = np.zeros((rows, self.count), np.int32)
         while True:
-            by_song = _redrawn(self.by_song, chain, chain.songs, chain.users, table)
-            chain.factors = by_song
-            chain.songs = _updated(chain.songs, chain.users, self.by_song, by_song)
+            chain.factors = _redrawn(self.by_song, chain, chain.songs, chain.users, table)
+            chain.songs = _updated(chain.songs, chain.users, self.by_song, chain.factors)
+            yield chain.factors
             chain.factors = _redrawn(self.by_user, chain, chain.users, chain.songs, table)
             chain.users = _updated(chain.users, chain.songs, self.by_user, chain.factors)
-            yield by_song
 
     def log_weight(self, chain: Chain) -> float:
-        """Returns the summed logarithm of the weights with which the pairs hold their factors."""
+        """Returns the summed log weights of the factors that `sweeps` has just yielded."""
         total = 0.0
         sides = (
-            (self.by_user, chain.factors, chain.users, chain.songs),
-            (self.by_song, chain.factors[self.by_song.places], chain.songs, chain.users),
+            (self.by_user, chain.factors[self.by_user.places], chain.users, chain.songs),
+            (self.by_song, chain.factors, chain.songs, chain.users),
         )
         for pairs, factors, own, other in sides:
             for block in pairs.blocks:
@@ -159,12 +157,10 @@ def _redrawn(
         by_prior = np.flatnonzero(pick >= siblings)
         proposed[by_prior] = any_factor[by_prior].astype(np.float64) * count
 
-        row_starts = (rows - rows[0]) * np.intp(count)
-        cells = row_starts + held
-        np.add.at(table, cells, np.int32(1))
-        held_weight = table.take(cells).astype(np.float32) - 1 + prior
-        proposed_weight = table.take(row_starts + proposed).astype(np.float32) + prior
-        table[cells] = 0
+        held_weight, proposed_weight = _counts(rows, held, proposed, table)
+        held_weight -= 1
+        held_weight += prior
+        proposed_weight += prior
 
         # Each weight is multiplied by the other's rates, in place of dividing it by its own.
         level, their_level = own.level.take(rows), other.level.take(pairs.partners[block])
@@ -173,6 +169,25 @@ def _redrawn(
             weight *= their_level + own.total.take(rival)
         factors[block] = held + (proposed - held) * (accept * held_weight < proposed_weight)
     return factors
+
+
+def _counts(
+    rows: np.ndarray, held: np.ndarray, proposed: np.ndarray, table: np.ndarray
+) -> np.ndarray:
+    """Counts for each pair its row's pairs in the held factor, and those in the proposed one.
+
+    The table is empty before and after, so nothing of size rows by factors is ever cleared.
+    """
+    (height, width), cells = table.shape, table.ravel()
+    wanted = np.stack([held, proposed], axis=1)
+    wanted += (rows % height * np.intp(width))[:, None]
+    own, counts = wanted[:, 0].copy(), np.empty(wanted.shape, np.int32)
+    edges = np.searchsorted(rows, np.arange(rows[0], rows[-1] + height + 1, height, np.int32))
+    for start, end in pairwise(edges.tolist()):
+        np.add.at(cells, own[start:end], np.int32(1))
+        cells.take(wanted[start:end], out=counts[start:end], mode="clip")
+        cells[own[start:end]] = 0
+    return counts.T.astype(np.float32, order="C")
 
 
 def _updated(own: Levels, other: Levels, pairs: Pairs, factors: np.ndarray) -> Levels:

@@ -45,7 +45,7 @@ ALL_SWEEPS, FEWEST_RESTARTS, MOST_RESTARTS = 24, 4, 32
 """The restarts share at least ALL_SWEEPS sweeps, at any size."""
 CHEAP_WORK = 8 * 10**6
 """Small data gets further restarts, while pairs times sweeps times restarts is below this."""
-FACTORS_PER_USER = (30, 100)
+FACTORS_PER_USER = (20, 100)
 """A listener keeps two factors per song of the mean history, within these bounds."""
 ARTIST_SHARE, ARTIST_CAUTION = 0.1, 10.0
 """A play counts this much in its artist's factor, which has so many imaginary extra listeners."""
