@@ -38,7 +38,7 @@ from recsys.study.study import Study
 def evaluate(
     split: Split,
     methods: Methods | str,
-    k: int | Iterable[int] = 500,
+    k: int | Iterable[int] = 0,
     seed: int = 0,
     sample: int | None = None,
     rules: Rules = NO_RULES,
@@ -49,7 +49,8 @@ def evaluate(
     """Fits each method on the training part, and scores it on the held-out songs.
 
     methods: A list, a dict that names them, or "all" for all that the data can serve.
-    k: The depth scored, or several. What needs a single depth takes the largest.
+    k: The depth scored, or several. What needs a single depth takes the largest. By default
+        it is 20 for radio, 100 for new releases, and otherwise 500.
     seed: Of the fits and the sample.
     sample: Score only so many random users.
     rules: For every method's lists.
@@ -62,7 +63,7 @@ def evaluate(
     ['many', 'few']
     """
     given = k if isinstance(k, Iterable) and not isinstance(k, str) else [k]
-    depths = sorted({whole_number(depth, "k") for depth in given})
+    depths = sorted({whole_number(depth, "k", least=0) for depth in given})
     if not depths:
         raise SonglabError("Give at least one k.")
     scoring = Scoring(split, seed, depths[-1], sample, rules, metric)
@@ -73,14 +74,14 @@ def evaluate(
     lineup = with_trust(line_up(methods), [trust] if isinstance(trust, str) else map(str, trust))
     lineup = with_baseline(lineup, baseline) if baseline else lineup
     evaluation = Evaluation.run(Store(), scoring, lineup)
-    return replace(evaluation, lesser_ks=tuple(depths[:-1]))
+    return replace(evaluation, lesser_ks=tuple(filter(None, depths[:-1])))
 
 
 def repeat(
     split: Split,
     methods: Methods,
     seeds: int = 5,
-    k: int = 500,
+    k: int = 0,
     seed: int | None = None,
     sample: int | None = None,
     rules: Rules = NO_RULES,
@@ -107,7 +108,7 @@ def backtest(
     split: Split,
     methods: Methods,
     windows: int = 4,
-    k: int = 500,
+    k: int = 0,
     seed: int = 0,
     sample: int | None = None,
     rules: Rules = NO_RULES,
@@ -132,7 +133,7 @@ def backtest(
 def compare_presets(
     split: Split,
     methods: Methods,
-    k: int = 500,
+    k: int = 0,
     seed: int = 0,
     sample: int | None = None,
     rules: Rules = NO_RULES,
@@ -151,7 +152,7 @@ def compare_presets(
 def validate(
     train: Dataset | Split,
     method: Method,
-    k: int = 500,
+    k: int = 0,
     seed: int = 0,
     rules: Rules = NO_RULES,
     metric: str = "map",
@@ -173,7 +174,7 @@ def sweep(
     method: Method,
     parameter: str,
     values: Iterable[Value] | None = None,
-    k: int = 500,
+    k: int = 0,
     seed: int = 0,
     rules: Rules = NO_RULES,
     metric: str = "map",
@@ -196,7 +197,7 @@ def tune_trials(
     train: Dataset | Split,
     start: Method,
     seconds: float = 60,
-    k: int = 500,
+    k: int = 0,
     seed: int = 0,
     rules: Rules = NO_RULES,
     cluster: Cluster | None = None,
@@ -217,7 +218,7 @@ def tune(
     train: Dataset | Split,
     start: Method,
     seconds: float = 60,
-    k: int = 500,
+    k: int = 0,
     seed: int = 0,
     rules: Rules = NO_RULES,
     cluster: Cluster | None = None,

@@ -8,9 +8,10 @@ import numpy as np
 from recsys.data.arrays import positions
 from recsys.data.interactions import Interactions
 from recsys.data.splitter import Splitter
+from recsys.data.unplayed import widened
 from recsys.dates import Date, day_and_time, to_seconds
 from recsys.errors import SonglabError, expect
-from recsys.splits import at_random, by_time, from_file, radio
+from recsys.splits import at_random, by_time, from_file, radio, releases
 from recsys.splits.questions import Questions
 
 
@@ -30,6 +31,7 @@ class Dataset(Interactions):
         cut: Date | None = None,
         until: Date | None = None,
         target: str | None = None,
+        given: int = 0,
         repeats_only: bool = False,
         test: Dataset | None = None,
     ) -> Split:
@@ -38,7 +40,9 @@ class Dataset(Interactions):
         by: "time" hides the last plays, "user" some of each user's songs, and "row" some of all
             rows. "auto" is by time if the data has times, and else by user.
         cut, until: Hide the plays from one date on, and score those before the other.
-        target: "new" scores songs that a user had not played, and "all" any. By default, "new".
+        target: "new" scores songs that a user had not played, "all" any, "radio" each next song
+            of a sitting, and "releases" songs that nobody had played. By default, "new".
+        given: Hide whole listeners or playlists, of which only so many first songs are shown.
         repeats_only: Score only the held-out songs that were played more than once.
         test: Hide nothing, and score against this data.
 
@@ -55,12 +59,15 @@ class Dataset(Interactions):
             self.target if target is None else target,
             cut=None if cut is None else to_seconds(cut, "cut"),
             until=None if until is None else to_seconds(until, "until"),
+            given=given,
         )
         return self.split_by(rule, test)
 
     def split_by(self, rule: Splitter, test: Dataset | None = None) -> Split:
         """Does what `split` does, with its arguments in one rule."""
-        if test is not None:
+        if rule.use == "releases":
+            asked = releases.ask(self, rule, test)
+        elif test is not None:
             asked = from_file.ask(self, test, rule)
         elif rule.goes_by_time(self.has_times):
             asked = by_time.ask(self, rule)
@@ -74,10 +81,30 @@ class Dataset(Interactions):
         by = "time" if rule.goes_by_time(self.has_times) else rule.by.replace("auto", "user")
         train = replace(
             _without_hints(asked.train.detached()),
-            splitter=Splitter(by=by, repeats_only=rule.repeats_only, target=rule.target),
+            splitter=Splitter(
+                by=by, repeats_only=rule.repeats_only, target=rule.target, given=rule.given
+            ),
+            unplayed=None,
         )
         questions = replace(asked, train=train, test=held_out, notes=notes)
         return Split(self, rule, questions, has_test_file=test is not None)
+
+    def for_target(self, target: str, given: int = 0) -> Dataset:
+        """Returns the same plays, on which methods are fitted for another use of their lists.
+
+        With "all" they also offer songs that a listener has played, and with "releases" only the
+        songs that the files of names and features have, and that nobody has played.
+
+        >>> data.for_target("all").target
+        'all'
+        """
+        splitter = replace(self.splitter, target=target, given=given)
+        if splitter == self.splitter:
+            return self
+        data = self.compacted()
+        if target == "releases":
+            data = widened(data, releases.of_files(data))
+        return replace(data, splitter=splitter)
 
     def inner_split(self, share: float, number: int, seed: int) -> Split:
         """Splits training data by the rule that made it. By time, each number is a step back."""

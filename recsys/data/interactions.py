@@ -23,6 +23,7 @@ from recsys.data.arrays import (
 )
 from recsys.data.catalogue import Catalogue
 from recsys.data.events import Events
+from recsys.data.features import Features
 from recsys.data.skips import Skips
 from recsys.data.splitter import Splitter
 from recsys.dates import iso_time
@@ -37,7 +38,8 @@ MAX_COUNT = 2**31 - 1
 class Interactions:
     """All of a `Dataset` but its `split`, so that the code which splits data can build on it.
 
-    Users and songs are sorted by their ids as text, and no row or column is empty.
+    Users and songs are sorted by their ids as text, and no row or column is empty. Only for the
+    target `releases` do the songs end in empty columns, which are the new releases.
     """
 
     plays: csr_matrix
@@ -61,6 +63,11 @@ class Interactions:
     minimums: tuple[int, ...] = ()
     """The arguments of `filter`. A split by time filters anew, so later plays have no say."""
 
+    features: Features | None = None
+    """The songs' numbers, vectors and tags, if there are any."""
+    unplayed: Catalogue | None = None
+    """The songs that the files of names and features have, and that nobody played."""
+
     def __repr__(self) -> str:
         users, songs = self.plays.shape
         return f"<Dataset: {users:,} users, {songs:,} songs, {self.plays.nnz:,} rows>"
@@ -82,8 +89,13 @@ class Interactions:
 
     @property
     def target(self) -> str:
-        """What lists are for: `new` songs, or `all` that a listener plays next."""
+        """What lists are for: `new` songs, `all` that is played next, `radio` or `releases`."""
         return self.splitter.target
+
+    @cached_property
+    def releases(self) -> np.ndarray:
+        """The indices of the songs that nobody has played."""
+        return np.flatnonzero(self.listeners == 0)
 
     @property
     def has_times(self) -> bool:
@@ -138,7 +150,7 @@ class Interactions:
     @cached_property
     def fingerprint(self) -> str:
         """A digest of the content, by which exports and saved runs name their data."""
-        digest = xxh3_128(f"{self.plays_fingerprint}{self.target}".encode())
+        digest = xxh3_128(f"{self.plays_fingerprint}{self.splitter.use}".encode())
         for name, column in self.catalogue.columns.items():
             if name != "songs":
                 feed(digest, column)
@@ -281,15 +293,6 @@ class Interactions:
         users = row_of_entries(self.plays)[pairs].astype(np.int64)
         order = np.argsort((users << 32) + times, kind="stable")
         return users[order], self.plays.indices[pairs[order]], times[order].astype(np.int64)
-
-    def for_target(self, target: str) -> Self:
-        """With "all", methods that are fitted on it also offer songs that a listener has played.
-
-        >>> data.for_target("all").target
-        'all'
-        """
-        splitter = replace(self.splitter, target=target)
-        return self if target == self.target else replace(self, splitter=splitter)
 
     def compacted(self) -> Self:
         """Drops the users and songs that have no play."""

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from numbers import Real
 
+from recsys.data.uses import TARGETS
 from recsys.errors import SonglabError, expect, expect_among, whole_number
 
 
@@ -17,6 +18,7 @@ class Splitter:
     target: str = "new"
     cut: int | None = None
     until: int | None = None
+    given: int = 0
 
     def __post_init__(self) -> None:
         expect(self.share, Real, "holdout", "a share, such as 0.2")
@@ -24,9 +26,19 @@ class Splitter:
             raise SonglabError(f"The held-out share must be above 0 and below 1, not {self.share}.")
         whole_number(self.seed, "seed", least=0)
         expect_among(self.by, ("auto", "time", "user", "row"), "split by")
-        expect_among(self.target, ("new", "all"), "target")
+        expect_among(self.target, TARGETS, "target")
+        whole_number(self.given, "given", least=0)
+        if self.given and self.target != "new":
+            raise SonglabError(
+                f"First songs given go with the target new, not with {self.target}. Choose one."
+            )
         if self.is_dated and self.by in ("user", "row"):
             raise SonglabError("A cut and an end date go with a split by time, not a random one.")
+
+    @property
+    def use(self) -> str:
+        """What the lists are for, as a key of `USES`."""
+        return "given" if self.given else self.target
 
     @property
     def is_dated(self) -> bool:

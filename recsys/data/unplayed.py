@@ -1,6 +1,6 @@
-"""Widens data by songs that nobody played in it, which lists made elsewhere may still name.
+"""Widens data by songs that nobody played in it: new releases, or those of lists made elsewhere.
 
-Such songs come last, so every other song keeps its index. No method learns from widened data.
+Such songs come last, so every other song keeps its index.
 """
 
 from collections.abc import Sequence
@@ -65,10 +65,10 @@ def widened[Data: Interactions](data: Data, unplayed: Catalogue | None) -> Data:
     return cast(Data, known[data])
 
 
-def unplayed_in(data: Interactions) -> Catalogue | None:
-    """Returns the songs by which the data was widened, if it was."""
-    songs = np.flatnonzero(data.listeners == 0)
-    return data.catalogue.take(songs) if len(songs) else None
+def added_to(narrow: Interactions, wide: Interactions) -> Catalogue | None:
+    """Returns the songs by which data was widened, if it was."""
+    songs = np.arange(len(narrow.songs), len(wide.songs))
+    return wide.catalogue.take(songs) if len(songs) else None
 
 
 def widened_histories(histories: Histories, data: Interactions) -> Histories:

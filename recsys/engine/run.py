@@ -108,7 +108,7 @@ class Run:
     @cached_property
     def unsplit(self) -> Dataset:
         """All the plays, for the Study's target, as `model` fits on them."""
-        return self.data.for_target(self.study.target)
+        return self.data.for_target(self.study.target, self.study.given)
 
     @cached_property
     def split(self) -> Split:

@@ -3,7 +3,7 @@
 import time
 from dataclasses import replace
 
-from recsys.data.unplayed import unplayed_in
+from recsys.data.unplayed import added_to
 from recsys.dataset import Split
 from recsys.errors import SonglabError
 from recsys.evaluation.result import Result
@@ -33,8 +33,10 @@ def require_held_out(split: Split) -> None:
 
 def require_fitted_on(model: Model, split: Split) -> None:
     """Refuses a model of other data, which has other indices or has seen the answers."""
-    played = model.data if model.data.listeners.all() else model.data.compacted()
-    if played.plays_fingerprint != split.train.plays_fingerprint:
+    own, train = model.data, split.train
+    if len(own.songs) > len(train.songs):  # Lists made elsewhere may add songs.
+        own, train = own.compacted(), train.compacted()
+    if own.plays_fingerprint != train.plays_fingerprint:
         raise SonglabError(
             "This model was fitted on other data than the split's training part. "
             "Fit it on split.train."
@@ -47,7 +49,7 @@ def measure(model: Model, scoring: Scoring, progress: Progress = silent) -> Resu
     require_held_out(scoring.split)
     warm_up()
     started, questions, asked = time.perf_counter(), scoring.split.questions, scoring.asked
-    if unplayed := unplayed_in(model.data):
+    if unplayed := added_to(scoring.split.train, model.data):
         questions = replace(questions, train=model.data)
     starts, ranks, tops, scored = model.answer(questions, asked, scoring.depth, TOP, progress)
     return Result(

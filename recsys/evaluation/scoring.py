@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from recsys.data.uses import USES
 from recsys.dataset import Dataset, Split
 from recsys.errors import expect, expect_among, whole_number
 from recsys.evaluation.metrics import METRICS, heading
@@ -25,7 +26,8 @@ class Scoring:
 
     split: Split
     seed: int = 0
-    k: int = 500
+    k: int = 0
+    """The depth scored. 0 is replaced by the depth that suits the split's use."""
     sample: int | None = None
     """How many random listeners are scored, or None for all."""
     rules: Rules = NO_RULES
@@ -39,7 +41,8 @@ class Scoring:
         expect_among(self.metric, METRICS, "metric")
         object.__setattr__(self, "rules", self.rules.served_by(self.split.train.catalogue))
         object.__setattr__(self, "seed", whole_number(self.seed, "seed", least=0))
-        object.__setattr__(self, "k", whole_number(self.k, "k"))
+        k = whole_number(self.k, "k", least=0) or USES[self.split.rule.use].depth
+        object.__setattr__(self, "k", k)
         if self.sample is not None:
             object.__setattr__(self, "sample", whole_number(self.sample, "sample"))
 

@@ -81,6 +81,8 @@ class BaseMethod[ModelT: _ScoresPairs](Configurable):
     """This rates the effort to run, tune and explain it, from 0. Advice prefers a low one."""
     serves_newcomers: ClassVar[bool] = True
     """If False, a listener with no history gets trending fill in place of the method's scores."""
+    scores_releases: ClassVar[bool] = False
+    """Whether it can score songs that nobody has played. If not, it sits out for new releases."""
     block_users: ClassVar[int] = 0
     """`score` gets this many users per call. With 0, few enough for a dense array of scores."""
     fits_at_once: ClassVar[int] = 3
@@ -94,7 +96,7 @@ class BaseMethod[ModelT: _ScoresPairs](Configurable):
             "repeats": data.target == "all",
             "artists": data.catalogue.is_grouped_by_artist,
         }
-        return has.get(cls.needs, True)
+        return has.get(cls.needs, True) and (cls.scores_releases or data.target != "releases")
 
     @property
     def uses_artists(self) -> bool:

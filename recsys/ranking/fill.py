@@ -4,6 +4,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from recsys.data.arrays import membership
 from recsys.data.events import fading
 from recsys.dataset import Dataset
 
@@ -22,14 +23,23 @@ def recent_listeners(data: Dataset, half_life: float) -> np.ndarray:
     return np.bincount(data.plays.indices, weights, len(data.songs)).astype(np.float32)
 
 
+def artist_audiences(data: Dataset) -> np.ndarray:
+    """Counts for each song the listeners who played anything by its artist."""
+    artists = data.catalogue.artist_codes
+    by_artist = data.plays.sign() @ membership(artists)
+    return np.bincount(by_artist.indices, minlength=by_artist.shape[1])[artists]
+
+
 def is_trending(data: Dataset, fill: str) -> bool:
     """Tells whether the fill is what is trending, which only a log with times can say."""
-    return fill == TRENDING and data.has_times
+    return fill == TRENDING and data.has_times and data.target != "releases"
 
 
 def fill_order(data: Dataset, fill: str) -> np.ndarray:
     """Returns all songs, in the order in which they fill lists."""
     charts = data.by_popularity
+    if data.target == "releases":  # Nothing is popular yet, so the artist's audience decides.
+        return charts[np.argsort(-artist_audiences(data)[charts], kind="stable")]
     if not is_trending(data, fill):
         return charts
     if data not in _trends:

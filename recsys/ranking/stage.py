@@ -42,7 +42,8 @@ class ListStage:
         """A stage keeps no reference to the data, as it is cached for as long as the data lives."""
         rules = rules.served_by(data.catalogue)
         self.rules, self.catalogue, self.listeners = rules, data.catalogue, data.listeners
-        allowed = np.ones(len(data.songs), dtype=bool)
+        self.is_for_releases = data.target == "releases"
+        allowed = data.listeners == 0 if self.is_for_releases else np.ones(len(data.songs), bool)
         for rule, value in rules.active():
             if rule.permits:
                 allowed &= rule.permits(data.catalogue, value)
@@ -102,7 +103,7 @@ class ListStage:
         head: int,
     ) -> tuple[np.ndarray, Lists]:
         """Returns the given songs' ranks under the rules, and each list's first `head` songs."""
-        if not self.rules and self._all_were_played:  # The lists need not even be sorted.
+        if not self.rules and self._all_can_fill:  # The lists need not even be sorted.
             return self.ranker.ranks(scores, histories.masked, starts, songs, depth, head)
         lists = self.top(scores, histories, depth)
         wanted = (starts.astype(np.int64), songs.astype(np.int32))
@@ -123,7 +124,7 @@ class ListStage:
             lists = self.ranker.top(scores, masked, n)
         else:
             lists = self.ranker.top_among(scores, among > masked.astype(bool), n)
-        if not self._all_were_played:  # A song that nobody played is no fill. It would come last.
+        if not self._all_can_fill:  # A song that nobody played is no fill. It would come last.
             lists.songs[lists.is_fill & (self.listeners[lists.songs] == 0)] = -1
         return lists
 
@@ -151,9 +152,9 @@ class ListStage:
         return [*parts, (rest, rest.size)] if rest.size else parts
 
     @cached_property
-    def _all_were_played(self) -> bool:
+    def _all_can_fill(self) -> bool:
         """This is false for the data of lists made elsewhere, if they name other songs."""
-        return bool(self.listeners.all())
+        return self.is_for_releases or bool(self.listeners.all())
 
     def _thin(self, deep: Lists, lists: Lists, rows: np.ndarray) -> np.ndarray:
         """Reorders and caps `deep` into `rows` of `lists`, and returns the depth each needed."""

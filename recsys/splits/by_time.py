@@ -15,7 +15,7 @@ from recsys.splits.questions import Questions
 
 
 def ask[Data: Interactions](data: Data, rule: Splitter) -> Questions[Data]:
-    raw = _unfiltered(data)
+    raw = unfiltered(data)
     cut = _cut(_events_of(raw), rule)
     past, test = raw.between(None, cut), _plays_between(raw, cut, rule.until)
     train = _filtered_like(data, past)
@@ -27,7 +27,7 @@ def ask[Data: Interactions](data: Data, rule: Splitter) -> Questions[Data]:
 
 def windows(data: Interactions, rule: Splitter, cut: int, number: int) -> list[Splitter]:
     """Divides the time from `cut` on into so many windows, with about as many plays in each."""
-    later = _events_of(_plays_between(_unfiltered(data), cut, rule.until))
+    later = _events_of(_plays_between(unfiltered(data), cut, rule.until))
     if not len(later.starts):
         raise SonglabError(f"There is no play after the cut, {day_and_time(cut, data.has_dates)}.")
     cuts = [later.time_of_share(share) for share in np.arange(1, number) / number]
@@ -61,8 +61,8 @@ def _events_of(data: Interactions) -> Events:
     return data.events
 
 
-def _unfiltered[Data: Interactions](data: Data) -> Data:
-    return _unfiltered(cast(Data, data.unfiltered)) if data.unfiltered else data
+def unfiltered[Data: Interactions](data: Data) -> Data:
+    return unfiltered(cast(Data, data.unfiltered)) if data.unfiltered else data
 
 
 def _filtered_like[Data: Interactions](data: Interactions, part: Data) -> Data:

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from dataclasses import field
 from typing import TYPE_CHECKING, Any
 
+from recsys.data.uses import TARGETS, USES
 from recsys.evaluation.metrics import METRICS, heading
 from recsys.formats.answers import MIN_SECONDS
 from recsys.methods import BUILT_IN_CLASSES
@@ -159,9 +160,18 @@ class Declared(Configurable):
     target: str = choice_option(
         Group.TARGET,
         "new",
-        {"new": "New songs", "all": "Everything, repeats too"},
-        label="Recommend",
-        help="Only songs that a listener has not played yet, or all that they play next.",
+        {name: USES[name].label for name in TARGETS},
+        label="What is the list for?",
+        help=" ".join(f"{USES[name].label}: {USES[name].about}" for name in TARGETS),
+    )
+    given: int = slider_option(
+        Group.TARGET,
+        0,
+        0,
+        100,
+        offers=(0, 1, 2, 3, 5, 10, 25),
+        label="Songs given",
+        help="Held-out listeners or playlists show only so many of their first songs.",
     )
     windows: int = slider_option(
         Group.BACKTEST,
@@ -194,12 +204,14 @@ class Declared(Configurable):
     )
     k: int = slider_option(
         Group.SCORING,
-        500,
-        1,
+        0,
+        0,
         1000,
-        offers=(1, 3, 5, 10, 20, 50, 100, 200, 300, 500, 1000),
+        offers=(0, 1, 3, 5, 10, 20, 50, 100, 200, 300, 500, 1000),
+        zero="Automatic",
         label="Depth scored (k)",
-        help="How far down each list a hit still counts.",
+        help="How far down each list a hit still counts. 0 is automatic: 20 for radio, 100 for "
+        "new releases, and otherwise 500.",
     )
     metric: str = choice_option(
         Group.SCORING,

@@ -141,7 +141,15 @@ class Study(Declared):
         hiding = (
             ()
             if self.test
-            else (self.holdout, self.split_by, self.seed, self.cut, self.until, self.target)
+            else (
+                self.holdout,
+                self.split_by,
+                self.seed,
+                self.cut,
+                self.until,
+                self.target,
+                self.given,
+            )
         )
         return (*reading, *self.values_in(Group.FILTERS).values(), hiding)
 
@@ -151,7 +159,14 @@ class Study(Declared):
         cut, until = (to_seconds(own, "date") if own else None for own in (self.cut, self.until))
         repeats_only = self.score_on == "repeats"
         return Splitter(
-            self.holdout, self.seed, self.split_by, repeats_only, self.target, cut, until
+            self.holdout,
+            self.seed,
+            self.split_by,
+            repeats_only,
+            self.target,
+            cut,
+            until,
+            self.given,
         )
 
     @property

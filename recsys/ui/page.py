@@ -102,7 +102,7 @@ class Page(Waiter):
     def offers(self, method: Method) -> bool:
         """Tells whether a method can be chosen: it suits the data, or is chosen already."""
         study = self.tab.study
-        suits = method.suits(self.data.for_target(study.target)) if self.data else not method.needs
+        suits = method.suits(self.split.train) if self.split else not method.needs
         return suits or method.name in study.method_names
 
     def sliders_of(self, method: Method) -> list[str]:
