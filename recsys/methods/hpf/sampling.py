@@ -182,7 +182,7 @@ def _counts(
     wanted = np.stack([held, proposed], axis=1)
     wanted += (rows % height * np.intp(width))[:, None]
     own, counts = wanted[:, 0].copy(), np.empty(wanted.shape, np.int32)
-    edges = np.searchsorted(rows, np.arange(rows[0], rows[-1] + height + 1, height, np.int32))
+    edges = np.searchsorted(rows, np.arange(rows[0], rows[-1] + height + 1, height, dtype=np.int32))
     for start, end in pairwise(edges.tolist()):
         np.add.at(cells, own[start:end], np.int32(1))
         cells.take(wanted[start:end], out=counts[start:end], mode="clip")
