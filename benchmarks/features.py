@@ -15,11 +15,11 @@ import pandas as pd
 import recsys
 from benchmarks.common import header, made_up, row
 from recsys.data.search import search
+from recsys.data.uses import CORE
 from recsys.evaluation.measure import measure
 from recsys.evaluation.scoring import Scoring
 from recsys.methods.registry import METHODS
 from recsys.ranking import warm_up
-from recsys.study.declared import CORE
 
 
 def flat():

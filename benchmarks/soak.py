@@ -13,7 +13,7 @@ import psutil
 
 import recsys
 from benchmarks.common import arguments, files, header, made_up, row
-from recsys.study.declared import CORE
+from recsys.data.uses import CORE
 from tests import browser as drive
 
 SLIDERS = {

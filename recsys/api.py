@@ -17,6 +17,8 @@ from recsys.evaluation.contenders import (
     Methods,
     all_methods,
     line_up,
+    sitting_out,
+    taking_part,
     with_baseline,
     with_trust,
 )
@@ -71,7 +73,9 @@ def evaluate(
         methods = [METHODS[name]() for name in all_methods(split.train)]
     expect(baseline, str | Method | None, "baseline", "a method or its name")
     expect(trust, Iterable, "trust", "a list of names")
-    lineup = with_trust(line_up(methods), [trust] if isinstance(trust, str) else map(str, trust))
+    lineup = with_trust(
+        _taking_part(methods, split), [trust] if isinstance(trust, str) else map(str, trust)
+    )
     lineup = with_baseline(lineup, baseline) if baseline else lineup
     evaluation = Evaluation.run(Store(), scoring, lineup)
     return replace(evaluation, lesser_ks=tuple(filter(None, depths[:-1])))
@@ -98,7 +102,7 @@ def repeat(
     """
     expect(split, Split, "split", "a Split, from data.split()")
     scoring = Scoring(split, split.rule.seed if seed is None else seed, k, sample, rules, metric)
-    lineup = _contenders(methods, lambda method: series.can_repeat(method, split))
+    lineup = _contenders(methods, split, lambda method: series.can_repeat(method, split))
     store = _store(cluster)
     batches = series.by_seed(store, scoring, lineup, whole_number(seeds, "seeds"))
     return named_after(metric, pd.concat(chain(*map(store.run, batches)), ignore_index=True))
@@ -125,7 +129,7 @@ def backtest(
     3
     """
     scoring = Scoring(split, seed, k, sample, rules, metric)
-    lineup = _contenders(methods, series.can_backtest)
+    lineup = _contenders(methods, split, series.can_backtest)
     found = _store(cluster).run(series.backtest(scoring, lineup, whole_number(windows, "windows")))
     return named_after(metric, series.window_table(found, scoring.k))
 
@@ -145,7 +149,7 @@ def compare_presets(
     ['recommended', 'textbook', 'textbook-dot']
     """
     scoring = Scoring(split, seed, k, sample, rules, metric)
-    steps = series.by_preset(scoring, _contenders(methods))
+    steps = series.by_preset(scoring, _contenders(methods, split))
     return named_after(metric, series.joined(Store(), steps))
 
 
@@ -249,10 +253,21 @@ def from_command(line: str) -> Study:
     return Run(study).with_all_methods() if command.wants_all_methods(args) else study
 
 
+def _taking_part(methods: Methods | str, split: Split) -> list[Contender]:
+    """Lines up the methods, without any that sit out. A warning names those."""
+    lineup, target = line_up(methods), split.train.target
+    able = taking_part(lineup, target)
+    if sentence := sitting_out(lineup, target):
+        if not able:
+            raise SonglabError(f"{sentence} Choose another method.")
+        warnings.warn(sentence, stacklevel=3)
+    return able
+
+
 def _contenders(
-    methods: Methods, can_split_anew: Callable[[Method], bool] = lambda _: True
+    methods: Methods, split: Split, can_split_anew: Callable[[Method], bool] = lambda _: True
 ) -> list[Contender]:
-    if not (contenders := line_up(methods)):
+    if not (contenders := _taking_part(methods, split)):
         raise SonglabError("Give at least one method to evaluate.")
     for contender in contenders:
         if not can_split_anew(contender.method):

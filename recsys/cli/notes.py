@@ -16,3 +16,5 @@ def say_notes(run: Run, of_split: bool = True) -> None:
         say(coverage(info, all_users(run.split)))
     for note in run.rules.notes():
         say(note)
+    if run.sitting_out:
+        say(run.sitting_out)

@@ -6,11 +6,13 @@ from functools import cached_property
 
 import pandas as pd
 
+from recsys.data.uses import CORE, USES
 from recsys.dataset import Dataset, Split
 from recsys.engine import breakdowns, loading, series, validation
 from recsys.engine.evaluation import Evaluation
 from recsys.engine.fits import Fit, fitting
 from recsys.engine.loading import DataFiles, Input, Loaded
+from recsys.errors import SonglabError
 from recsys.evaluation.columns import criterion_named
 from recsys.evaluation.contenders import (
     Contender,
@@ -18,6 +20,8 @@ from recsys.evaluation.contenders import (
     contender,
     find,
     line_up,
+    sitting_out,
+    taking_part,
     with_baseline,
     with_trust,
 )
@@ -134,13 +138,33 @@ class Run:
         return replace(self.scoring, split=split, sample=validation.USERS)
 
     @cached_property
-    def lineup(self) -> list[Contender]:
+    def chosen(self) -> list[Contender]:
         """The methods, the lists made elsewhere, and the pinned runs."""
-        lists = [self.store.run(self.reading_lists(file)) for file in self.study.lists]
-        contenders = line_up([*self.study.methods, *lists])
-        for number, pin in enumerate(self.study.pins, start=1):
+        study = self.study
+        lists = [self.store.run(self.reading_lists(file)) for file in study.lists]
+        contenders = line_up([*study.methods, *self._stand_ins, *lists])
+        for number, pin in enumerate(study.pins, start=1):
             contenders.append(contender(pin, contenders, label=f"{pin.label}, pin {number}"))
         return contenders
+
+    @property
+    def _stand_ins(self) -> list[Method]:
+        """These take the place of the usual four methods, where those all sit out."""
+        study, use = self.study, USES[self.study.splitter.use]
+        is_usual = set(CORE) <= set(study.method_names)
+        if not is_usual or any(method.serves(study.target) for method in study.methods):
+            return []
+        return [study.settings[name] for name in use.methods if name in METHODS]
+
+    @cached_property
+    def lineup(self) -> list[Contender]:
+        """Those of the chosen that can make lists for the Study's target."""
+        return taking_part(self.chosen, self.study.target)
+
+    @property
+    def sitting_out(self) -> str:
+        """A sentence on the chosen that cannot, or empty text."""
+        return sitting_out(self.chosen, self.study.target)
 
     @cached_property
     def contenders(self) -> list[Contender]:
@@ -172,11 +196,16 @@ class Run:
 
     def with_all_methods(self) -> Study:
         """Returns the Study with every method that the data can serve, besides the chosen ones."""
-        names = [*all_methods(self.unsplit), *self.study.method_names]
+        names = [
+            *all_methods(replace(self.data, splitter=self.study.splitter)),
+            *self.study.method_names,
+        ]
         return self.study.with_values({"methods": names})
 
     def evaluate(self) -> Evaluation:
         """Fits every contender on the training data, and scores it on the held-out songs."""
+        if self.sitting_out and not self.contenders:
+            raise SonglabError(f"{self.sitting_out} Choose another method.")
         series.require_lists(self.contenders, self.split, self.study.windows)
         criteria = self.criteria  # A wrong name is refused before the slow work.
         evaluation = Evaluation.run(self.store, self.scoring, self.contenders, self.study)

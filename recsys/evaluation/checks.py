@@ -174,14 +174,15 @@ def _draw_rivals(
     split: Split, owner: np.ndarray, songs: np.ndarray, matched: bool, rng: np.random.Generator
 ) -> np.ndarray:
     train, questions = split.train, split.questions
-    order, count = train.by_popularity, len(train.songs)
+    order = train.releases if train.target == "releases" else train.by_popularity
+    count = len(order)
     low, high = np.zeros(len(songs), dtype=int), np.full(len(songs), count)
-    if matched:
+    if matched and train.target != "releases":  # New releases are all as popular.
         falling, place = -train.listeners[order], np.argsort(order)[songs]
         low = np.minimum(np.searchsorted(falling, falling)[place], np.maximum(place - NEAR, 0))
         high = np.searchsorted(falling, falling, side="right")[place]
         high = np.maximum(high, np.minimum(place + NEAR + 1, count))
-    in_test = np.full(count + 1, -1)
+    in_test = np.full(len(train.songs) + 1, -1)
     in_test[questions.train_songs] = np.arange(len(questions.train_songs))
     rivals, todo = np.full(len(songs), -1), np.flatnonzero(songs >= 0)
     for _ in range(DRAWS):

@@ -6,15 +6,18 @@ from dataclasses import dataclass, replace
 from recsys.dataset import Dataset
 from recsys.errors import SonglabError, wrong_kind
 from recsys.methods.favourites import Favourites
+from recsys.methods.follows import Follows
 from recsys.methods.given_lists import GivenLists
 from recsys.methods.method import Method, expect_method
 from recsys.methods.popularity import Popularity
 from recsys.methods.registry import BUILT_IN, METHODS
 from recsys.methods.same_artist import SameArtist
 from recsys.methods.trending import Trending
+from recsys.words import listing
 
 YARDSTICKS = (Popularity, Trending, Favourites, SameArtist)
-"""The simple methods, which any other has to beat to be worth its cost."""
+RADIO_YARDSTICKS = (Popularity, Trending, SameArtist, Follows)
+"""These are the simple methods. For a radio, playing what usually comes next is one of them."""
 SPARE_COLOURS = ("#a3a017", "#9c6b4e", "#5d7f9c", "#b8496f", "#6d9b3c")
 
 type Methods = Method | Iterable[Method] | Mapping[str, Method]
@@ -33,10 +36,8 @@ class Contender:
     """Whether it is what runs today."""
     is_vouched_for: bool = False
     """Whether the user has said that its lists were made from the training part alone."""
-
-    @property
-    def is_simple(self) -> bool:
-        return type(self.method) in YARDSTICKS
+    is_simple: bool = False
+    """Whether it is one of the yardsticks, which any other has to beat to be worth its cost."""
 
     @property
     def is_built_in(self) -> bool:
@@ -66,6 +67,7 @@ def contender(
         label=_unused(label or name or method.label or method.name, " ", [o.label for o in others]),
         colour=colours[0] if colours else SPARE_COLOURS[len(others) % len(SPARE_COLOURS)],
         method=method,
+        is_simple=type(method) in YARDSTICKS,
     )
 
 
@@ -129,11 +131,25 @@ def with_trust(lineup: Sequence[Contender], names: Iterable[str]) -> list[Conten
 
 def with_yardsticks(lineup: Sequence[Contender], train: Dataset) -> list[Contender]:
     """Returns the field: the contenders, and the other simple methods that the data can serve."""
-    field = list(lineup)
-    for kind in YARDSTICKS:
+    field, kinds = list(lineup), RADIO_YARDSTICKS if train.target == "radio" else YARDSTICKS
+    for kind in kinds:
         if kind.suits(train) and all(type(own.method) is not kind for own in field):
             field.append(contender(kind(), field))
-    return field
+    return [replace(own, is_simple=type(own.method) in kinds) for own in field]
+
+
+def taking_part(lineup: Sequence[Contender], target: str) -> list[Contender]:
+    """Returns the contenders that can make lists for a target. The others sit out."""
+    return [own for own in lineup if own.method.serves(target)]
+
+
+def sitting_out(lineup: Sequence[Contender], target: str) -> str:
+    """Returns a sentence on the contenders that sit out, or empty text if none does."""
+    labels = [own.label for own in lineup if not own.method.serves(target)]
+    if not labels:
+        return ""
+    verb = "they sit" if labels[1:] else "it sits"
+    return f"{listing(labels)} cannot score songs that nobody has played, so {verb} out."
 
 
 def untried(lineup: Sequence[Contender], train: Dataset) -> list[type[Method]]:

@@ -191,6 +191,6 @@ def usual_criteria(split: Split) -> list[Criterion]:
         Loyalty(): split.train.has_times,
         Novelty(): has_artists or split.train.target == "all",
         ArtistSize(): has_artists,
-        SongPopularity(): True,
+        SongPopularity(): split.train.target != "releases",
     }
     return [criterion for criterion, serves in is_served.items() if serves]

@@ -59,7 +59,13 @@ def _variety(data: Dataset, tops: np.ndarray, fans: csr_matrix) -> dict[str, flo
             "crowded_share": np.mean(largest[lengths > 0] > CROWDED),
             "new_artist_share": 1 - contains(fans, users, artists).mean(),
         }
-    return figures | {"evenness": evenness(np.bincount(songs, minlength=len(data.songs)))}
+    exposure = np.bincount(songs, minlength=len(data.songs))[_on_offer(data)]
+    return figures | {"evenness": evenness(exposure)}
+
+
+def _on_offer(data: Dataset) -> np.ndarray:
+    """Returns the songs that a list may hold."""
+    return data.releases if data.target == "releases" else np.arange(len(data.songs))
 
 
 def evenness(exposure: np.ndarray) -> float:
@@ -74,7 +80,7 @@ def reach(train: Dataset, result: Result) -> dict[str, float]:
     shown = np.bincount(result.tops.ravel() + 1, minlength=len(data.songs) + 1)[1:]
     bits = np.log2(len(data.users) / np.maximum(data.listeners, 1))
     novelty = (shown * bits).sum() / max(shown.sum(), 1)
-    return {"coverage": float(np.mean(shown[: len(train.songs)] > 0)), "novelty": float(novelty)}
+    return {"coverage": float(np.mean(shown[_on_offer(train)] > 0)), "novelty": float(novelty)}
 
 
 def contents(scoring: Scoring, results: Results) -> pd.DataFrame:

@@ -19,7 +19,7 @@ TOP = 20
 
 def require_held_out(split: Split) -> None:
     if not len(split.test.users) and split.cut is not None:
-        kind = "a song that was new to them" if split.train.target == "new" else "anything"
+        kind = "a song that was new to them" if split.rule.use == "new" else "anything to find"
         raise SonglabError(
             f"There is nothing to evaluate: after the cut, nobody played {kind}. "
             f"Cut earlier than {split.cut_in_words}."

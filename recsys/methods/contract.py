@@ -96,7 +96,12 @@ class BaseMethod[ModelT: _ScoresPairs](Configurable):
             "repeats": data.target == "all",
             "artists": data.catalogue.is_grouped_by_artist,
         }
-        return has.get(cls.needs, True) and (cls.scores_releases or data.target != "releases")
+        return has.get(cls.needs, True) and cls.serves(data.target)
+
+    @classmethod
+    def serves(cls, target: str) -> bool:
+        """Tells whether the method can make lists for a target at all."""
+        return cls.scores_releases or target != "releases"
 
     @property
     def uses_artists(self) -> bool:

@@ -45,6 +45,7 @@ class GivenLists(Method):
     )
     reason = "One over its place in the file's list"
     block_users = 1024
+    scores_releases = True
 
     title: str
     preview: Preview = field(compare=False)

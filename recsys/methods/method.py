@@ -76,6 +76,11 @@ class Method(BaseMethod[Model]):
         """
         expect(data, Dataset, "data", "a Dataset, from recsys.load or a split's train")
         seed = whole_number(seed, "seed", least=0)
+        if not self.serves(data.target):
+            raise SonglabError(
+                f"{self.label or self.name} cannot score songs that nobody has played, so it "
+                "makes no lists of new releases."
+            )
         needed, free = self.memory(data), free_memory()
         if needed > free:
             sizes = [self.path(n) for n in ("neighbours", "factors", "songs") if n in self.params()]

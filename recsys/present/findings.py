@@ -92,18 +92,29 @@ def measure(scoring: Scoring) -> str:
 
 
 def how_split(split: Split) -> str:
-    """What the held-out songs are."""
+    """Says what the methods know, and what the held-out songs are."""
+    rule, first = split.rule, count(split.rule.given, "song")
+    shown = f"Each shows the first {first}, and the others are to be found."
     if split.has_test_file:
-        return "The held-out songs come from separate test data."
+        which = {"releases": " Only those that nobody played before count.", "given": f" {shown}"}
+        return f"The held-out songs come from separate test data.{which.get(rule.use, '')}"
     if split.is_random:
-        return "The held-out songs were played, but hidden from the methods at random."
-    songs = "the new songs" if split.train.target == "new" else "all songs, repeats too,"
-    until = split.rule.until
-    end = f" before {day_and_time(until, split.train.has_dates)}" if until else ""
-    return (
-        f"The methods know the plays before {split.cut_in_words}. "
-        f"Held out are {songs} that listeners went on to play{end}."
-    )
+        return {
+            "releases": "Some songs were picked at random to be new releases, and all their plays "
+            "were hidden from the methods.",
+            "given": f"Some listeners were picked at random and hidden from the methods. {shown}",
+        }.get(rule.use, "The held-out songs were played, but hidden from the methods at random.")
+    end = f" before {day_and_time(rule.until, split.train.has_dates)}" if rule.until else ""
+    later = f"after that and{end}" if end else "after that"
+    held_out = {
+        "new": f"Held out are the new songs that listeners went on to play{end}.",
+        "all": f"Held out are all songs, repeats too, that listeners went on to play{end}.",
+        "radio": f"At each step of the later sittings{end}, they see all that the listener has "
+        "played so far, and are to find the next song.",
+        "given": f"Held out are the listeners who first appear {later}. {shown}",
+        "releases": f"Held out are the songs that were first played {later}.",
+    }
+    return f"The methods know the plays before {split.cut_in_words}. {held_out[rule.use]}"
 
 
 def who_is_scored(evaluation: Evaluation) -> str:

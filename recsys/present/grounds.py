@@ -56,14 +56,17 @@ def gain(found: Verdict) -> str:
 
 def top_lists(found: Verdict, split: Split) -> str:
     """Says how often the advised method's top 10 has a hit, beside its rival's."""
-    song = "a hidden song"
-    if split.cut is not None:
-        song = f"a {'new ' if split.train.target == 'new' else ''}song they went on to play"
+    use, whom = split.rule.use, "listeners"
+    song = f"a {'new ' if use == 'new' else ''}song they went on to play"
+    if use == "radio":
+        song, whom = "the next song", "steps"
+    elif use == "releases":
+        song = "a new release that they played"
+    elif split.cut is None:
+        song = "a hidden song"
     subject, rival = found.subject, found.rival
     own, theirs = (in_hundred(found.top_hits[name].mean()) for name in (subject, rival))
-    sentence = (
-        f"{found.label(subject)} finds {song} in its top {TOP_HITS} for {own} in 100 listeners"
-    )
+    sentence = f"{found.label(subject)} finds {song} in its top {TOP_HITS} for {own} in 100 {whom}"
     if rival == subject:
         return f"{sentence}."
     gap = gaps.short_size(found.hit_gap(subject, rival))

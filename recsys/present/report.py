@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from recsys import __version__
+from recsys.data.uses import USES
 from recsys.engine.evaluation import Evaluation
 from recsys.engine.report import LIST_LENGTH, Example, ReportContent, report_content
 from recsys.engine.series import Lineup
@@ -309,8 +310,8 @@ def _facts(evaluation: Evaluation) -> list[tuple[str, str]]:
         how = f"By time, cut at {split.cut_in_words}."
     else:
         of_what = "all rows" if splitter.by == "row" else "each listener's songs"
-        of_what = "all plays" if splitter.target == "all" else of_what
-        how = f"{splitter.share:.0%} of {of_what} hidden at random."
+        whole = {"releases": "the songs", "given": "the listeners", "all": "all plays"}
+        how = f"{splitter.share:.0%} of {whole.get(splitter.use, of_what)} hidden at random."
     seed = f"Seed {evaluation.scoring.seed}"
     if splitter.seed != evaluation.scoring.seed and split.is_random:
         seed += f" for the fits, and {splitter.seed} for the split"
@@ -323,6 +324,7 @@ def _facts(evaluation: Evaluation) -> list[tuple[str, str]]:
     ]
     return [
         ("Data", " ".join([size, *map(_without_ids, data.notes)])),
+        ("What the lists are for", f"{USES[splitter.use].label}. {USES[splitter.use].about}"),
         ("Split", " ".join([how, *split.notes, scored])),
         *settings,
         ("Version", f"Songlab {__version__}"),

@@ -71,4 +71,8 @@ def _hide_songs[Data: Interactions](data: Data, rule: Splitter) -> Questions[Dat
     is_hidden = np.zeros(len(data.songs), dtype=bool)
     is_hidden[np.random.default_rng(rule.seed).choice(played, how_many, replace=False)] = True
     hidden = is_hidden[data.plays.indices]
-    return Questions(data.keep(~hidden), data.keep(hidden))
+    train, test = data.keep(~hidden), data.keep(hidden)
+    if skips := data.skips:  # Nobody can have skipped a song that is not out yet.
+        is_out = positions(skips.songs, test.songs) < 0
+        train = replace(train, skips=skips.keep(is_out[skips.plays.indices]))
+    return Questions(train, test)

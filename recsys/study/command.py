@@ -9,9 +9,10 @@ from typing import Any
 
 import mslex
 
+from recsys.data.uses import CORE
 from recsys.errors import SonglabError, expect, expect_among
 from recsys.formats.answers import QUESTIONS
-from recsys.study.declared import ALL, CORE
+from recsys.study.declared import ALL
 from recsys.study.options import Group, registered
 from recsys.study.recall import GIVEN_FOR
 from recsys.study.study import Study, expect_study

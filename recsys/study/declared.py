@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import field
 from typing import TYPE_CHECKING, Any
 
-from recsys.data.uses import TARGETS, USES
+from recsys.data.uses import CORE, TARGETS, USES
 from recsys.evaluation.metrics import METRICS, heading
 from recsys.formats.answers import MIN_SECONDS
 from recsys.methods import BUILT_IN_CLASSES
@@ -34,8 +34,6 @@ if TYPE_CHECKING:
     from recsys.methods.method import Method
     from recsys.ranking.rules import Rules
 
-CORE = ("popularity", "item-item", "user-user", "hpf")
-"""The methods that are compared when none is asked for."""
 ALL = "all"
 """On a command line, this stands for every method that the data can serve."""
 SECTIONS = {

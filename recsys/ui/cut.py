@@ -16,15 +16,21 @@ def how_to_split(page: Page) -> None:
     """Offers the ways of splitting that the data allows, with the default first."""
     tab, study = page.tab, page.tab.study
     ways = ["time", *RANDOM] if page.has_times or study.split_by == "time" else list(RANDOM)
+    if study.target == "radio":
+        ways = ["time"]
+    elif study.splitter.use in ("given", "releases"):  # Whole listeners or songs are held out.
+        ways.remove("row")
     param, way = study.param("split_by"), ways[0] if study.split_by == "auto" else study.split_by
+    at_random = {"given": "The listeners, at random", "releases": "The songs, at random"}
+    labels = {**param.options, "user": at_random.get(study.splitter.use, param.options["user"])}
     bound(
         st.selectbox,
         param.label,
-        ways,
+        list(dict.fromkeys([*ways, way])),
         key="split.split_by",
         value=way,
         on_change=lambda way: tab.change({"split_by": "auto" if way == ways[0] else way}),
-        format_func=param.show,
+        format_func=labels.get,
         filter_mode=None,
         help=param.help,
     )

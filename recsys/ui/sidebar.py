@@ -10,7 +10,7 @@ from recsys.study import sources, versions
 from recsys.study.link import View
 from recsys.study.options import Group
 from recsys.study.study import Study
-from recsys.ui import cut, own, rules, scripts
+from recsys.ui import cut, own, rules, scripts, uses
 from recsys.ui.page import Page
 from recsys.ui.state import CompareState, TuneState
 from recsys.ui.tab import Tab
@@ -29,6 +29,7 @@ def draw(page: Page, with_sliders: bool) -> None:
     if tab.study.test:
         about += f". Scored against {versions.name_of(tab.study.test)}"
     show("brand", about)
+    uses.choice(page)
     bound(
         st.pills,
         "Methods",
@@ -39,6 +40,8 @@ def draw(page: Page, with_sliders: bool) -> None:
         format_func=lambda name: literal(settings[name].label),
         selection_mode="multi",
     )
+    if page.split and not page.obstacle and page.run.sitting_out:
+        show("note", page.run.sitting_out)
     _presets(tab)
     with st.container(gap="xsmall"):
         show("note", "Sliders")
@@ -52,7 +55,6 @@ def draw(page: Page, with_sliders: bool) -> None:
         panel = st.expander("Split and scoring", key="panel-split", on_change="rerun")
         if panel.open:
             with panel:
-                controls(tab.study, tab.change, "split", ["target"])
                 cut.how_to_split(page)
                 controls(tab.study, tab.change, "split", ["score_on", "seed", "metric", "k"])
         rules.panel(page)
@@ -94,6 +96,8 @@ def _reset(tab: Tab) -> None:
     values = tab.start.values_in(*groups) | {"k": tab.start.k, "metric": tab.start.metric}
     if tab.study.test or not tab.study.has_plays(tab.start.plays):
         values |= {name: getattr(Study, name) for name in tab.start.values_of_time}
+    if values["target"] != tab.study.target:
+        values["methods"] = tab.start.method_names
     study = tab.study.with_values(values)
     tab.choose(study.with_settings(*tab.start.settings.values()).with_rules_of(tab.start))
     tab.look(n=View.n)

@@ -9,8 +9,8 @@ import pytest
 
 import recsys
 from recsys.cli.serve import server_options
+from recsys.data.uses import CORE
 from recsys.methods.registry import METHODS
-from recsys.study.declared import CORE
 from tests.support import (
     MARKUP,
     ODD_DATA,

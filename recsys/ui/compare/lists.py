@@ -185,7 +185,8 @@ def held_out(page: Page, listener: Listener, lists: list[Column]) -> None:
     about = "Really played, but hidden from the methods."
     if (split := listener.split).cut is not None:
         heading = "What they went on to play, and where it ranked"
-        which = "The songs that were new to them" if split.train.target == "new" else "Every song"
+        kinds = {"new": "The songs that were new to them", "releases": "The new releases"}
+        which = kinds.get(split.rule.use, "Every song")
         about = f"{which} from {split.cut_in_words} on, in order."
     about += f" A dash is a rank beyond {depth}."
     if len(listener.held_out) > MOST_HELD_OUT:
