@@ -92,8 +92,9 @@ def inspect(run: Run, args: Namespace) -> None:
         output.table([pd.DataFrame(rows, columns=["file", sources.title_of(run.study)])])
     else:
         dates = {name: summary.pop(name) for name in ("first_time", "last_time")}
+        covered = {"songs_with_features": summary.pop("songs_with_features")}
         columns = "; ".join(f"{column}: {use}" for column, use in uses)
-        row = summary | {"notes": " ".join(notes), **dates, "columns": columns}
+        row = summary | {"notes": " ".join(notes), **dates, "columns": columns} | covered
         output.table([pd.DataFrame([row])])
 
 

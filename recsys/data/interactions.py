@@ -161,6 +161,8 @@ class Interactions:
             digest.update(np.ascontiguousarray(self.catalogue.since).data)
         if self.skips:
             digest.update(self.skips.fingerprint.encode())
+        if self.features:
+            self.features.feed(digest, self.songs)
         return digest.hexdigest()
 
     def summary(self) -> dict[str, Any]:
@@ -178,6 +180,7 @@ class Interactions:
             "rows": int(self.plays.nnz),
             "plays": int(self.plays.data.sum()),
             "named_songs": int(self.catalogue.named.sum()),
+            "songs_with_features": self.features.covers(self.songs) if self.features else None,
             "first_time": dates[0],
             "last_time": dates[1],
             "notes": list(self.notes),

@@ -10,7 +10,7 @@ from recsys.data.unplayed import extended
 from recsys.dataset import Dataset, Split
 from recsys.engine.records import dataset_in, to_record
 from recsys.errors import SonglabError
-from recsys.formats.answers import Guidance
+from recsys.formats.answers import FEATURES, Guidance
 from recsys.formats.columns.reading import Preview
 from recsys.formats.demo import demo
 from recsys.formats.load import Loader
@@ -49,6 +49,7 @@ class DataFiles:
     songs: FileName | None
     test: FileName | None
     mismatches: FileName | None
+    features: tuple[FileName, ...]
     loader: Loader
     inputs: tuple[Input, ...]
 
@@ -56,7 +57,9 @@ class DataFiles:
     def of(cls, study: Study) -> Self:
         inputs = tuple(map(Input.of, sources.data_inputs(study)))
         loader = Loader(sources.data_guidance(study), *study.sampling)
-        return cls(study.plays, study.songs, study.test, study.mismatches, loader, inputs)
+        loader = replace(loader, keeps_unplayed=study.target == "releases")
+        files = (study.plays, study.songs, study.test, study.mismatches, study.features)
+        return cls(*files, loader, inputs)
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,7 +83,7 @@ def reading(work: Work, files: DataFiles) -> Loaded:
 
     def read() -> Loaded:
         found = files.loader.load(
-            files.plays, files.songs, files.test, files.mismatches, work.progress
+            files.plays, files.songs, files.test, files.mismatches, work.progress, files.features
         )
         for own in files.inputs:
             if can_reread and own != Input.of(own.file):
@@ -135,6 +138,7 @@ def previewing(work: Work, files: DataFiles) -> list[Preview]:
     previews = files.loader.previews(files.plays, "plays")
     columns = previews[0].layout.names if previews[0].layout else ()
     previews += files.loader.previews([files.songs], "songs") if files.songs else []
+    previews += files.loader.previews(files.features, FEATURES) if files.features else []
     return previews + (files.loader.previews([files.test], "test", columns) if files.test else [])
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from recsys.data.catalogue import Catalogue
 from recsys.data.events import Events
+from recsys.data.features import Features
 from recsys.data.splitter import Splitter
 from recsys.dataset import Dataset
 from recsys.runtime.records import Record, under
@@ -28,6 +29,7 @@ def to_record(value: Any, prefix: str) -> Record:
 def dataset_in(record: Record, prefix: str) -> Dataset:
     parts = under(record, prefix)
     events = under(parts, "events.")
+    features, unplayed = under(parts, "features."), under(parts, "unplayed.")
     return Dataset(
         plays=parts["plays"],
         users=parts["users"],
@@ -39,4 +41,6 @@ def dataset_in(record: Record, prefix: str) -> Dataset:
         skips=dataset_in(parts, "passed.") if "passed.plays" in parts else None,
         columns=tuple((str(file), str(name), str(use)) for file, name, use in parts["columns"]),
         splitter=Splitter(**under(parts, "splitter.")),
+        features=Features(**features) if features else None,
+        unplayed=Catalogue(**unplayed) if unplayed else None,
     )

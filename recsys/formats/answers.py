@@ -13,7 +13,8 @@ from recsys.errors import SonglabError, expect_among, wrong_kind
 
 PLAYS = "plays"
 LISTENERS = "listeners"
-FILE_ROLES = (PLAYS, "test", "songs", "history", "lists", "only", "without", LISTENERS)
+FEATURES = "features"
+FILE_ROLES = (PLAYS, "test", "songs", FEATURES, "history", "lists", "only", "without", LISTENERS)
 QUESTIONS = {
     "columns": "--column",
     "header": "--header",

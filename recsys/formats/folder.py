@@ -8,6 +8,7 @@ KAGGLE_HIDDEN = "kaggle_hidden_evaluation_triplets.txt"
 TRACKS = "unique_tracks.txt"
 _SUFFIXES = {".txt", ".csv", ".tsv", ".dat", ".parquet", ".xlsx", ".json", ".jsonl", ".gz", ".zip"}
 _SUFFIXES |= {".ndjson", ".inter", ".item", ".xls", ".ods", ".tar", ".tgz", ".bz2", ".xz", ".zst"}
+_SUFFIXES |= {".npy", ".npz"}
 
 
 def data_folder() -> Path:

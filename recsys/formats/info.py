@@ -69,7 +69,7 @@ def _info(table: pd.DataFrame, preview: Preview) -> Info:
 def _read(
     source: Source, role: str, id_role: str, guidance: Guidance
 ) -> tuple[pd.DataFrame, Preview]:
-    """Returns the columns without a role as text, indexed by the IDs."""
+    """Returns the tags and the columns without a role as text, indexed by the IDs."""
     parts, previews = [], []
     for reading in readings([source], role, guidance, []):
         previews.append(reading.preview)
@@ -82,7 +82,7 @@ def _read(
 def _parts(reading: Reading, id_column: int) -> list[pd.DataFrame]:
     layout, further = reading.layout, dict[str, int]()
     for place, name in enumerate(tidy(arrow(layout.names)).to_pylist()):
-        if place not in layout.roles.values():
+        if place not in layout.roles.values() or place == layout.roles.get("tags"):
             further[f"{name} (column {place + 1})" if name in further else name] = place
     if not further:
         return []

@@ -11,17 +11,22 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from scipy.sparse import issparse, sparray, spmatrix
 
+from recsys.data.arrays import arrow, index, positions
+from recsys.data.catalogue import Catalogue
+from recsys.data.features import coverage
 from recsys.data.interactions import Id
 from recsys.dataset import Dataset
 from recsys.dates import END_OF_TIME, Date, to_seconds
 from recsys.errors import SonglabError, expect, expect_among, whole_number
 from recsys.formats import limits
 from recsys.formats.answers import FILE_ROLES, MIN_SECONDS, PLAYS, Guidance
-from recsys.formats.columns.cells import batches_of
+from recsys.formats.columns.cells import MISSING, batches_of
 from recsys.formats.columns.reading import Preview, UnreadableError, asking, readings
-from recsys.formats.names import read_names
+from recsys.formats.features import FeatureFiles
+from recsys.formats.names import Names, read_names
 from recsys.formats.plays.counting import to_dataset
 from recsys.formats.plays.log import Log
 from recsys.formats.plays.sample import Sample
@@ -46,6 +51,7 @@ def load(
     plays: Source | Sequence[Source] | Matrix,
     songs: Source | None = None,
     *,
+    features: Source | Sequence[Source] | None = None,
     columns: Mapping[str, str | int] | None = None,
     header: bool | Answer = None,
     sheet: Answer = None,
@@ -64,11 +70,12 @@ def load(
 
     plays: A file, a folder, a DataFrame, an Arrow stream such as a Polars frame or a query's
         result, a list of any of those, or a sparse matrix of users by songs.
-    songs: A file or table of song names.
+    songs: A file or table of song names. It may have a column of tags.
+    features: A file or table with a row per song and its numbers, vectors or tags, or several.
     columns: Maps a role, such as user, song, plays or time, to a column's name, its number from 1,
         or "none".
     header, sheet, encoding, time_format: Where the file leaves them open. Like a key of `columns`,
-        each is about the names file if it starts with "songs:".
+        each is about the names file if it starts with "songs:", and likewise "features:".
     events: Maps an event type to play, skip, dislike or ignore.
     min_seconds: A shorter play is a skip.
     listeners, seed: Read only a random sample of so many listeners.
@@ -91,14 +98,18 @@ def load(
     size = 0 if listeners is None else whole_number(listeners, "listeners")
     before = END_OF_TIME if cut is None else to_seconds(cut, "cut")
     loader = Loader(guidance, size, whole_number(seed, "seed", least=0), before, typed_ids=True)
-    sources = list(plays) if isinstance(plays, list | tuple) else [plays]
-    return loader.load(sources, songs, mismatches=mismatches)[0]
+    described = () if features is None else _several(features)
+    return loader.load(_several(plays), songs, mismatches=mismatches, features=described)[0]
+
+
+def _several(sources: Source | Sequence[Source]) -> list[Source]:
+    return list(sources) if isinstance(sources, list | tuple) else [sources]
 
 
 def preview(source: Source, role: str = PLAYS, **answers: Any) -> Preview:
     """Tells how a file's columns are understood, from its first rows. `answers` are as for `load`.
 
-    role: What the file is: plays, test, songs, history or lists.
+    role: What the file is: plays, test, songs, features, history or lists.
 
     >>> recsys.preview("plays.txt")
     <plays.txt: 1 as listener, 2 as song ID, 3 as play count>
@@ -143,6 +154,8 @@ class Loader:
     cut: int = END_OF_TIME
     """The sample is drawn among those who played before it."""
     typed_ids: bool = False
+    keeps_unplayed: bool = True
+    """Only new releases need the songs that nobody played, of which there may be a million."""
 
     def load(
         self,
@@ -151,8 +164,9 @@ class Loader:
         test: Source | None = None,
         mismatches: str | os.PathLike[str] | File | None = None,
         progress: Progress = silent,
+        features: Sequence[Source] = (),
     ) -> tuple[Dataset, Dataset | None]:
-        """Reads the plays and any test file, both with names."""
+        """Reads the plays and any test file, both with names, and the features of the songs."""
         sample = Sample(self.listeners, self.seed, self.cut) if self.listeners else None
         with ThreadPoolExecutor(1) as pool:
             names = None
@@ -165,9 +179,32 @@ class Loader:
             if test is not None:
                 sample = sample and replace(sample, is_closed=True)
                 held_out = to_dataset(self._log([test], "test", sample, data), self.typed_ids)
-        if names is None:
-            return data, held_out
-        return names.result().attach(data), held_out and names.result().attach(held_out)
+        named = names.result() if names else None
+        if named:
+            data, held_out = named.attach(data), held_out and named.attach(held_out)
+        return self._with_content(data, named, features), held_out
+
+    def _with_content(
+        self, data: Dataset, names: Names | None, sources: Sequence[Source]
+    ) -> Dataset:
+        """Adds the features, and the songs that only the files of names and features have."""
+        files = FeatureFiles()
+        if sources:
+            files.read(sources, self.guidance)
+            files.require_songs_of(data.songs)
+        if names and "tags" in names.columns:
+            files.add_tags(names.columns["song"], arrow(names.columns["tags"]))
+        features, unplayed = files.joined(), None
+        if self.keeps_unplayed and (names or sources):
+            listed = [files.songs, *([arrow(names.columns["song"])] if names else [])]
+            unplayed = _unplayed(pa.concat_arrays(listed), data, names)
+        notes = [*data.notes, *files.notes]
+        if features or sources:
+            notes.append(coverage(features, data.songs))
+        columns = (*data.columns, *files.uses)
+        return replace(
+            data, features=features, unplayed=unplayed, notes=tuple(notes), columns=columns
+        )
 
     def history(self, files: Sequence[Source], beside: Dataset) -> tuple[Dataset, list[Preview]]:
         """Reads one person's plays, whose files need no user column."""
@@ -216,6 +253,16 @@ class Loader:
                         users.encode(cells.coded("user").values)
                         progress(rows := rows + len(cells))
         return Census(len(users), rows, has_times)
+
+
+def _unplayed(listed: pa.Array, data: Dataset, names: Names | None) -> Catalogue | None:
+    """Returns those of the listed songs that have no play, sorted by their IDs."""
+    listed = listed.filter(positions(listed, data.songs) < 0)
+    songs = listed.filter(positions(listed, ("", *MISSING)) < 0).unique().sort()
+    if not len(songs):
+        return None
+    catalogue = Catalogue.of(index(songs))
+    return names.describe(catalogue)[0] if names else catalogue
 
 
 def _by_rows(progress: Progress, sources: Sequence[Source], share: float) -> Progress:

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from recsys.data.arrays import arrow, first_places, index, positions
-from recsys.data.catalogue import DOUBTFUL
+from recsys.data.catalogue import DOUBTFUL, Catalogue
 from recsys.data.interactions import Interactions
 from recsys.dataset import Dataset
 from recsys.errors import SonglabError
@@ -50,7 +50,7 @@ def cleaned(role: str, texts: pa.Array) -> pa.Array:
 @dataclass(frozen=True)
 class Names:
     columns: dict[str, pa.Array]
-    """By role, these are the song's ID, some of its details and perhaps its track."""
+    """By role, these are the song's ID, some of its details, and perhaps its tags and its track."""
     mismatches: pa.Table | None
     uses: list[tuple[str, str, str]]
     """Each is a file, a column and what that is taken for."""
@@ -64,15 +64,20 @@ class Names:
         return replace(named, skips=skips, columns=columns, notes=notes)
 
     def _attach[Data: Interactions](self, data: Data) -> Data:
-        song_of_row = positions(self.columns["song"], data.songs)
+        catalogue, notes = self.describe(data.catalogue)
+        return replace(data, catalogue=catalogue, notes=(*data.notes, *notes))
+
+    def describe(self, known: Catalogue) -> tuple[Catalogue, list[str]]:
+        """Returns the catalogue with what this file says of its songs, and notes on that."""
+        song_of_row = positions(self.columns["song"], known.songs)
         rows = np.flatnonzero(song_of_row >= 0)
         if not len(rows):
             note = (
                 f"No song id in {self.uses[0][0]} is in this data: it has ids such as "
-                f"'{self.columns['song'][0]}', and the data such as '{data.songs[0]}'."
+                f"'{self.columns['song'][0]}', and the data such as '{known.songs[0]}'."
             )
-            return replace(data, notes=(*data.notes, note))
-        first = np.append(rows, -1)[first_places(song_of_row[rows], len(data.songs))]
+            return known, [note]
+        first = np.append(rows, -1)[first_places(song_of_row[rows], len(known.songs))]
         listed = first >= 0
         taken = pa.array(first, mask=~listed)
         details = {role: self._take(role, taken) for role in DETAILS if role in self.columns}
@@ -82,8 +87,8 @@ class Names:
                 f"Songs listed more than once keep their first name ({repeats:,} passed over)."
             )
 
-        if fixes := self._corrections(data, song_of_row):
-            fixed = np.isin(np.arange(len(data.songs)), list(fixes))
+        if fixes := self._corrections(known, song_of_row):
+            fixed = np.isin(np.arange(len(known.songs)), list(fixes))
             new_artists, new_titles = zip(*(fixes[song] for song in sorted(fixes)), strict=True)
             # A suspect name's album, year and genre are those of the wrong track.
             details = {role: pc.if_else(fixed, "", texts) for role, texts in details.items()}
@@ -94,26 +99,26 @@ class Names:
                 f"The mismatch list corrected {len(fixes) - doubtful:,} names "
                 f"and marks {doubtful:,} as doubtful."
             )
-        since = None if data.catalogue.since is None else data.catalogue.since.copy()
-        catalogue = replace(data.catalogue, since=since)
+        since = None if known.since is None else known.since.copy()
+        catalogue = replace(known, since=since)
         for role, texts in details.items():
             new, old = cleaned(role, texts), arrow(getattr(catalogue, f"{role}s"))
             is_blank = pc.equal(new, "")
             catalogue = replace(catalogue, **{f"{role}s": index(pc.if_else(is_blank, old, new))})
             if since is not None:  # What a names file says has always been known.
                 since[~np.asarray(is_blank), DETAILS.index(role)] = 0
-        return replace(data, catalogue=catalogue, notes=(*data.notes, *notes))
+        return catalogue, notes
 
     def _take(self, role: str, rows: pa.Array | np.ndarray) -> pa.Array:
         if role not in self.columns:
             return pa.nulls(len(rows), pa.large_string()).fill_null("")
         return pc.utf8_trim_whitespace(arrow(self.columns[role].take(rows))).fill_null("")
 
-    def _corrections(self, data: Interactions, song_of_row: np.ndarray) -> dict[int, Name]:
+    def _corrections(self, known: Catalogue, song_of_row: np.ndarray) -> dict[int, Name]:
         """Replaces each suspect first name by the song's own, another track's or a marked one."""
         if not self.mismatches:
             return {}
-        songs = positions(self.mismatches["song"], data.songs)
+        songs = positions(self.mismatches["song"], known.songs)
         lines = self.mismatches.filter(songs >= 0).to_pylist()
         own_names: dict[tuple[int, str | Name], Name] = {}
         for song, line in zip(songs[songs >= 0].tolist(), lines, strict=True):

@@ -16,7 +16,7 @@ from recsys.ranking.stage import ranker_for
 
 
 def check_data(data: Interactions) -> None:
-    """Checks that the ids, names, times and skips fit the matrix of plays."""
+    """Checks that the ids, names, times, skips and features fit the matrix of plays."""
     plays, catalogue, events = data.plays, data.catalogue, data.events
     users, songs = plays.shape
     _require(plays.has_canonical_format and _are_whole(plays.data, (plays.nnz,), least=1))
@@ -29,6 +29,14 @@ def check_data(data: Interactions) -> None:
         _require(events.counts is None or _are_whole(events.counts, events.times.shape, least=1))
         _require(all(_are_whole(at, (plays.nnz,), least=0) for at in (events.starts, events.ends)))
         _require(np.all((events.starts < events.ends) & (events.ends <= len(events.times))))
+    if features := data.features:
+        rows = len(features.songs)
+        _require(len(pc.unique(arrow(features.songs))) == rows)
+        _require(features.numbers.shape == (rows, len(features.number_names)))
+        _require(features.numbers.dtype == np.float32 and not np.isinf(features.numbers).any())
+        _require(features.tags.shape == (rows, len(features.tag_names)))
+        _require(features.tags.has_canonical_format and np.all(features.tags.data == 1))
+    _require(data.unplayed is None)
     if data.skips:
         check_data(data.skips)
 

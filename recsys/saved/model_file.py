@@ -2,13 +2,13 @@
 
 The arrays under `state.` are what the method's `learn` returned, so their names and layouts are
 part of this format. Those under `data.` are the listeners' histories.
-Version 2 adds the fill to the rules.
+Version 2 adds the fill to the rules, and the features of the model's own songs.
 """
 
 import json
 import os
 import zipfile
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO, Any
 
@@ -67,7 +67,8 @@ def write_model(model: Model, stream: IO[bytes], study: Study | None = None) -> 
     require_songs(model.data, model.rules)
     about = {"format": FORMAT, "version": VERSION, "warning": HOLDS_HISTORIES}
     about |= provenance(model, study) | {"fit_seconds": model.fit_seconds}
-    record = to_record(model.data.detached(), "data.")
+    features = model.data.features and model.data.features.only(model.data.songs)
+    record = to_record(replace(model.data.detached(), features=features, unplayed=None), "data.")
     record |= {f"state.{name}": value for name, value in model.state.items()}
     with zipfile.ZipFile(stream, "w") as archive:
         archive.writestr(ABOUT, json.dumps(about, indent=1))

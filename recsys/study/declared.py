@@ -74,6 +74,16 @@ class Declared(Configurable):
     songs: FileName | None = option(
         None, FILE, Group.DATA, "Artists and titles, such as unique_tracks.txt", of_data=True
     )
+    features: Any = option(
+        (),
+        FILE,
+        Group.DATA,
+        "A row per song, with its ID and numbers, a vector or tags. Or an .npy file, "
+        "with the IDs beside it in NAME.ids.txt",
+        many=True,
+        of_data=True,
+    )
+    """The files of features, as a tuple. One will do."""
     mismatches: FileName | None = option(
         None,
         FILE,
@@ -85,9 +95,9 @@ class Declared(Configurable):
         "columns",
         "ROLE=COLUMN",
         "Say which column is the user, song, artist, title, plays, time, seconds, milliseconds, "
-        "event, skipped, album, year or genre. Like the next five, it is about another file if it "
-        "starts with test:, songs:, history:, lists:, listeners: or a file's name and a "
-        "colon",
+        "event, skipped, album, year, genre or tags. Like the next five, it is about another file "
+        "if it starts with test:, songs:, features:, history:, lists:, listeners: or a file's name "
+        "and a colon",
     )
     """Each answer is text, as on the command line. A dict will do, here and for `events`."""
     header: Any = answer("header", "yes|no", "Whether the first row is a header")

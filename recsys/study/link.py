@@ -246,7 +246,10 @@ def _files(query: Query, start: Study) -> dict[str, Any]:
         if origin != "folder" or not names["plays"] or not is_listed:
             raise SonglabError("Its data is not in the data folder.")
         files = {role: [listing[name] for name in own] for role, own in names.items()}
-    return {role: own if role == "plays" else next(iter(own), None) for role, own in files.items()}
+    return {
+        role: own if Study.options()[role].many else next(iter(own), None)
+        for role, own in files.items()
+    }
 
 
 def to_link(study: Study, address: str = "http://localhost:8501/") -> str:

@@ -7,12 +7,13 @@ from typing import Any
 from recsys.formats import folder
 from recsys.formats.answers import Guidance
 from recsys.formats.load import mismatches_beside
+from recsys.formats.tables.arrays import ids_beside
 from recsys.formats.tables.unpack import File
 from recsys.study.study import Study
 from recsys.study.versions import name_of, version_of
 from recsys.words import count
 
-DATA_FILES = ("plays", "songs", "mismatches", "test")
+DATA_FILES = ("plays", "songs", "mismatches", "test", "features")
 SONG_SETS = ("only", "without")
 
 
@@ -37,8 +38,9 @@ def files_of(study: Study) -> list[Any]:
 
 
 def data_inputs(study: Study) -> list[Any]:
-    """Returns the data files, and any list of mismatches that is read along with the names."""
-    return [*_data_files(study), *filter(None, [mismatches_beside(study.songs)])]
+    """Returns the data files, and those that are read along with the names and the arrays."""
+    beside = [mismatches_beside(study.songs), *ids_beside(study.features)]
+    return [*_data_files(study), *filter(None, beside)]
 
 
 def title_of(study: Study) -> str:

@@ -9,6 +9,7 @@ from recsys.data.splitter import Splitter
 from recsys.dates import END_OF_TIME, to_seconds
 from recsys.errors import SonglabError, expect
 from recsys.formats.answers import (
+    FEATURES,
     KEYED,
     LISTENERS,
     PLAYS,
@@ -63,6 +64,8 @@ class Study(Declared):
             raise SonglabError(
                 "Names, a test file and a sample of listeners go with a PLAYS file. Give one."
             )
+        if self.features and not self.plays:
+            raise SonglabError("Features go with a PLAYS file. Give one.")
         self._settle_methods()
         self._settle_rules()
 
@@ -192,6 +195,7 @@ class Study(Declared):
         files = {role: getattr(self, name) for role, name in SINGLE_FILES.items()}
         slots = [Slot(PLAYS, self.plays)] if self.plays else []
         slots += [Slot(role, (file,)) for role, file in files.items() if file]
+        slots += [Slot(FEATURES, self.features)] if self.features else []
         return [*slots, *(Slot(LISTS, (file,)) for file in self.lists)]
 
     def answers_about(self, slots: Collection[Slot]) -> list[Answers]:

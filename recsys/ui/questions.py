@@ -15,7 +15,7 @@ from recsys.formats.columns.choice import NONE
 from recsys.formats.columns.reading import Preview, UnreadableError
 from recsys.formats.columns.times import EXAMPLE_FORMATS
 from recsys.formats.questions import Reply
-from recsys.formats.roles import OF_LISTS, OF_NAMES, OF_PLAYS, OF_SETS, ROLES
+from recsys.formats.roles import OF_FEATURES, OF_LISTS, OF_NAMES, OF_PLAYS, OF_SETS, ROLES
 from recsys.formats.tables.header import Layout
 from recsys.formats.tables.text import ENCODINGS
 from recsys.study.slots import target_of
@@ -28,6 +28,7 @@ FILE_LABELS = {
     "plays": "Plays",
     "test": "Test file",
     "songs": "Names",
+    "features": "Features",
     "history": "History",
     "lists": "Lists",
     "listeners": "Listeners",
@@ -36,6 +37,7 @@ FILE_LABELS = {
 }
 COLUMN_ROLES = {
     "songs": OF_NAMES,
+    "features": OF_FEATURES,
     "lists": OF_LISTS,
     "listeners": ["user"],
     "only": OF_SETS,

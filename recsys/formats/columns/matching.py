@@ -28,11 +28,11 @@ def plays_layout(table: Table, answers: Answers, one_person: bool = False) -> La
         raise _names_given(table)
     layout = find_table(table, answers, KNOWN)
     if known := known_roles(table, layout):
-        return _settled(table, layout, answers, OF_PLAYS, lambda choice: choice.place(known))
-    return _settled(table, layout, answers, OF_PLAYS, partial(_plays, table, one_person))
+        return settled(table, layout, answers, OF_PLAYS, lambda choice: choice.place(known))
+    return settled(table, layout, answers, OF_PLAYS, partial(_plays, table, one_person))
 
 
-def _settled(
+def settled(
     table: Table,
     layout: Layout,
     answers: Answers,
@@ -208,14 +208,14 @@ def _expect(table: Table, is_met: bool, needed: str) -> None:
 def names_layout(table: Table, answers: Answers) -> Layout:
     """Finds the columns of a file of song names."""
     layout = find_table(table, answers, KNOWN)
-    return _settled(table, layout, answers, OF_NAMES, partial(_names, table))
+    return settled(table, layout, answers, OF_NAMES, partial(_names, table))
 
 
 def _names(table: Table, choice: Choice) -> None:
     if not choice.layout.has_header:
         _names_by_position(table, choice)
     _take_catalogue(choice)
-    for role in ("album", "year", "genre"):
+    for role in ("album", "year", "genre", "tags"):
         choice.take(role)
     choice.take("track", "trackid")
     of_artists = "artist" in table.name.lower() or choice.called("pictureurl artistid")
@@ -249,7 +249,7 @@ def _names_by_position(table: Table, choice: Choice) -> None:
 def lists_layout(table: Table, answers: Answers) -> Layout:
     """Finds the columns of a file of lists. A rank orders them, unless only a score is named."""
     layout = find_table(table, answers, KNOWN)
-    layout = _settled(table, layout, answers, OF_LISTS, partial(_lists, table))
+    layout = settled(table, layout, answers, OF_LISTS, partial(_lists, table))
     if "rank" not in layout.roles:
         return layout
     return replace(layout, roles={role: at for role, at in layout.roles.items() if role != "score"})
@@ -287,7 +287,7 @@ def listeners_layout(table: Table, answers: Answers) -> Layout:
         choice.take("user")
         choice.require("user")
 
-    return _settled(table, layout, answers, ["user"], rules)
+    return settled(table, layout, answers, ["user"], rules)
 
 
 def set_layout(table: Table, answers: Answers) -> Layout:
@@ -306,4 +306,4 @@ def set_layout(table: Table, answers: Answers) -> Layout:
             choice.consider("title")
         _expect(table, choice.has("song", "artist"), "a column of song IDs, or one of artists")
 
-    return _settled(table, layout, answers, OF_SETS, rules)
+    return settled(table, layout, answers, OF_SETS, rules)

@@ -6,7 +6,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 from recsys.errors import SonglabError
-from recsys.formats.answers import LISTENERS, Answers, Guidance, target_for
+from recsys.formats.answers import FEATURES, LISTENERS, Answers, Guidance, target_for
+from recsys.formats.columns.features import feature_uses, features_layout
 from recsys.formats.columns.matching import (
     listeners_layout,
     lists_layout,
@@ -19,6 +20,7 @@ from recsys.formats.layouts import known_table
 from recsys.formats.layouts.files import JSON_EXPORTS, NAMES, PLAYS
 from recsys.formats.questions import QuestionError, Reply
 from recsys.formats.roles import KNOWN, ROLES
+from recsys.formats.tables.arrays import with_arrays_joined
 from recsys.formats.tables.header import Layout, find_table
 from recsys.formats.tables.opening import Source, contents_of, open_table
 from recsys.formats.tables.side_files import passed_over, usual_among
@@ -26,10 +28,10 @@ from recsys.formats.tables.table import EmptyError, Table
 from recsys.formats.tables.unpack import File, Part
 from recsys.formats.tables.unroll import unrolled
 
-USUAL_FILES = {"songs": NAMES, "lists": (), "only": (), "without": (), LISTENERS: ()}
+USUAL_FILES = {"songs": NAMES, "lists": (), "only": (), "without": (), LISTENERS: (), FEATURES: ()}
 """By role, where they are not those of plays: the files to take from a folder or an archive."""
 LAYOUTS = {"songs": names_layout, "lists": lists_layout, "only": set_layout, "without": set_layout}
-LAYOUTS[LISTENERS] = listeners_layout
+LAYOUTS |= {LISTENERS: listeners_layout, FEATURES: features_layout}
 IGNORED = "ignored"
 
 
@@ -58,6 +60,8 @@ class Preview:
         labels = {column: ROLES[role].label for role, column in self.layout.roles.items()}
         if self.times:
             labels[self.layout.roles["time"]] += f", {self.times}"
+        if self.role == FEATURES:
+            labels |= feature_uses(self.layout, self.file)
         other = "for grouping" if self.role == LISTENERS else IGNORED
         return [(name, labels.get(at, other)) for at, name in enumerate(self.layout.names)]
 
@@ -114,21 +118,22 @@ def readings(
     general, usual = guidance.about(role), USUAL_FILES.get(role, PLAYS)
     model = (plays_columns, guidance.about("plays"))
     first, empty = None, list[tuple[str, EmptyError]]()
-    for source in _without_side_files(sources, notes):
-        for content in contents_of(source, usual, notes):
-            own = guidance.about(target_for(content.name))
-            if first:
-                answers = own.over(replace(general, columns={}, header=""))
-            else:
-                answers = own.over(general) if own != Answers(own.target) else general
-            try:
-                reading = _reading(content, role, answers, *model)
-            except EmptyError as error:
-                empty.append((content.name, error))
-                continue
-            if first is None:
-                first, model = reading, (reading.layout.names, reading.answers)
-            yield reading
+    sources = _without_side_files(sources, notes)
+    contents = (own for source in sources for own in contents_of(source, usual, notes))
+    for content in with_arrays_joined(contents) if role == FEATURES else contents:
+        own = guidance.about(target_for(content.name))
+        if first:
+            answers = own.over(replace(general, columns={}, header=""))
+        else:
+            answers = own.over(general) if own != Answers(own.target) else general
+        try:
+            reading = _reading(content, role, answers, *model)
+        except EmptyError as error:
+            empty.append((content.name, error))
+            continue
+        if first is None:
+            first, model = reading, (reading.layout.names, reading.answers)
+        yield reading
     if first is None:
         raise empty[0][1] if empty else SonglabError("Give at least one file.")
     notes += passed_over([name for name, _ in empty], "without rows")
@@ -152,7 +157,8 @@ def _reading(
 ) -> Reading:
     preview = Preview(content.name, role, answers)
     with asking(preview):
-        table = unrolled(open_table(content, answers), answers)
+        table = open_table(content, answers)
+        table = table if role == FEATURES else unrolled(table, answers)
         table = table if role in LAYOUTS else known_table(table)
     may_inherit = inherited != Answers(inherited.target) and not answers.columns
     if like and may_inherit and _has_columns(table, like, inherited):

@@ -13,12 +13,13 @@ import pyarrow as pa
 from recsys.errors import SonglabError
 from recsys.formats.tables.partitions import partition_of
 from recsys.formats.tables.table import (
-    BATCH_ROWS,
     HEAD_ROWS,
     Batches,
     EmptyError,
     Table,
+    is_list,
     regrouped,
+    rows_per_batch,
     typed_table,
 )
 from recsys.formats.tables.unpack import SPILL_BYTES, Part
@@ -107,7 +108,10 @@ def _table(files: Sequence[_File]) -> Table:
 
     def batches(wanted: Sequence[int]) -> Batches:
         chosen = [names[column] for column in wanted]
-        for batch in regrouped(read(chosen, BATCH_ROWS)):
+        shown = [top.column(column) for column in wanted]
+        values = sum(len(own.flatten() if is_list(own) else own) for own in shown)
+        size = rows_per_batch(values // len(top))
+        for batch in regrouped(read(chosen, size), least=size // 2):
             yield [batch.column(name) for name in chosen]
 
     def where(row: int) -> str:

@@ -13,6 +13,7 @@ from recsys.errors import SonglabError
 
 HEAD_ROWS = 200
 BATCH_ROWS = 2**20
+BATCH_VALUES = 2**24
 ONLY_USER = "me"
 
 Batches = Iterator[list[pa.Array]]
@@ -72,6 +73,11 @@ def typed_table(
     return replace(table, top=[column[:HEAD_ROWS] for column in top])
 
 
+def rows_per_batch(values_per_row: int) -> int:
+    """Returns how many rows make a batch, which is fewer if they are wide."""
+    return min(max(BATCH_VALUES // max(values_per_row, 1), 1), BATCH_ROWS)
+
+
 def regrouped(
     batches: Iterable[pa.RecordBatch], least: int = BATCH_ROWS // 2
 ) -> Iterator[pa.RecordBatch]:
@@ -108,6 +114,10 @@ def is_number(column: pa.Array) -> bool:
     return bool(
         pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind)
     )
+
+
+def is_list(column: pa.Array) -> bool:
+    return isinstance(column.type, pa.ListType | pa.LargeListType | pa.FixedSizeListType)
 
 
 def whole_if_possible(column: pa.Array) -> pa.Array:

@@ -11,7 +11,7 @@ from recsys.errors import SonglabError
 from recsys.formats.answers import Answers
 from recsys.formats.roles import candidates
 from recsys.formats.tables.shape import SONG_KEYS
-from recsys.formats.tables.table import Batches, Table, typed_table
+from recsys.formats.tables.table import Batches, Table, as_text, typed_table
 
 ROW_ROLES = ("song", "title", "user")
 """A list of one of these stands for several rows."""
@@ -20,7 +20,8 @@ ROW_ROLES = ("song", "title", "user")
 def unrolled(table: Table, answers: Answers) -> Table:
     """Makes a row of each item in a list of songs or users, and of the lists that run beside it.
 
-    Of any other list, such as a song's artists or genres, the first item is taken.
+    Of any other list, such as a song's artists or genres, the first item is taken. Tags
+    are joined by semicolons.
     """
     lists = [at for at, column in enumerate(table.top) if _is_list(column)]
     if not lists:
@@ -30,17 +31,23 @@ def unrolled(table: Table, answers: Answers) -> Table:
     keys = [at for at, name in enumerate(names) if chosen & {name.lower(), str(at + 1)}]
     keys += [at for role in ROW_ROLES for at in candidates(role, names)]
     keys += [at for at, name in enumerate(names) if name.lower() in SONG_KEYS]
+    named = answers.columns.get("tags", "").lower()
+    tags = [at for at, name in enumerate(names) if named in (name.lower(), str(at + 1))]
+    tags = [at for at in (*tags, *candidates("tags", names)) if at in lists]
     key = next((at for at in keys if at in lists), None)
 
     def single(columns: dict[int, pa.Array], at: int, is_used: bool) -> pa.Array:
         column = columns[at]
-        if key is not None and at in lists:
+        if at in tags:
+            texts = pa.LargeListArray.from_arrays(column.offsets, as_text(column.values))
+            column = pc.binary_join(texts, pa.scalar(";", pa.large_string()))
+        elif key is not None and at in lists:
             if np.array_equal(_sizes(column), _sizes(columns[key])):
                 return column.flatten()
             if is_used:
                 pair = f"{names[key]} and {names[at]}"
                 raise SonglabError(f"{table.name}: the lists in {pair} differ in length.")
-        if at in lists:
+        if _is_list(column) and at in lists:
             starts = pa.array(column.offsets.to_numpy()[:-1], mask=_sizes(column) == 0)
             column = column.values.take(starts)
         return column if key is None else column.take(pc.list_parent_indices(columns[key]))
