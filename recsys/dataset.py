@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from recsys.data.arrays import positions
+from recsys.data.artists import by_artist
 from recsys.data.interactions import Interactions
 from recsys.data.splitter import Splitter
 from recsys.data.unplayed import widened
@@ -65,6 +66,8 @@ class Dataset(Interactions):
 
     def split_by(self, rule: Splitter, test: Dataset | None = None) -> Split:
         """Does what `split` does, with its arguments in one rule."""
+        if test is not None and self.pooling and not test.pooling:
+            test = by_artist(test, self)
         if rule.use == "releases":
             asked = releases.ask(self, rule, test)
         elif test is not None:

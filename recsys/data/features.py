@@ -58,10 +58,8 @@ class Features:
             digest.update(self.numbers[rows[start : start + HASHED_ROWS]].tobytes())
 
 
-def coverage(features: Features | None, songs: pd.Index, noun: str = "song") -> str:
-    """Says how many of the played songs have features, and which."""
-    if features is None:
-        return "The files of features hold no value."
+def coverage(features: Features, songs: pd.Index, noun: str) -> str:
+    """Says how many of the played songs, or artists, have features, and which."""
     covered, sizes = features.covers(songs), features.number_names.value_counts(sort=False)
     kinds = [f"the vector {name} of {size:,} values" for name, size in sizes.items() if size > 1]
     if numbers := int(np.sum(sizes == 1)):

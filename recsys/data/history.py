@@ -11,6 +11,7 @@ import pyarrow as pa
 from scipy.sparse import csr_matrix
 
 from recsys.data.arrays import arrow, id_text, is_whole, positions, stretches, take_rows
+from recsys.data.artists import by_artist
 from recsys.data.events import Events
 from recsys.data.interactions import MAX_COUNT, Id, Interactions
 from recsys.data.play_times import PlayTimes
@@ -134,6 +135,8 @@ def match(data: Interactions, history: History) -> Match:
     plays: dict[int, int] = {}
     times = None
     if isinstance(history, Interactions):
+        if data.pooling and not history.pooling:
+            history = by_artist(history, data)
         if len(history.users) > 1:
             raise SonglabError(
                 f"A history is one person's plays, but this one has {len(history.users):,} users."
@@ -145,7 +148,7 @@ def match(data: Interactions, history: History) -> Match:
             plays = {song: 0 for song in _located(history.skips, data).tolist() if song >= 0}
     else:
         ids, counts = _ids_and_counts(history)
-        songs = positions(ids, data.songs)
+        songs = positions(data.items_for(ids), data.songs)
     known = songs >= 0
     for song, n in zip(songs[known].tolist(), counts[known], strict=True):
         plays[song] = plays.get(song, 0) + int(n)

@@ -6,11 +6,13 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pyarrow.compute as pc
 from scipy.sparse import csr_matrix
 from xxhash import xxh3_128
 
 from recsys.data.arrays import (
+    Texts,
     arrow,
     contains,
     feed,
@@ -24,6 +26,7 @@ from recsys.data.arrays import (
 from recsys.data.catalogue import Catalogue
 from recsys.data.events import Events
 from recsys.data.features import Features
+from recsys.data.pooling import Pooling
 from recsys.data.skips import Skips
 from recsys.data.splitter import Splitter
 from recsys.dates import iso_time
@@ -67,6 +70,8 @@ class Interactions:
     """The songs' numbers, vectors and tags, if there are any."""
     unplayed: Catalogue | None = None
     """The songs that the files of names and features have, and that nobody played."""
+    pooling: Pooling | None = None
+    """If artists are the items, this tells whose each song is."""
 
     def __repr__(self) -> str:
         users, songs = self.plays.shape
@@ -226,6 +231,10 @@ class Interactions:
         minimums = (min_plays, min_songs, min_listeners)
         origin = self if self.events else None
         return replace(kept, notes=(*self.notes, note), unfiltered=origin, minimums=minimums)
+
+    def items_for(self, written: Texts) -> pa.Array:
+        """Returns a file's song IDs as this data has them: as artists, if those are its items."""
+        return self.pooling.items_for(written) if self.pooling else arrow(written)
 
     def find_user(self, user: Id) -> int:
         """Returns a user's index, or -1."""

@@ -40,3 +40,13 @@ def lead_artists(artists: Texts) -> pa.Array:
     heads = folded(pc.replace_substring_regex(acts, PARTNERS, r"\1"))
     leads = pc.if_else(pc.match_substring_regex(heads, ONE_WORD), folded(acts), heads)
     return leads.take(coded.indices)
+
+
+def lead_names(artists: Texts) -> pa.Array:
+    """Returns each credit's lead artist as it is written: "Eminem" for "Eminem / Nate Dogg"."""
+    coded = arrow(artists).dictionary_encode()
+    acts = pc.replace_substring_regex(coded.dictionary, f"(?i){GUESTS}", "")
+    spelled_out = pc.replace_substring(acts, " & ", " and ")
+    heads = pc.replace_substring_regex(spelled_out, f"(?i){PARTNERS}", r"\1")
+    is_lead = pc.equal(folded(heads), lead_artists(coded.dictionary))
+    return pc.utf8_trim_whitespace(pc.if_else(is_lead, heads, acts)).take(coded.indices)

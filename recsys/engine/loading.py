@@ -57,7 +57,7 @@ class DataFiles:
     def of(cls, study: Study) -> Self:
         inputs = tuple(map(Input.of, sources.data_inputs(study)))
         loader = Loader(sources.data_guidance(study), *study.sampling)
-        loader = replace(loader, keeps_unplayed=study.target == "releases")
+        loader = replace(loader, keeps_unplayed=study.target == "releases", items=study.items)
         files = (study.plays, study.songs, study.test, study.mismatches, study.features)
         return cls(*files, loader, inputs)
 
@@ -78,7 +78,7 @@ class Loaded:
 @task("Reading the data")
 def reading(work: Work, files: DataFiles) -> Loaded:
     if not files.plays:
-        return Loaded(demo())
+        return Loaded(files.loader.as_items(demo()))
     can_reread = not any(versions.is_pipe(own.file) for own in files.inputs)
 
     def read() -> Loaded:
@@ -174,9 +174,10 @@ def _reading_rules(
     named, catalogue, others = {}, data.catalogue, [test.catalogue] if test else []
     for given in work.run_all(lists):
         for rows in given.by_cut.values():
-            catalogue = extended(catalogue, songs_beyond(rows.songs.values, catalogue, others))
+            listed = data.items_for(rows.songs.values)
+            catalogue = extended(catalogue, songs_beyond(listed, catalogue, others))
     for role, source in files.items():
-        flags = songs_named_in(source.file, role, guidance, catalogue)
+        flags = songs_named_in(source.file, role, guidance, catalogue, data.pooling)
         if not flags.any():
             name = versions.name_of(source.file)
             raise SonglabError(

@@ -6,6 +6,7 @@ from typing import Any
 from recsys.data.catalogue import Catalogue
 from recsys.data.events import Events
 from recsys.data.features import Features
+from recsys.data.pooling import Pooling
 from recsys.data.splitter import Splitter
 from recsys.dataset import Dataset
 from recsys.runtime.records import Record, under
@@ -43,4 +44,5 @@ def dataset_in(record: Record, prefix: str) -> Dataset:
         splitter=Splitter(**under(parts, "splitter.")),
         features=Features(**features) if features else None,
         unplayed=Catalogue(**unplayed) if unplayed else None,
+        pooling=Pooling(**under(parts, "pooling.")) if "pooling.songs" in parts else None,
     )

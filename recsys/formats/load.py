@@ -15,6 +15,7 @@ import pyarrow as pa
 from scipy.sparse import issparse, sparray, spmatrix
 
 from recsys.data.arrays import arrow, index, positions
+from recsys.data.artists import by_artist
 from recsys.data.catalogue import Catalogue
 from recsys.data.features import coverage
 from recsys.data.interactions import Id
@@ -52,6 +53,7 @@ def load(
     songs: Source | None = None,
     *,
     features: Source | Sequence[Source] | None = None,
+    items: str = "songs",
     columns: Mapping[str, str | int] | None = None,
     header: bool | Answer = None,
     sheet: Answer = None,
@@ -72,6 +74,7 @@ def load(
         result, a list of any of those, or a sparse matrix of users by songs.
     songs: A file or table of song names. It may have a column of tags.
     features: A file or table with a row per song and its numbers, vectors or tags, or several.
+    items: With "artists", plays, times, skips and features are pooled per lead artist.
     columns: Maps a role, such as user, song, plays or time, to a column's name, its number from 1,
         or "none".
     header, sheet, encoding, time_format: Where the file leaves them open. Like a key of `columns`,
@@ -92,6 +95,7 @@ def load(
         plays = _rows_of_matrix(plays, user_ids, song_ids)
     elif user_ids is not None or song_ids is not None:
         raise SonglabError("user_ids and song_ids go with a sparse matrix.")
+    expect_among(items, ("songs", "artists"), "items")
     expect(min_seconds, Real, "min_seconds", "a number")
     answers = {"columns": columns, "header": header, "sheet": sheet, "encoding": encoding}
     guidance = Guidance.of(answers | {"time_format": time_format, "events": events}, min_seconds)
@@ -99,6 +103,7 @@ def load(
     before = END_OF_TIME if cut is None else to_seconds(cut, "cut")
     loader = Loader(guidance, size, whole_number(seed, "seed", least=0), before, typed_ids=True)
     described = () if features is None else _several(features)
+    loader = replace(loader, items=items)
     return loader.load(_several(plays), songs, mismatches=mismatches, features=described)[0]
 
 
@@ -156,6 +161,15 @@ class Loader:
     typed_ids: bool = False
     keeps_unplayed: bool = True
     """Only new releases need the songs that nobody played, of which there may be a million."""
+    items: str = "songs"
+
+    def as_items(self, data: Dataset) -> Dataset:
+        """Returns the data with songs or artists as its items, and says what its features cover."""
+        data = by_artist(data) if self.items == "artists" else data
+        if data.features is None:
+            return data
+        note = coverage(data.features, data.songs, self.items.removesuffix("s"))
+        return replace(data, notes=(*data.notes, note))
 
     def load(
         self,
@@ -182,7 +196,10 @@ class Loader:
         named = names.result() if names else None
         if named:
             data, held_out = named.attach(data), held_out and named.attach(held_out)
-        return self._with_content(data, named, features), held_out
+        data = self.as_items(self._with_content(data, named, features))
+        if held_out and data.pooling:
+            held_out = by_artist(held_out, data)
+        return data if self.keeps_unplayed else replace(data, unplayed=None), held_out
 
     def _with_content(
         self, data: Dataset, names: Names | None, sources: Sequence[Source]
@@ -195,12 +212,12 @@ class Loader:
         if names and "tags" in names.columns:
             files.add_tags(names.columns["song"], arrow(names.columns["tags"]))
         features, unplayed = files.joined(), None
-        if self.keeps_unplayed and (names or sources):
+        if (self.keeps_unplayed or self.items == "artists") and (names or sources):
             listed = [files.songs, *([arrow(names.columns["song"])] if names else [])]
             unplayed = _unplayed(pa.concat_arrays(listed), data, names)
         notes = [*data.notes, *files.notes]
-        if features or sources:
-            notes.append(coverage(features, data.songs))
+        if sources and not features:
+            notes.append("The files of features hold no value.")
         columns = (*data.columns, *files.uses)
         return replace(
             data, features=features, unplayed=unplayed, notes=tuple(notes), columns=columns
@@ -209,7 +226,8 @@ class Loader:
     def history(self, files: Sequence[Source], beside: Dataset) -> tuple[Dataset, list[Preview]]:
         """Reads one person's plays, whose files need no user column."""
         log = self._log(files, "history", None, beside)
-        return to_dataset(log, self.typed_ids), log.previews
+        history = to_dataset(log, self.typed_ids)
+        return by_artist(history, beside) if beside.pooling else history, log.previews
 
     def _log(
         self,

@@ -7,6 +7,7 @@ import pyarrow.compute as pc
 from recsys.data.arrays import arrow, joined, positions
 from recsys.data.catalogue import DOUBTFUL, Catalogue
 from recsys.data.names import folded
+from recsys.data.pooling import Pooling
 from recsys.formats.answers import Guidance
 from recsys.formats.columns.cells import batches_of
 from recsys.formats.columns.reading import asking, readings
@@ -15,15 +16,25 @@ from recsys.formats.tables.opening import Source
 
 
 def songs_named_in(
-    source: Source, role: str, guidance: Guidance, catalogue: Catalogue
+    source: Source,
+    role: str,
+    guidance: Guidance,
+    catalogue: Catalogue,
+    pooling: Pooling | None = None,
 ) -> np.ndarray:
-    """Flags the catalogue's songs. Where a file has IDs, its names play no part."""
+    """Flags the catalogue's songs. Where a file has IDs, its names play no part.
+
+    With a `pooling`, the items are artists, and a song stands for its artist.
+    """
     flags = np.zeros(len(catalogue.songs), dtype=bool)
     for reading in readings([source], role, guidance, []):
         with asking(reading.preview):
             for cells in batches_of(reading.table, reading.layout):
                 coded = {name: cells.coded(name) for name in reading.layout.roles}
-                flags |= _named(catalogue, **{n: c.texts.take(c.codes) for n, c in coded.items()})
+                texts = {name: own.texts.take(own.codes) for name, own in coded.items()}
+                if pooling:
+                    texts = {"song": pooling.items_for(texts.get("song", texts.get("artist")))}
+                flags |= _named(catalogue, **texts)
     return flags
 
 

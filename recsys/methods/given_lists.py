@@ -112,7 +112,7 @@ class GivenLists(Method):
         rows = self.rows_at(self.cut)
         if self.made_from.get(self.cut, data.plays_fingerprint) != data.plays_fingerprint:
             raise SonglabError(f"The lists {self.title} were given for another split.")
-        users, listed = rows.users, rows.songs.values
+        users, listed = rows.users, data.items_for(rows.songs.values)
         training_row = locate(users.values, data.users)
         if training_row.max() < 0:
             raise self._nothing_shared("listener", users.values[0], data.users[0])

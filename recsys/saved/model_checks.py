@@ -37,6 +37,9 @@ def check_data(data: Interactions) -> None:
         _require(features.tags.shape == (rows, len(features.tag_names)))
         _require(features.tags.has_canonical_format and np.all(features.tags.data == 1))
     _require(data.unplayed is None)
+    _require(
+        data.pooling is None or len(arrow(data.pooling.songs)) == len(arrow(data.pooling.artists))
+    )
     if data.skips:
         check_data(data.skips)
 

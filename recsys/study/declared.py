@@ -109,6 +109,14 @@ class Declared(Configurable):
     )
     recall: Recall = field(default_factory=Recall, compare=False)
     """This has the answers about earlier files. It affects no result, and is never spelled."""
+    items: str = choice_option(
+        Group.DATA,
+        "songs",
+        {"songs": "Songs", "artists": "Artists"},
+        label="Recommend",
+        help="With artists, the plays of each lead artist's songs are added up.",
+        of_data=True,
+    )
     min_seconds: float = slider_option(
         Group.DATA,
         float(MIN_SECONDS),

@@ -109,9 +109,11 @@ def slider_option(group: Group, *numbers: float, of_data: bool = False, **more: 
     return _control(slider(*numbers, **more), group, of_data)
 
 
-def choice_option(group: Group, default: str, options: dict[str, str], **more: Any) -> Any:
+def choice_option(
+    group: Group, default: str, options: dict[str, str], of_data: bool = False, **more: Any
+) -> Any:
     """Declares an option that is one of a few. The other arguments are those of `choice`."""
-    return _control(choice(default, options, **more), group)
+    return _control(choice(default, options, **more), group, of_data)
 
 
 def _control(declared: Any, group: Group, of_data: bool = False) -> Any:

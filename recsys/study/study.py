@@ -140,7 +140,7 @@ class Study(Declared):
     @property
     def division(self) -> tuple[Any, ...]:
         """The values that decide which of the plays are for training."""
-        reading = (repr(self.guidance.about("plays")), self.min_seconds, self.sampling)
+        reading = (repr(self.guidance.about("plays")), self.min_seconds, self.sampling, self.items)
         hiding = (
             ()
             if self.test

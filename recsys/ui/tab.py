@@ -331,4 +331,4 @@ def _ties(study: Study) -> dict[FileName, Hashable]:
 def _data(study: Study) -> tuple[object, ...]:
     """Returns a value that is equal for Studies which read the same data."""
     files = (getattr(study, role) for role in sources.DATA_FILES)
-    return (*files, sources.data_guidance(study), study.sampling)
+    return (*files, sources.data_guidance(study), study.sampling, study.items)

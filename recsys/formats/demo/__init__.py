@@ -1,5 +1,6 @@
 """Made-up listening data with the skew of the Million Song Dataset's Kaggle file."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -11,6 +12,7 @@ from recsys.data.arrays import arrow, first_places, index, joined
 from recsys.data.catalogue import Catalogue
 from recsys.dataset import Dataset
 from recsys.errors import whole_number
+from recsys.formats.demo.content import features_of
 from recsys.formats.demo.log import with_times
 from recsys.formats.demo.words import GENRES
 from recsys.words import count
@@ -22,6 +24,8 @@ REACH = {1: 0.062, 100: 0.0066, 1000: 0.0013}
 SCENES = 4
 """Per genre: circles of artists that share their audience."""
 SONGS_PER_ARTIST, ALBUMS = 14, 3
+UNPLAYED = 0.004
+"""Up to this share of the catalogue is known as new releases that nobody has played."""
 
 
 def demo(
@@ -34,8 +38,9 @@ def demo(
     """Listeners who favour a few artists, their scenes and their genres, and also follow the hits.
 
     history: Multiplies the length of every history.
-    times: Whether it is a log of half a year, with albums, genres, skips and rising songs. If
-        not, it has the same plays as bare counts, like the Kaggle file.
+    times: Whether it is a log of half a year, with albums, genres, tags, sound vectors, skips,
+        rising songs and unplayed ones. If not, it has the same plays as bare counts, like the
+        Kaggle file.
 
     >>> len(recsys.demo(users=100, catalogue=200).users)
     100
@@ -78,7 +83,19 @@ def demo(
     )
     if times:
         whole = _as_log(whole, artist[np.argsort(ids)], rng)
+        whole = _with_content(whole, artist[np.argsort(ids)], rng)
     return whole.compacted()
+
+
+def _with_content(data: Dataset, artist: np.ndarray, rng: np.random.Generator) -> Dataset:
+    """Adds features, and keeps a few of the songs that nobody drew as unplayed ones."""
+    undrawn = rng.permutation(np.flatnonzero(data.listeners == 0))
+    unplayed = np.sort(undrawn[: math.ceil(UNPLAYED * len(data.songs))])
+    known = np.union1d(np.flatnonzero(data.listeners), unplayed)
+    scene = artist[known] % (len(GENRES) * SCENES)
+    features = features_of(data.songs[known], artist[known], scene, rng)
+    catalogue = data.catalogue.take(unplayed) if len(unplayed) else None
+    return replace(data, features=features, unplayed=catalogue)
 
 
 def _as_log(data: Dataset, artist: np.ndarray, rng: np.random.Generator) -> Dataset:

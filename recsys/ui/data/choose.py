@@ -1,6 +1,6 @@
 """Lets the visitor choose, download or upload data."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import partial
 
 import streamlit as st
@@ -29,13 +29,16 @@ ORIGINS = {
 FILES = {
     "plays": "Plays",
     "songs": "Song names (optional)",
+    "features": "Song features (optional)",
     "test": "Test file (optional)",
     "mismatches": "The MSD's sid_mismatches.txt (optional)",
 }
 CONTENTS = {
     "plays": "A row per play or per pair: listener, song, and a time or a count if you have them. "
     "Several files at once are one history.",
-    "songs": "A row per song: its ID, artist and title, and album, year or genre if you have them.",
+    "songs": "A row per song: its ID, artist and title, and any album, year, genre or tags.",
+    "features": "A row per song: its ID, and numbers, a vector or tags. Or an .npy file together "
+    "with its IDs, such as audio.npy and audio.ids.txt.",
     "test": "Like the plays. The methods are scored on it, and nothing is held out.",
     "mismatches": "Marks the names that the Million Song Dataset suspects.",
 }
@@ -75,6 +78,10 @@ def _from_folder(tab: Tab) -> None:
             tab.change({role: listed.get(name or "")})
             tab.look(section="folder")
 
+    def choose_features(names: list[str]) -> None:
+        tab.change({"features": [listed[name] for name in names if name in listed]})
+        tab.look(section="folder")
+
     def chosen(role: str) -> str | None:
         files = sources.files_in_role(tab.study, role)
         return folder.name_of(files[0]) or None if len(files) == 1 else None
@@ -91,16 +98,26 @@ def _from_folder(tab: Tab) -> None:
                 placeholder="Choose a file or a folder",
                 disabled=role != "plays" and not chosen("plays"),
             )
+        bound(
+            st.multiselect,
+            FILES["features"],
+            list(listed),
+            key="folder-features",
+            value=list(filter(None, map(folder.name_of, tab.study.features))),
+            on_change=choose_features,
+            placeholder="Choose files",
+            disabled=not chosen("plays"),
+        )
 
 
 def _uploads(tab: Tab) -> None:
     def take(role: str, files: list[File]) -> None:
-        others = [str(file) for own, file in tab.uploads.items() if own != "plays"]
+        others = _uploaded(tab, [own for own in FILES if own != "plays"])
         if role == "plays" and "plays" in tab.uploads and others:
             tab.notices.append(
                 f"Still in use with these plays: {', '.join(others)}. Remove what does not belong."
             )
-        tab.uploads[role] = files if role == "plays" else files[0]
+        tab.uploads[role] = files if _takes_several(role) else files[0]
         if "plays" in tab.uploads:
             tab.open(tab.uploads)
         collect_soon()
@@ -113,12 +130,11 @@ def _uploads(tab: Tab) -> None:
     with st.grid(2, min_column_width=300):
         for role, label in FILES.items():
             with st.container(gap="xxsmall"):
-                uploader(label, f"upload-{role}", partial(take, role), several=role == "plays")
+                uploader(label, f"upload-{role}", partial(take, role), several=_takes_several(role))
                 show("note", CONTENTS[role])
     if uploads := tab.uploads:
         with st.container(horizontal=True, vertical_alignment="center"):
-            others = [file for role, file in uploads.items() if role != "plays"]
-            names = ", ".join(map(str, [*uploads.get("plays", []), *others]))
+            names = ", ".join(_uploaded(tab, FILES))
             missing = "" if "plays" in uploads else " Now add the plays."
             show("note", f"Uploaded: {names}.{missing}")
             if "plays" in uploads and tab.origin != "upload":
@@ -126,11 +142,23 @@ def _uploads(tab: Tab) -> None:
             button("Forget them", tab.forget_uploads, type="tertiary")
 
 
+def _takes_several(role: str) -> bool:
+    return Study.options()[role].many
+
+
+def _uploaded(tab: Tab, roles: Iterable[str]) -> list[str]:
+    """Returns the names of the files that were uploaded in these roles."""
+    held = {role: tab.uploads[role] for role in roles if role in tab.uploads}
+    groups = (own if _takes_several(role) else [own] for role, own in held.items())
+    return [str(file) for files in groups for file in files]
+
+
 def in_use(tab: Tab) -> None:
     """Shows the files and filters that go with the plays, each with a way to remove it."""
     study, usual = tab.study, Study()
     parts = {
-        role: f"{label.removesuffix(' (optional)')}: {versions.name_of(getattr(study, role))}"
+        role: f"{label.removesuffix(' (optional)')}: "
+        + ", ".join(map(versions.name_of, sources.files_in_role(study, role)))
         for role, label in FILES.items()
         if role != "plays" and getattr(study, role)
     }

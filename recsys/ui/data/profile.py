@@ -28,9 +28,10 @@ def answer(page: Page) -> None:
         show("lead", "Reading the data…" if is_waiting else "The data cannot be used as it stands.")
         return
     summary = page.data.summary()
+    item = page.run.study.items.removesuffix("s")
     sizes = [
         count(summary[key], noun)
-        for key, noun in (("users", "listener"), ("songs", "song"), ("plays", "play"))
+        for key, noun in (("users", "listener"), ("songs", item), ("plays", "play"))
     ]
     sentence = f"{sources.title_of(page.tab.study)} has {listing(sizes)}"
     if page.run.study.listeners:
@@ -42,9 +43,11 @@ def answer(page: Page) -> None:
 
 
 def reading(page: Page) -> None:
-    """Offers the least length of a play and the sample's size, where they can matter."""
+    """Offers the items, the least length of a play and the sample's size, where they matter."""
     tab, names = page.tab, []
     if page.data:
+        if page.data.catalogue.is_grouped_by_artist:
+            names.append("items")
         lengths = {ROLES[role].label for role in LENGTHS}
         if any(use in lengths for _, _, use in page.data.columns):
             names.append("min_seconds")
@@ -92,6 +95,9 @@ def overview(page: Page) -> None:
             "of held-out songs were played by nobody in training",
         ),
     ]
+    if data.features:
+        covered = data.features.covers(data.songs) / len(data.songs)
+        figures.insert(4, (f"{covered:.0%}", f"of {page.run.study.items} have features"))
     show("figures", figures)
     cut_chart.draw(page)
     first, second, third = st.columns(3, gap="medium")
