@@ -54,6 +54,7 @@ from .runtime.cluster import Cluster as Cluster
 from .saved.changes import compare_runs as compare_runs
 from .saved.model_file import load_model as load_model
 from .saved.model_file import save_model as save_model
+from .saved.releases import add_releases as add_releases
 from .saved.runs import delete_run as delete_run
 from .saved.runs import load_run as load_run
 from .saved.runs import rename_run as rename_run

@@ -17,7 +17,7 @@ from scipy.sparse import issparse, sparray, spmatrix
 from recsys.data.arrays import arrow, index, positions
 from recsys.data.artists import by_artist
 from recsys.data.catalogue import Catalogue
-from recsys.data.features import coverage
+from recsys.data.features import Features, coverage
 from recsys.data.interactions import Id
 from recsys.dataset import Dataset
 from recsys.dates import END_OF_TIME, Date, to_seconds
@@ -102,12 +102,13 @@ def load(
     size = 0 if listeners is None else whole_number(listeners, "listeners")
     before = END_OF_TIME if cut is None else to_seconds(cut, "cut")
     loader = Loader(guidance, size, whole_number(seed, "seed", least=0), before, typed_ids=True)
-    described = () if features is None else _several(features)
+    described = () if features is None else several(features)
     loader = replace(loader, items=items)
-    return loader.load(_several(plays), songs, mismatches=mismatches, features=described)[0]
+    return loader.load(several(plays), songs, mismatches=mismatches, features=described)[0]
 
 
-def _several(sources: Source | Sequence[Source]) -> list[Source]:
+def several(sources: Source | Sequence[Source]) -> list[Source]:
+    """Returns one source, or several, as a list."""
     return list(sources) if isinstance(sources, list | tuple) else [sources]
 
 
@@ -205,16 +206,11 @@ class Loader:
         self, data: Dataset, names: Names | None, sources: Sequence[Source]
     ) -> Dataset:
         """Adds the features, and the songs that only the files of names and features have."""
-        files = FeatureFiles()
-        if sources:
-            files.read(sources, self.guidance)
-            files.require_songs_of(data.songs)
-        if names and "tags" in names.columns:
-            files.add_tags(names.columns["song"], arrow(names.columns["tags"]))
+        files = self._feature_files(names, sources)
+        files.require_songs_of(data.songs)
         features, unplayed = files.joined(), None
         if (self.keeps_unplayed or self.items == "artists") and (names or sources):
-            listed = [files.songs, *([arrow(names.columns["song"])] if names else [])]
-            unplayed = _unplayed(pa.concat_arrays(listed), data, names)
+            unplayed = _unplayed(files, data, names)
         notes = [*data.notes, *files.notes]
         if sources and not features:
             notes.append("The files of features hold no value.")
@@ -222,6 +218,22 @@ class Loader:
         return replace(
             data, features=features, unplayed=unplayed, notes=tuple(notes), columns=columns
         )
+
+    def releases(
+        self, data: Dataset, songs: Source | None, features: Sequence[Source]
+    ) -> tuple[Catalogue | None, Features | None]:
+        """Reads the songs of some files of names and features that the data lacks."""
+        names = None if songs is None else read_names(songs, self.guidance, None)
+        files = self._feature_files(names, features)
+        return _unplayed(files, data, names), files.joined()
+
+    def _feature_files(self, names: Names | None, sources: Sequence[Source]) -> FeatureFiles:
+        files = FeatureFiles()
+        if sources:
+            files.read(sources, self.guidance)
+        if names and "tags" in names.columns:
+            files.add_tags(names.columns["song"], arrow(names.columns["tags"]))
+        return files
 
     def history(self, files: Sequence[Source], beside: Dataset) -> tuple[Dataset, list[Preview]]:
         """Reads one person's plays, whose files need no user column."""
@@ -273,8 +285,9 @@ class Loader:
         return Census(len(users), rows, has_times)
 
 
-def _unplayed(listed: pa.Array, data: Dataset, names: Names | None) -> Catalogue | None:
-    """Returns those of the listed songs that have no play, sorted by their IDs."""
+def _unplayed(files: FeatureFiles, data: Dataset, names: Names | None) -> Catalogue | None:
+    """Returns the songs of the files that the data lacks, sorted by their IDs."""
+    listed = pa.concat_arrays([files.songs, *([arrow(names.columns["song"])] if names else [])])
     listed = listed.filter(positions(listed, data.songs) < 0)
     songs = listed.filter(positions(listed, ("", *MISSING)) < 0).unique().sort()
     if not len(songs):
