@@ -17,7 +17,9 @@ COMMANDS = {
 
 
 @pytest.mark.parametrize("page", COMMANDS)
-def test_commands(page, songlab, files, tmp_path, monkeypatch):
+def test_commands(page, songlab, files, data, write, tmp_path, monkeypatch):
+    rows = (f"{song},{number % 7},{number % 3}\n" for number, song in enumerate(data.songs))
+    write("audio.csv", "song,audio_0,audio_1\n" + "".join(rows))
     monkeypatch.chdir(tmp_path)
     for line in COMMANDS[page]:
         outcome = songlab(*shlex.split(line))

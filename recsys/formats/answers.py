@@ -99,7 +99,10 @@ class Guidance:
         for question, texts in given.items():
             expect_among(question, QUESTIONS, "option")
             for target, key, value in (_split(question, own) for own in as_texts(question, texts)):
-                said = found.setdefault(role if target == PLAYS else target, {})
+                about = role if target == PLAYS else target
+                if (about, question, key) == (PLAYS, "columns", "tags"):  # Plays have none.
+                    about = "songs"
+                said = found.setdefault(about, {})
                 said[question] = (
                     said.get(question, {}) | {key: value} if question in KEYED else value
                 )

@@ -13,7 +13,7 @@ from recsys.formats.columns.cells import MAYBE_MISSING, MISSING
 from recsys.formats.columns.choice import Choice
 from recsys.formats.columns.column import Column
 from recsys.formats.columns.matching import settled
-from recsys.formats.roles import KNOWN, OF_FEATURES, ROLES, words
+from recsys.formats.roles import KNOWN, OF_FEATURES, ROLES, called, candidates, words
 from recsys.formats.tables.header import Layout, find_table
 from recsys.formats.tables.table import Table
 
@@ -69,8 +69,10 @@ def features_layout(table: Table, answers: Answers) -> Layout:
 
 
 def _starts_with_headings(layout: Layout) -> bool:
-    """Tells whether the first row numbers a vector's values, or has words above numbers."""
+    """Tells whether the first row names the IDs, counts from 0, or has words above numbers."""
     top, *below = layout.sample
+    if candidates("song", top) or called(top, *ROLES["song"].vague.split(), "id"):
+        return True
     if len(top) > 2 and list(top[1:]) == [str(at) for at in range(len(top) - 1)]:
         return True
     return any(

@@ -220,6 +220,12 @@ def _names(table: Table, choice: Choice) -> None:
     choice.take("track", "trackid")
     of_artists = "artist" in table.name.lower() or choice.called("pictureurl artistid")
     choice.take("artist" if of_artists and not choice.has("artist") else "title", "name")
+    title = choice.roles.get("title")
+    is_vague = (
+        title and plain(title.heading) in ROLES["song"].vague.split() and not title.has_spaces
+    )
+    if is_vague and not (choice.has("song") or choice.left_over("song", Odds.EVEN)):
+        choice.roles["song"] = choice.roles.pop("title")  # Nothing else can be the ID.
     choice.require("song")
     choice.consider("title", least=Odds.EVEN)
     choice.consider("artist", least=Odds.EVEN)
