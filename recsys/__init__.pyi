@@ -24,6 +24,7 @@ from .formats.load import preview as preview
 from .methods.als import ALS as ALS
 from .methods.blend import Blend as Blend
 from .methods.bpr import BPR as BPR
+from .methods.content import Content as Content
 from .methods.ease import EASE as EASE
 from .methods.favourites import Favourites as Favourites
 from .methods.follows import Follows as Follows

@@ -9,6 +9,7 @@ BUILT_IN_CLASSES = {
     "user-user": "user_user:UserUser",
     "hpf": "hpf:HPF",
     "same-artist": "same_artist:SameArtist",
+    "content": "content:Content",
     "als": "als:ALS",
     "bpr": "bpr:BPR",
     "ease": "ease:EASE",

@@ -76,7 +76,7 @@ class BaseMethod[ModelT: _ScoresPairs](Configurable):
     """This says what makes two songs similar, for a method that has `similar_songs`."""
     presets: ClassVar[Mapping[str, Mapping[str, Value]]] = {}
     needs: ClassVar[str] = ""
-    """A method that needs "times", "repeats" or "artists" is offered only where there are some."""
+    """It is offered only where the data has this: "times", "repeats", "artists" or "content"."""
     complexity: ClassVar[int] = 7
     """This rates the effort to run, tune and explain it, from 0. Advice prefers a low one."""
     serves_newcomers: ClassVar[bool] = True
@@ -95,6 +95,10 @@ class BaseMethod[ModelT: _ScoresPairs](Configurable):
             "times": data.has_times,
             "repeats": data.target == "all",
             "artists": data.catalogue.is_grouped_by_artist,
+            "content": data.features is not None
+            or data.catalogue.is_grouped_by_artist
+            or data.catalogue.knows("genres")
+            or data.catalogue.knows("years"),
         }
         return has.get(cls.needs, True) and (cls.scores_releases or data.target != "releases")
 
@@ -110,6 +114,10 @@ class BaseMethod[ModelT: _ScoresPairs](Configurable):
     def learn_for(self, data: Dataset, histories: Histories) -> State:
         """Learns only as much as gives these histories exactly the scores that `learn` would."""
         raise self._lacks("fit for a few listeners")
+
+    def with_songs(self, model: ModelT, data: Dataset) -> State:
+        """Returns, without a refit, the state for data with further new releases at its end."""
+        raise self._lacks("way to take songs that came out after its fit")
 
     def score(self, model: ModelT, histories: Histories) -> Scores:
         """Scores every song for a block of histories. Several threads call it at once."""

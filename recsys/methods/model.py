@@ -294,7 +294,9 @@ class Model:
         """Refuses scores of the wrong shape, which the ranker's kernels would read blindly."""
         if np.shape(scores) != shape:
             raise SonglabError(f"{self.method.name} must return {shape} scores: {axes}.")
-        return replace(scores, index=self.index) if isinstance(scores, DenseProduct) else scores
+        if isinstance(scores, DenseProduct) and not scores.index.is_fixed:
+            return replace(scores, index=self.index)
+        return scores
 
     def _scores_to_rank(self, histories: Histories) -> Scores:
         """Leaves listeners with no history to trending fill, unless the method serves them."""

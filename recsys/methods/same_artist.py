@@ -10,7 +10,7 @@ from recsys.methods.method import Method, State, Terms, product_terms
 from recsys.methods.model import Model
 from recsys.methods.weighting import shrinkage, weigh, weighting
 from recsys.ranking import SparseProduct
-from recsys.runtime.progress import Progress
+from recsys.runtime.progress import Progress, silent
 from recsys.words import count
 
 NO_ARTISTS = "There are no artists with several songs here, so its lists are all fill."
@@ -37,10 +37,11 @@ class SameArtist(Method):
     )
     symbols = (
         "A(i) is the songs by the artist of song i, x the weighted plays, n a song's listeners, "
-        "and h the caution with rare artists."
+        "and h the caution with rare artists. A new release has the artist's mean n above the line."
     )
     reason = "The artist behind it"
     needs = "artists"
+    scores_releases = True
     block_users = 1024
 
     shrinkage: float = shrinkage(
@@ -57,6 +58,9 @@ class SameArtist(Method):
             "caveat": "" if data.catalogue.has_artists else NO_ARTISTS,
         }
 
+    def with_songs(self, model: Model, data: Dataset) -> State:
+        return self.learn(data, model.seed, silent)  # It only counts, which gives the same again.
+
     def score(self, model: Model, histories: Histories) -> SparseProduct:
         per_artist = weigh(histories.plays, self.weighting) @ model.state["artists"]
         return SparseProduct(per_artist, model.state["songs"])
@@ -66,14 +70,19 @@ class SameArtist(Method):
         songs = data.catalogue.artist_codes == data.catalogue.artist_codes[song]
         played = np.sum(songs[history.plays.indices])
         fans = int(np.count_nonzero(data.plays @ songs.astype(np.float32)))
-        label = (
-            f"{data.artists[song]}: {played} in the history; this song is played by "
-            f"{data.listeners[song]:,} of their {count(fans, 'listener')}"
-        )
+        label = f"{data.artists[song]}: {played} in the history"
+        if data.listeners[song]:
+            listeners = f"{data.listeners[song]:,} of their {count(fans, 'listener')}"
+            label += f"; this song is played by {listeners}"
         return product_terms(self.score(model, history), song, lambda _: label)
 
 
 def audience_shares(data: Dataset, groups: np.ndarray, shrinkage: float) -> csr_matrix:
-    """Returns each song's share of its group's listeners, as groups by songs."""
-    shares = data.listeners / (np.bincount(groups, data.listeners)[groups] + shrinkage)
+    """Returns each song's share of its group's listeners, as groups by songs.
+
+    A new release counts as having the mean listeners of its group's played songs.
+    """
+    is_played, totals = data.listeners > 0, np.bincount(groups, data.listeners)[groups]
+    means = totals / np.maximum(np.bincount(groups, is_played)[groups], 1)
+    shares = np.where(is_played, data.listeners, means) / (np.maximum(totals, 1) + shrinkage)
     return membership(groups, shares).T.tocsr()

@@ -1,12 +1,13 @@
 """Finds each user's top songs, the ranks of given songs, and the scores of given pairs."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property, lru_cache
 
 import numpy as np
 from scipy.sparse import csr_matrix, identity, issparse
 
+from recsys.data.arrays import with_values
 from recsys.errors import NotANumberError
 from recsys.ranking import factor_kernels, kernels, rule_kernels, sparse_kernels
 from recsys.ranking.scores import DenseProduct, Scores, SparseProduct
@@ -109,18 +110,15 @@ class Ranker:
         """Returns each user's best `n` songs, taking even the fill from their own candidates."""
         starts, songs, _ = _pattern(candidates)
         scores, values = _canonical(scores), pair_scores(scores, starts, songs) + np.float32(0)
-        if isinstance(scores, SparseProduct):
-            values = np.where(values > 0, values, self._fill_scores[songs])
-        elif isinstance(scores, DenseProduct):
-            has_scores = np.repeat(scores.users.any(axis=1), np.diff(candidates.indptr))
-            values = np.where(has_scores, values, self._fill_scores[songs])
+        # For the other users, only scores above zero rank.
+        ranks_all = np.full(candidates.shape[0], isinstance(scores, np.ndarray))
+        if isinstance(scores, DenseProduct):
+            ranks_all = scores.users.any(axis=1)
+        has_score = np.repeat(ranks_all, np.diff(candidates.indptr)) | (values > 0)
+        values = np.where(has_score, values, self._fill_scores[songs])
         keys = np.empty((candidates.shape[0], min(n, self.size)), dtype=np.int64)
         kernels.best_of_pairs((starts, songs, values), self._priority, keys)
-        is_scored = keys > (
-            kernels.PRIORITY if isinstance(scores, SparseProduct) else kernels.EMPTY
-        )
-        if isinstance(scores, DenseProduct):
-            is_scored &= scores.users.any(axis=1, keepdims=True)
+        is_scored = keys > np.where(ranks_all, kernels.EMPTY, kernels.PRIORITY)[:, None]
         return self._lists(keys, is_scored.sum(axis=1, dtype=np.int32))
 
     @cached_property
@@ -162,7 +160,16 @@ class Ranker:
     def _best(self, scores: Scores, played: csr_matrix, n: int) -> np.ndarray:
         keys = np.empty((played.shape[0], min(n, self.size)), dtype=np.int64)
         scores, mask = _canonical(scores), _pattern(played)
-        if isinstance(scores, DenseProduct):
+        if isinstance(scores, DenseProduct) and scores.plus:
+            # The few songs that the sparse part raises are scored one by one, the rest by tiles.
+            raised = (scores.plus.left @ scores.plus.right).tocsr() > 0
+            is_played = with_values(played, np.ones(played.nnz, dtype=bool))
+            starts, songs, _ = _pattern(raised > is_played)
+            pairs = (starts, songs, pair_scores(scores, starts, songs) + np.float32(0))
+            kernels.best_of_pairs(pairs, self._priority, keys)
+            rest = self._best(replace(scores, plus=None), raised + is_played, n)
+            keys[:] = np.sort(np.hstack([keys, rest]), axis=1)[:, ::-1][:, : keys.shape[1]]
+        elif isinstance(scores, DenseProduct):
             tiles = scores.index.tiles_of(scores.songs, self._by_priority)
             users = padded(scores.users)
             priority = np.append(self._priority, np.int32(-1)).take(tiles.songs)
@@ -187,9 +194,8 @@ def pair_scores(scores: Scores, starts: np.ndarray, songs: np.ndarray) -> np.nda
     """Returns the scores of `songs[starts[u]:starts[u + 1]]` for each user u."""
     scores, wanted = _canonical(scores), (_unsigned(starts), _unsigned(songs))
     if isinstance(scores, DenseProduct):
-        return _numbers(
-            factor_kernels.factor_pairs(_floats(scores.users), _floats(scores.songs), *wanted)
-        )
+        values = factor_kernels.factor_pairs(_floats(scores.users), _floats(scores.songs), *wanted)
+        return _numbers(values + pair_scores(scores.plus, starts, songs) if scores.plus else values)
     if isinstance(scores, np.ndarray):
         return _picked(scores, starts, songs)
     if scores.has_dense_right:

@@ -68,11 +68,16 @@ class DenseProduct:
     songs: np.ndarray
     index: TileIndex = field(default_factory=TileIndex, compare=False)
     """A model passes its own index here, so that one index serves all its blocks."""
+    plus: SparseProduct | None = None
+    """These scores are added. Both its sides are sparse, and have no entry below zero."""
 
     def __post_init__(self) -> None:
         expect(self.users, np.ndarray, "A DenseProduct's users", "a NumPy array")
         expect(self.songs, np.ndarray, "A DenseProduct's songs", "a NumPy array")
         _check_fit(self.users.shape, self.songs.shape[::-1])
+        expect(self.plus, SparseProduct | None, "A DenseProduct's plus", "a SparseProduct")
+        if (plus := self.plus) and (plus.shape != self.shape or plus.has_dense_right):
+            raise SonglabError(f"A DenseProduct's plus must be sparse, of shape {self.shape}.")
 
     def __repr__(self) -> str:
         return f"<DenseProduct of shape {self.shape}>"
@@ -93,7 +98,8 @@ def rows_of(scores: Scores, users: np.ndarray) -> Scores:
     if isinstance(scores, SparseProduct):
         return replace(scores, left=scores.left.tocsr()[users])
     if isinstance(scores, DenseProduct):
-        return replace(scores, users=scores.users[users])
+        plus = scores.plus and replace(scores.plus, left=scores.plus.left.tocsr()[users])
+        return replace(scores, users=scores.users[users], plus=plus)
     return csr_matrix(scores)[users] if issparse(scores) else np.asarray(scores)[users]
 
 
@@ -105,7 +111,8 @@ def only_for(scores: Scores, is_kept: np.ndarray) -> Scores:
     if isinstance(scores, np.ndarray) or is_kept.all():
         return scores
     if isinstance(scores, DenseProduct):
-        return replace(scores, users=scores.users * is_kept[:, None])
+        plus = scores.plus and replace(scores.plus, left=only_for(scores.plus.left, is_kept))
+        return replace(scores, users=scores.users * is_kept[:, None], plus=plus)
     if isinstance(scores, SparseProduct):
         return replace(scores, left=only_for(scores.left, is_kept))
     return scale_rows(csr_matrix(scores), is_kept)

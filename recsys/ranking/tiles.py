@@ -77,7 +77,7 @@ class TileIndex:
 
     def __init__(self, is_fixed: bool = False) -> None:
         """`is_fixed` promises that no array is changed in place, which spares reading them."""
-        self._is_fixed, self._source = is_fixed, np.empty(0)
+        self.is_fixed, self._source = is_fixed, np.empty(0)
         self._lock = threading.Lock()
         self._content: object = None
         self._tiles: Tiles | None = None
@@ -86,7 +86,7 @@ class TileIndex:
         self._parts: dict[str, TileIndex] = {}
 
     def __reduce__(self) -> tuple[type, tuple[bool]]:
-        return TileIndex, (self._is_fixed,)
+        return TileIndex, (self.is_fixed,)
 
     @property
     def nbytes(self) -> int:
@@ -113,7 +113,7 @@ class TileIndex:
 
     def tiles(self, song_factors: np.ndarray) -> Tiles:
         with self._lock:
-            if self._is_fixed and self._tiles and song_factors is self._source:
+            if self.is_fixed and self._tiles and song_factors is self._source:
                 return self._tiles
         layout = (song_factors.shape, song_factors.strides, song_factors.dtype)
         content = (layout, xxh3_128_digest(song_factors.ravel(order="K").data))
