@@ -8,9 +8,10 @@ import numpy as np
 
 from recsys.data.history import Histories
 from recsys.dataset import Dataset, Split
+from recsys.errors import SonglabError
 from recsys.methods.blend import network, training
 from recsys.methods.blend.candidates import shortlist_length
-from recsys.methods.blend.parts import Parts, learn_parts, suits_lean
+from recsys.methods.blend.parts import Parts, learn_parts, parts_with_songs, suits_lean
 from recsys.methods.blend.reading import Signals
 from recsys.methods.blend.reasons import EXPLAINED_AS, NOT_SHORTLISTED, Evidence
 from recsys.methods.blend.signals import gather
@@ -51,7 +52,7 @@ class Blend(Method):
     idea = (
         "Collect candidates from several methods, then let a small neural network weigh all the "
         "evidence for each: similar songs and listeners, taste factors, artists, albums, genres, "
-        "and in a log, trends and repeats. "
+        "tags and vectors, and in a log, trends and repeats. "
         "It learns the weighing by hiding part of the training data from itself."
     )
     formula = r"\mathrm{score}(u, i) = \exp\big(f(s_{ui}) - f(\bar s_u)\big)"
@@ -60,6 +61,7 @@ class Blend(Method):
     )
     reason = "What speaks for it, and what against it"
     serves_newcomers = False
+    scores_releases = True
     block_users = 256
     fits_at_once = 1
 
@@ -109,6 +111,12 @@ class Blend(Method):
         learned = self._learn_network(data, rounds, is_lean, seed, stage(progress, 0, last))
         parts = learn_parts(data, self.factors, seed, stage(progress, last, 1), is_lean)
         return parts.state | learned
+
+    @one_blas_thread()
+    def with_songs(self, model: Model, data: Dataset) -> State:
+        if model.data.target != "releases":
+            raise SonglabError("The blend takes further songs only if it is fitted for new releases.")
+        return parts_with_songs(self._parts(model), data).state
 
     def _learn_network(
         self, data: Dataset, rounds: int, is_lean: bool, seed: int, progress: Progress

@@ -19,6 +19,8 @@ SOURCES = {
     ("trends", "score"): 1,
     ("follows", "score"): 3,
     ("repeats", "score"): 10,
+    ("content", "score"): 1,
+    ("guesses", "artist"): 1,
 }
 """These signals' own lists supply the candidates. The number multiplies each list's depth."""
 DEPTH, LEAST_DEPTH = 0.4, 250

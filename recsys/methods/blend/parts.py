@@ -14,6 +14,8 @@ from recsys.data.names import folded
 from recsys.data.search import codes_within, first_names, version_codes
 from recsys.dataset import Dataset
 from recsys.methods.als import ALS
+from recsys.methods.blend.guesses import learn_guesses
+from recsys.methods.content import Content
 from recsys.methods.favourites import Favourites
 from recsys.methods.follows import Follows
 from recsys.methods.item_item import ItemItem
@@ -39,6 +41,8 @@ LEAN_SEARCH = {"rarity": 2, "listeners_per_song": 100}
 
 def suits_lean(data: Dataset) -> bool:
     """Returns whether the data is large, and of the kind on which a lean blend loses little."""
+    if data.target == "releases":
+        return False
     users = len(data.users)
     is_short = data.plays.nnz <= LEAN_HISTORY * users
     return users > LEAN_USERS and is_short and not _knows_time(data) and data.target != "all"
@@ -57,7 +61,11 @@ class Parts:
 
     @property
     def knows_time(self) -> bool:
-        return _knows_time(self.data)
+        return _knows_time(self.data) and self.data.target != "releases"
+
+    @property
+    def has_content(self) -> bool:
+        return bool(self.state.get("has_content"))
 
     @property
     def is_lean(self) -> bool:
@@ -75,6 +83,10 @@ class Parts:
             "als": ALS(factors=self.factors, confidence=30, regularization=100, iterations=6),
             "artist": SameArtist(shrinkage=10),
         }
+        if self.data.target == "releases":  # No song or listener has one as a neighbour.
+            del methods["items"], methods["users"]
+        if self.has_content:
+            methods["content"] = Content()
         if self.knows_time:
             methods |= {"trending": Trending(), "follows": Follows()}
         if self.data.target == "all":
@@ -89,24 +101,43 @@ class Parts:
 def learn_parts(
     data: Dataset, factors: int, seed: int, progress: Progress, is_lean: bool = False
 ) -> Parts:
-    parts = Parts(data, {"lean": int(is_lean)}, factors)
+    has_content = data.features is not None or data.target == "releases"
+    parts = Parts(data, {"lean": int(is_lean), "has_content": int(has_content)}, factors)
     state, steps = parts.state, len(parts.methods) + 1
     for step, (part, method) in enumerate(parts.methods.items()):
         progress(step / steps)
         learned = method.learn(data, seed, stage(progress, step / steps, (step + 1) / steps))
         state |= {f"{part}.{name}": value for name, value in learned.items()}
-    played = weigh(data.plays, "binary")
+    return _with_facts(parts)
+
+
+def parts_with_songs(parts: Parts, data: Dataset) -> Parts:
+    """Returns the parts of a blend for new releases, for data that has further ones at its end."""
+    further = len(data.songs) - len(parts.data.songs)
+    state = parts.state | {"als.songs": np.pad(parts.state["als.songs"], ((0, further), (0, 0)))}
+    for part in ("artist", "content"):
+        learned = parts.methods[part].with_songs(parts.model(part), data)
+        state |= {f"{part}.{name}": value for name, value in learned.items()}
+    return _with_facts(Parts(data, state, parts.factors))
+
+
+def _with_facts(parts: Parts) -> Parts:
+    """Adds to the state what is counted from the data and the parts' models."""
+    data, state = parts.data, parts.state
+    played, listeners = weigh(data.plays, "binary"), np.maximum(data.listeners, 1)
     replays = np.bincount(played.indices, np.log(data.plays.data), len(data.songs))
     state |= {
-        "walk": scale_rows(played.T.tocsr(), 1 / data.listeners),
+        "walk": scale_rows(played.T.tocsr(), 1 / listeners),
         "replays": (replays + 2 * replays.sum() / played.nnz) / (data.listeners + 2),
-        "crowd": played.T @ np.log1p(data.history_lengths) / data.listeners,
+        "crowd": played.T @ np.log1p(data.history_lengths) / listeners,
         "norm": np.linalg.norm(state["als.songs"], axis=1),
     }
     if data.catalogue.has_artists:
         state |= _learn_artists(data, played, state["artist.artists"]) | _learn_names(data)
     if data.catalogue.knows("genres"):
         state["genre"] = membership(group_codes(folded(data.catalogue.genres)))
+    if data.target == "releases":
+        state |= learn_guesses(data, state)
     if parts.knows_time:
         state |= {f"trend.{name}": values for name, values in _learn_trends(data).items()}
     return parts

@@ -13,6 +13,7 @@ from scipy.sparse import csr_matrix
 from recsys.data.history import Histories
 from recsys.methods.blend.parts import Parts
 from recsys.methods.blend.reading import Signals
+from recsys.methods.contract import SongTerm
 from recsys.methods.factors import FactorMethod
 from recsys.methods.method import Terms, product_parts
 from recsys.ranking import Lists
@@ -66,6 +67,8 @@ class Evidence:
             "trends": lambda _: "What this listener and others have played lately",
             "follows": self._follows,
             "repeats": self._repeats,
+            "content": self._content,
+            "guesses": lambda _: "How songs with such content do among listeners like them",
         }[kind](is_for)
 
     def _gaps(self, group: str, name: str) -> np.ndarray:
@@ -173,6 +176,17 @@ class Evidence:
         if not is_for:
             return self._if_weak("genre", "share", f"As {genre}, it fits their genres less well")
         return f"It is {genre}, like {same:,} of their other songs"
+
+    def _content(self, is_for: bool) -> str:
+        if not is_for:
+            return self._if_weak("content", "score", "Its content is less like that of their songs")
+        content = self.parts.model("content")
+        terms = cast(list[SongTerm], content.method.explain(content, self.history, self.song))
+        if sum(term.value for term in terms) <= 0:
+            return ""
+        closest = sorted((term for term in terms if term.value > 0), key=lambda term: -term.value)
+        songs = np.array([term.song for term in closest[:MOST_NAMED]])
+        return f"Its content is like that of their songs, above all {self._quoted(songs)}"
 
     def _follows(self, is_for: bool) -> str:
         if not len(songs := self._behind("follows")):

@@ -13,6 +13,7 @@ from scipy.sparse import csr_matrix
 from recsys.data.arrays import row_sums, scale_rows, with_values
 from recsys.data.history import Histories
 from recsys.methods.blend.candidates import merge, shortlist_length
+from recsys.methods.blend.content import content_products, release_facts
 from recsys.methods.blend.parts import Parts
 from recsys.methods.blend.reading import Products, Signals, read
 from recsys.methods.blend.timed import time_facts, time_products
@@ -39,6 +40,8 @@ GROUPS = (
     "follows",
     "recency",
     "repeats",
+    "content",
+    "guesses",
 )
 """Every signal belongs to one of these groups."""
 
@@ -46,7 +49,9 @@ GROUPS = (
 def gather(parts: Parts, histories: Histories, count: int) -> tuple[Lists, Signals]:
     """Returns each user's `count` candidates, and the signals of those on the shortlist."""
     data, state, plays = parts.data, parts.state, histories.plays
-    products = _play_products(parts, histories)
+    products = {} if data.target == "releases" else _play_products(parts, histories)
+    if parts.has_content:
+        products |= content_products(parts, histories)
     if data.catalogue.has_artists:
         products |= _artist_products(parts, histories)
     if parts.knows_time:
@@ -68,6 +73,8 @@ def gather(parts: Parts, histories: Histories, count: int) -> tuple[Lists, Signa
     }
     if data.catalogue.has_artists:
         signals |= _artist_facts(parts, plays, songs)
+    if data.target == "releases":
+        signals |= release_facts(parts, histories, songs)
     if (genres := state.get("genre")) is not None:
         same = read(SparseProduct(weigh(plays, "binary"), genres), genres.indices.take(songs))
         signals["genre", "share"] = same / lengths
