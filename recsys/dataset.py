@@ -67,6 +67,8 @@ class Dataset(Interactions):
         """Does what `split` does, with its arguments in one rule."""
         if rule.use == "releases":
             asked = releases.ask(self, rule, test)
+        elif rule.use == "radio":
+            asked = radio.ask(self, rule, test)
         elif test is not None:
             asked = from_file.ask(self, test, rule)
         elif rule.goes_by_time(self.has_times):
@@ -101,6 +103,8 @@ class Dataset(Interactions):
         splitter = replace(self.splitter, target=target, given=given)
         if splitter == self.splitter:
             return self
+        if target == "radio":
+            radio.require_times(self)
         data = self.compacted()
         if target == "releases":
             data = widened(data, releases.of_files(data))
@@ -178,10 +182,3 @@ class Split:
         if self.cut is None:
             raise SonglabError("A backtest needs a split by time, and so a log with times.")
         return by_time.windows(self.whole, self.rule, self.cut, number)
-
-    def for_radio(self, seed: int) -> Split:
-        """Returns the same training data, with the steps after the cut as its questions."""
-        if self.cut is None:
-            raise SonglabError("Radio is measured on a log with times, cut by time.")
-        steps = radio.ask(self.train, self.whole.between(self.cut, self.rule.until), seed)
-        return replace(self, questions=replace(steps, cut=self.cut))

@@ -45,6 +45,8 @@ class Param:
     tune: bool = True
     needs_times: bool = False
     """Whether it has no effect on data without times."""
+    for_radio: bool | None = None
+    """True if it has an effect only for radio, and False if only for the other uses."""
     only_if: tuple[str, ...] | None = None
     """The choice, and then its values, without which this parameter has no effect."""
 
@@ -195,8 +197,9 @@ class Configurable:
         condition = self.param(name).only_if
         return condition is None or getattr(self, condition[0]) in condition[1:]
 
-    def useful_params(self, has_times: bool) -> dict[str, Param]:
+    def useful_params(self, has_times: bool, target: str = "new") -> dict[str, Param]:
         params = {name: self.param(name) for name in self.params()}
+        params = {n: p for n, p in params.items() if p.for_radio in (None, target == "radio")}
         return {name: p for name, p in params.items() if has_times or not p.needs_times}
 
     def with_values(self, values: Mapping[str, object]) -> Self:

@@ -120,6 +120,21 @@ def test_logs_cut_by_time_reach_their_floors(real, name, target):
         assert evaluation.ap(method)[evaluation.scoring.history_lengths > 0].mean() >= floor, method
 
 
+RADIO_FLOORS = {
+    "30music": {"follows": 0.285, "blend": 0.295},
+    "lastfm-1k": {"follows": 0.22, "blend": 0.235},
+}
+
+
+@pytest.mark.parametrize("name", RADIO_FLOORS)
+def test_radio_reaches_its_floors(real, name):
+    log = recsys.load(real / "data" / name / "plays.parquet")
+    split, floors = log.split(cut=CUTS[name], target="radio"), RADIO_FLOORS[name]
+    evaluation = recsys.evaluate(split, [METHODS[method]() for method in floors])
+    for method, floor in floors.items():
+        assert evaluation.k == 20 and evaluation.ap(method).mean() >= floor, method
+
+
 def test_newcomers_get_what_is_trending_from_every_personal_method(real):
     split = recsys.load(real / "data/30music/plays.parquet").split()
     evaluation = recsys.evaluate(split, [recsys.Popularity(), recsys.UserUser(), recsys.HPF()])

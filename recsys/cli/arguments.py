@@ -94,9 +94,15 @@ def build() -> ArgumentParser:
     who.add_argument("--user", metavar="ID", help="one user's lists")
     who.add_argument("--all", action="store_true", help="every user's lists, streamed")
     who.add_argument(
-        "--song", action="append", metavar="ID", help="a radio that starts from it (repeatable)"
+        "--steps", type=Path, metavar="FILE", help="radio: the lists at each step of a later log"
     )
     add = made["recommend"].add_argument
+    add(
+        "--song",
+        action="append",
+        metavar="ID",
+        help="a song just played, by a newcomer or by --user (repeatable, the latest last)",
+    )
     add(
         "--history",
         type=Path,
@@ -122,9 +128,9 @@ def build() -> ArgumentParser:
     _output(made["runs"], "table", "csv", "json")
 
     made["evaluate"].add_argument("--save", metavar="NAME", help="keep this run, under a new name")
-    add = made["evaluate"].add_mutually_exclusive_group().add_argument
-    add("--per-user", action="store_true", help="a row per user and method")
-    add("--radio", action="store_true", help="how often a radio has the song that came next")
+    made["evaluate"].add_argument(
+        "--per-user", action="store_true", help="a row per user and method"
+    )
     _output(made["evaluate"], "table", "csv", "json", "parquet")
 
     made["check"].add_argument(

@@ -10,10 +10,9 @@ from recsys.cli.console import say
 from recsys.cli.notes import say_notes
 from recsys.cli.output import Output
 from recsys.engine import series
-from recsys.engine.evaluation import Evaluation, radio_table
+from recsys.engine.evaluation import Evaluation
 from recsys.engine.report import RuleCost
 from recsys.engine.run import Run
-from recsys.engine.scoring import radio_result_of
 from recsys.errors import SonglabError
 from recsys.evaluation.breakdown import Breakdown
 from recsys.evaluation.criteria import ArtistSize
@@ -42,12 +41,9 @@ def evaluate(run: Run, args: Namespace) -> None:
     output = Output(run.study, args)
     if args.save is not None:
         saved.check_name(args.save)
-    if args.by and (args.per_user or args.radio):
-        raise SonglabError("--by goes with neither --per-user nor --radio.")
+    if args.by and args.per_user:
+        raise SonglabError("--by does not go with --per-user.")
     say_notes(run)
-    if args.radio:
-        _radio(run, args, output)
-        return
     evaluation = run.evaluate()
     field, cuts = evaluation.with_yardsticks(), run.study.windows
     windows = field.backtest(cuts) if args.windows or cuts > 1 else []
@@ -90,7 +86,7 @@ def _by_groups(field: Evaluation, verdict: Verdict, methods: list[str], output: 
 
 def _rows(breakdown: Breakdown, methods: list[str]) -> pd.DataFrame:
     criterion, scoring = breakdown.criterion, breakdown.scoring
-    measure = "found" if criterion.of_songs else scoring.metric
+    measure = "found" if criterion.counts_found else scoring.metric
     rows = breakdown.table[breakdown.table["method"].isin(methods)]
     rows = rows.assign(by=criterion.name, measure=measure, k=scoring.k)
     first = ["by", "segment", "method", "size", "listeners", "measure", "k"]
@@ -110,6 +106,8 @@ def _say_findings(field: Evaluation, verdict: Verdict) -> None:
     if field.split.cut is not None:
         say(findings.how_split(field.split))
     say(f"{advice.in_short(verdict)} Scored {count(len(field.users), 'user')}.")
+    if steps := breakdowns.to_another_artist(field, verdict):
+        say(steps)
     if (novelty := field.by_novelty())["segment"].nunique() > 1:
         say(breakdowns.by_novelty(novelty, verdict))
     if field.split.cut is not None and field.split.train.has_times:
@@ -118,12 +116,3 @@ def _say_findings(field: Evaluation, verdict: Verdict) -> None:
         found = RuleCost.of(field, verdict.subject, field.rules)
         sample = rules.on_sample(len(found.ruled.users), found.listeners)
         say(f"{rules.cost(found.ruled, found.free, verdict.subject)} {sample}".strip())
-
-
-def _radio(run: Run, args: Namespace, output: Output) -> None:
-    if args.save is not None or not run.contenders:
-        raise SonglabError("--radio needs at least one method, and does not go with --save.")
-    tasks = {c.name: radio_result_of(run.scoring, c.method) for c in run.contenders}
-    table = radio_table({name: run.store.run(task) for name, task in tasks.items()})
-    say(findings.radio(table, run.contenders))
-    output.table([table])

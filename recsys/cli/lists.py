@@ -25,12 +25,13 @@ from recsys.formats.answers import QUESTIONS
 from recsys.formats.export import kaggle
 from recsys.formats.tables.table import ONLY_USER
 from recsys.methods.method import expect_method
-from recsys.methods.model import Model
+from recsys.methods.model import ROW_CELLS, Model
 from recsys.runtime.atomic import replacing
-from recsys.runtime.progress import silent
+from recsys.runtime.progress import Progress, silent
 from recsys.runtime.tasks import Store
 from recsys.saved.model_file import HOLDS_HISTORIES, load_model, require_songs, save_model
 from recsys.saved.provenance import of_lists
+from recsys.splits.radio import Steps, every_step
 from recsys.study.command import GROUPS, flag_values
 from recsys.study.options import Group
 from recsys.study.study import Study
@@ -52,7 +53,8 @@ def recommend(run: Run, args: Namespace) -> None:
     if output.format == "kaggle":
         _submit(run, args, output)
         return
-    listener, n = None if args.all else _listener(run, data, args), args.n or LENGTH
+    listener = None if args.all or args.steps else _listener(run, data, args)
+    steps, n = _steps(run, data, args.steps) if args.steps else None, args.n or LENGTH
     models = models or {contender: run.model(contender.method) for contender in run.contenders}
 
     def lists_of(contender: Contender, model: Model) -> Iterator[pd.DataFrame]:
@@ -63,7 +65,10 @@ def recommend(run: Run, args: Namespace) -> None:
             return
         # A progress line would be mixed into lists that go to the same terminal.
         with working(f"Listing {contender.label}") if output.path else nullcontext(silent) as step:
-            yield from model.recommend_all(n, step, run.store.cluster)
+            if steps:
+                yield from _lists_at(steps, model, n, step)
+            else:
+                yield from model.recommend_all(n, step, run.store.cluster)
 
     def every_list() -> Iterator[pd.DataFrame]:
         for contender, model in models.items():
@@ -80,14 +85,16 @@ def recommend(run: Run, args: Namespace) -> None:
 def _check_request(run: Run, args: Namespace, output: Output) -> None:
     if args.unmatched:
         check_target(args.unmatched, run.study, args)
-    if args.history and (args.all or args.song):
-        other = "--all" if args.all else "--song"
+    if args.song and (args.all or args.steps):
+        raise SonglabError("--song is one person's sitting, so it goes with --user or alone.")
+    if args.history and (args.all or args.song or args.steps):
+        other = "--all" if args.all else "--song" if args.song else "--steps"
         raise SonglabError(f"--history is one person's plays, so it does not go with {other}.")
     is_one = args.history or args.song or args.user is not None
     if output.format == "kaggle":
-        if is_one or args.model or len(run.contenders) != 1 or not run.study.plays:
+        if is_one or args.steps or args.model or len(run.contenders) != 1 or not run.study.plays:
             raise SonglabError("A submission is everybody's lists, from PLAYS and one --method.")
-    elif not (args.all or is_one):
+    elif not (args.all or args.steps or is_one):
         raise SonglabError("Say whose lists: --user ID, --all, --history FILE or --song ID.")
     if not run.contenders:
         raise SonglabError("Give at least one method.")
@@ -115,14 +122,14 @@ def _loaded(args: Namespace) -> Model:
 
 
 def _listener(run: Run, data: Dataset, args: Namespace) -> Histories:
-    if args.song:
-        return radio_of(data, args.song)
     row = -1 if args.user is None else data.find_user(args.user)
     if args.user is not None and row < 0:
         if args.model:
             say(f"The model does not know '{args.user}', who is taken for a newcomer.")
         else:
             row = data.user_index(args.user)
+    if args.song:
+        return radio_of(data, args.song, row, None if args.user is None else index([args.user]))
     if not args.history:
         return Histories.of(data, np.array([row]), index([args.user]))
     history, _ = run.history(args.history, data)
@@ -141,6 +148,29 @@ def _listener(run: Run, data: Dataset, args: Namespace) -> Histories:
         with replacing(args.unmatched) as stream:
             export.write_csv([missing], stream)
     return Histories.edited(data, found.plays, row, times=found.times)
+
+
+def _steps(run: Run, data: Dataset, later: Path) -> Steps[Dataset]:
+    if data.target != "radio":
+        raise SonglabError("--steps goes with --radio, or with a model that was fitted for radio.")
+    steps = every_step(data, run.history([later], data)[0])
+    if not len(steps.steps):
+        raise SonglabError(f"In {later}, nobody goes on to another song within half an hour.")
+    return steps
+
+
+def _lists_at(
+    steps: Steps[Dataset], model: Model, n: int, progress: Progress
+) -> Iterator[pd.DataFrame]:
+    """Streams the list that a model gives just before each step."""
+    names = steps.table()[["user", "step"]]
+
+    def tabulate(rows: slice) -> pd.DataFrame:
+        shown = widened_histories(steps.shown_before(steps.steps[rows]), model.data)
+        table = model.table(model.top(shown, n))
+        return names.iloc[rows.start + table.pop("row")].reset_index(drop=True).join(table)
+
+    return model.in_blocks(len(names), tabulate, ROW_CELLS * n, progress)
 
 
 def _submit(run: Run, args: Namespace, output: Output) -> None:

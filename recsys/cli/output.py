@@ -26,7 +26,13 @@ def check_target(path: Path, study: Study, args: Namespace) -> None:
         Path(own).expanduser() for own in (*sources.data_inputs(study), *sources.files_of(study))
     ]
     inputs += filter(
-        None, [*(flags.get("plugin") or []), flags.get("settings"), flags.get("model")]
+        None,
+        [
+            *(flags.get("plugin") or []),
+            flags.get("settings"),
+            flags.get("model"),
+            flags.get("steps"),
+        ],
     )
     inputs += flags.get("history") or []
     for source in inputs:

@@ -14,6 +14,9 @@ BLOCK_PAIRS = 2**19
 MOST_HALVINGS = 50
 """Older plays fade no further, so that their squares stay above zero in float32."""
 
+type Times = int | np.ndarray
+"""This is one time for all pairs, or a time for each."""
+
 
 class Block(NamedTuple):
     """Some pairs' events, by pair and then by time."""
@@ -74,19 +77,19 @@ class Events:
         """The first time and the last."""
         return (int(self.firsts.min()), int(self.lasts.max())) if len(self.starts) else (0, 0)
 
-    def between(self, since: int | None, until: int | None) -> Self:
+    def between(self, since: int | None, until: Times | None) -> Self:
         """Keeps the times from `since` on and before `until`. A stretch may then be empty."""
         starts = self.starts if since is None else self._first_from(since)
         ends = self.ends if until is None else self._first_from(until)
         return replace(self, starts=starts, ends=np.maximum(starts, ends))
 
-    def _first_from(self, time: int) -> np.ndarray:
+    def _first_from(self, time: Times) -> np.ndarray:
         """Finds each stretch's first place from a time on, by one binary search for all."""
         low, high = self.starts.astype(np.int64), self.ends.astype(np.int64)
-        left = np.flatnonzero(low < high)
+        left, limits = np.flatnonzero(low < high), np.broadcast_to(time, low.shape)
         while len(left):
             middle = (low[left] + high[left]) >> 1
-            is_early = self.times.take(middle) < time
+            is_early = self.times.take(middle) < limits[left]
             low[left[is_early]] = middle[is_early] + 1
             high[left[~is_early]] = middle[~is_early]
             left = left[low[left] < high[left]]
@@ -114,9 +117,14 @@ class Events:
         plays = self.ends - self.starts if self.counts is None else self._sums(lambda b: b.counts)
         return plays.astype(np.int32)
 
-    def faded_plays(self, now: int, half_life: float) -> np.ndarray:
+    def faded_plays(self, now: Times, half_life: float) -> np.ndarray:
         """Returns each pair's plays, which count half with every `half_life` days of age."""
-        return self._sums(lambda block: block.counts * fading(block.times, now, half_life))
+
+        def faded(block: Block) -> np.ndarray:
+            own = now[block.pairs] if isinstance(now, np.ndarray) else now
+            return block.counts * fading(block.times, own, half_life)
+
+        return self._sums(faded)
 
     def time_of_share(self, share: float) -> int:
         """Returns the time of the play that has this share of all plays before it."""
@@ -141,7 +149,7 @@ class Events:
                 digest.update(block.counts.data)
 
 
-def fading(times: np.ndarray, now: int, half_life: float) -> np.ndarray:
+def fading(times: np.ndarray, now: Times, half_life: float) -> np.ndarray:
     """Returns 1 for now, and half as much with every `half_life` days of age."""
     halvings = (now - times.astype(np.float64)) / (half_life * DAY)
     return np.exp2(-np.clip(halvings, 0, MOST_HALVINGS))

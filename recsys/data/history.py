@@ -1,7 +1,7 @@
 """Histories to score: training users as they are, edited ones, and newcomers."""
 
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -11,10 +11,11 @@ import pyarrow as pa
 from scipy.sparse import csr_matrix
 
 from recsys.data.arrays import arrow, id_text, is_whole, positions, stretches, take_rows
-from recsys.data.events import Events
+from recsys.data.events import Events, Times
 from recsys.data.interactions import MAX_COUNT, Id, Interactions
 from recsys.data.play_times import PlayTimes
 from recsys.data.search import match_names
+from recsys.data.uses import WITH_REPEATS
 from recsys.errors import SonglabError, wrong_kind
 from recsys.words import count
 
@@ -42,11 +43,17 @@ class Histories:
     """The songs that each skipped or disliked, if there are any."""
     events: Events | None = None
     """When the plays were, if the data has times."""
-    now: int = 0
-    """Ages count back from this: the end of the training data, or of a later personal export."""
+    now: Times = 0
+    """Ages count back from this: the end of the training data, or of a later personal export.
+
+    Each step of a radio has its own moment, so a block of steps has a time per entry of `plays`.
+    """
     target: str = "new"
-    is_radio: bool = False
-    """Whether the plays are songs to start from, which are never offered back."""
+    sitting: csr_matrix | None = None
+    """For each song of the sitting so far, how many plays ago it was, where 1 is the latest.
+
+    These songs are among the `plays` too, and are never offered.
+    """
     is_added: np.ndarray | None = None
     """For an edited history with times, this flags the songs that are taken as just played."""
 
@@ -54,10 +61,17 @@ class Histories:
         return f"<Histories of {count(len(self.users), 'user')}>"
 
     @property
+    def in_sitting(self) -> csr_matrix:
+        """This is `sitting`, or a matrix with no entry if there is none."""
+        return (
+            csr_matrix(self.plays.shape, dtype=np.int32) if self.sitting is None else self.sitting
+        )
+
+    @property
     def masked(self) -> csr_matrix:
         """The songs that are not to be offered."""
-        if self.target == "all" and not self.is_radio:
-            return csr_matrix(self.plays.shape, dtype=np.int32)
+        if self.target in WITH_REPEATS:
+            return self.in_sitting
         return self.plays if self.skips is None else self.plays.maximum(self.skips)
 
     @classmethod
@@ -84,8 +98,8 @@ class Histories:
         On data with times, the plays have the given `times`, or else those of the user's own.
         """
         own = cls.of(data, np.array([user]), ids)
-        row = _one_row({song: min(n, MAX_COUNT) for song, n in plays.items() if n}, data)
-        skips = _one_row({song: 1 for song, n in plays.items() if not n}, data)
+        row = _one_row({song: min(n, MAX_COUNT) for song, n in plays.items() if n}, len(data.songs))
+        skips = _one_row({song: 1 for song, n in plays.items() if not n}, len(data.songs))
         edited = replace(
             own,
             plays=row,
@@ -101,19 +115,16 @@ class Histories:
         as_fitted = edited.as_fitted & is_as_old
         return replace(edited, as_fitted=as_fitted, events=events, now=now, is_added=is_added)
 
-    @classmethod
-    def radio(cls, data: Interactions, seeds: csr_matrix) -> Histories:
-        """Makes newcomers who have just played each of their row's songs once."""
-        nobody, places = cls.of(data, np.full(seeds.shape[0], -1)), np.arange(seeds.nnz)
-        times = np.full(seeds.nnz, data.now, dtype=np.uint32)
-        events = data.events and Events(times, places, places + 1, None, data.events.are_dates)
-        return replace(nobody, plays=seeds.astype(np.int32), events=events, is_radio=True)
+    def with_sitting(self, songs: Sequence[int]) -> Histories:
+        """Returns one listener, whose sitting has been these of their songs, in this order."""
+        ago = {song: len(songs) - place for place, song in enumerate(songs)}
+        return replace(self, sitting=_one_row(ago, self.plays.shape[1]))
 
 
-def _one_row(values: Mapping[int, int], data: Interactions) -> csr_matrix:
+def _one_row(values: Mapping[int, int], width: int) -> csr_matrix:
     songs = sorted(values)
     entries = (np.array([values[song] for song in songs], dtype=np.int32), songs, [0, len(songs)])
-    return csr_matrix(entries, shape=(1, len(data.songs)))
+    return csr_matrix(entries, shape=(1, width))
 
 
 class Match(NamedTuple):
@@ -197,9 +208,14 @@ def histories_of(data: Interactions, user: Id | None, history: History | None) -
     return Histories.edited(data, plays, row, times=times)
 
 
-def radio_of(data: Interactions, songs: Id | Iterable[Id]) -> Histories:
-    """One listener who starts from these songs."""
+def radio_of(
+    data: Interactions, songs: Id | Iterable[Id], user: int = -1, ids: pd.Index | None = None
+) -> Histories:
+    """One listener, by default a newcomer, who has just played these songs in this order."""
     given = songs if isinstance(songs, Iterable) and not isinstance(songs, str) else [songs]
-    if not (seeds := {data.song_index(song): 1 for song in given}):
+    if not (sitting := [data.song_index(song) for song in given]):
         raise SonglabError("Give at least one song to start from.")
-    return Histories.radio(data, _one_row(seeds, data))
+    own = take_rows(data.plays, np.array([user]))
+    plays = dict(zip(own.indices.tolist(), own.data.tolist(), strict=True))
+    plays |= {song: plays.get(song, 0) + 1 for song in sitting}
+    return Histories.edited(data, plays, user, ids).with_sitting(sitting)

@@ -80,7 +80,10 @@ def widened_histories(histories: Histories, data: Interactions) -> Histories:
     if histories.skips is not None:  # An edited history has skips of its own.
         own = _with_width(histories.skips, width)
         skips = own if skips is None else own.maximum(skips)
-    return replace(histories, plays=_with_width(histories.plays, width), skips=skips)
+    sitting = None if histories.sitting is None else _with_width(histories.sitting, width)
+    return replace(
+        histories, plays=_with_width(histories.plays, width), skips=skips, sitting=sitting
+    )
 
 
 def _with_width(matrix: csr_matrix, width: int) -> csr_matrix:

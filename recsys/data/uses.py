@@ -22,5 +22,7 @@ USES = {
     ),
     "releases": Use("New releases", "Songs that nobody has played yet.", 100),
 }
+WITH_REPEATS = ("all", "radio")
+"""Under these targets, a list may offer songs that the listener has played."""
 TARGETS = ("new", "all", "radio", "releases")
 """These uses are named by the target. The other is the target `new` with some songs given."""

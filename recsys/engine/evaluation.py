@@ -12,7 +12,7 @@ from recsys.data.interactions import Id
 from recsys.dataset import Split
 from recsys.engine import series
 from recsys.engine.breakdowns import dividing, offered
-from recsys.engine.scoring import checks_of, fit_of, model_of, radio_result_of, result_of
+from recsys.engine.scoring import checks_of, fit_of, model_of, result_of
 from recsys.errors import SonglabError, expect, expect_among, whole_number
 from recsys.evaluation import criteria, examples, lists
 from recsys.evaluation.breakdown import Breakdown
@@ -27,7 +27,6 @@ from recsys.evaluation.result import (
     Result,
     Results,
     depth_table,
-    mean_table,
     named_after,
     paired,
 )
@@ -38,7 +37,6 @@ from recsys.formats.tables.opening import Source
 from recsys.methods.model import Model
 from recsys.ranking.rules import Rules
 from recsys.runtime.tasks import Store, Work, task
-from recsys.splits import radio
 from recsys.study.study import Study
 from recsys.words import count
 
@@ -203,6 +201,7 @@ class Evaluation:
         """Returns a row per method and depth: the MAP, the other metrics, and the timings.
 
         The MAP and the chosen metric have their 95% intervals, as in `map_low` and `map_high`.
+        For radio on songs with names, `to_another_artist` is the chosen metric on such steps.
 
         >>> recsys.evaluate(split, [recsys.Popularity()], k=[10, 100]).summary()["k"].tolist()
         [10, 100]
@@ -215,7 +214,16 @@ class Evaluation:
             for _, result, k in self._rows()
         ]
         table = self.maps().join(pd.DataFrame(rows)).merge(self.variety(), on="method", how="left")
-        return table.assign(**named_after(self.scoring.metric, self.means()[["low", "high"]]))
+        table = table.assign(**named_after(self.scoring.metric, self.means()[["low", "high"]]))
+        if criteria.StepArtist() in criteria.usual_criteria(self.split):
+            table["to_another_artist"] = [self._to_another_artist(n, k) for n, _, k in self._rows()]
+        return table
+
+    def _to_another_artist(self, name: str, k: int) -> float:
+        segments = self.store.run(dividing(self.scoring, criteria.StepArtist()))
+        own = {name: self.results[name]}
+        table = Breakdown.of(criteria.StepArtist(), replace(self.scoring, k=k), own, segments).table
+        return float(table["value"][table["segment"] == criteria.OTHER_ARTIST].mean())
 
     def per_user(self) -> pd.DataFrame:
         """Returns a row per method and listener. With several depths, a column `k` parts them."""
@@ -340,6 +348,15 @@ class Evaluation:
         """Returns the share found of repeats, new songs by known artists, and new artists."""
         return self.breakdown(criteria.Novelty()).table
 
+    def by_step(self) -> pd.DataFrame:
+        """Returns a radio's metric on steps that stay with the artist, and on those to another.
+
+        >>> radio = recsys.evaluate(log.split(target="radio"), [recsys.Follows()])
+        >>> radio.by_step()["segment"].tolist()
+        ['To the same artist', 'To another artist']
+        """
+        return self.breakdown(criteria.StepArtist()).table
+
     def by_artist_size(self) -> pd.DataFrame:
         """Returns the share of held-out songs found, by their artist's number of listeners.
 
@@ -351,15 +368,6 @@ class Evaluation:
         """Returns each method's metric and variety at steps of `per_artist` or `mainstream`."""
         steps = series.by_rule(self.scoring, self.contenders, rule)
         return named_after(self.scoring.metric, series.joined(self.store, steps))
-
-    def radio(self) -> pd.DataFrame:
-        """Returns how often each method's radio has the song that came next in its first 20.
-
-        >>> list(recsys.evaluate(log.split(), [recsys.Follows()]).radio())
-        ['method', 'value', 'low', 'high', 'users']
-        """
-        tasks = {own.name: radio_result_of(self.scoring, own.method) for own in self.contenders}
-        return radio_table({name: self.store.run(own) for name, own in tasks.items()})
 
     def model(self, name: str) -> Model:
         """Returns a method as it was fitted on the training data."""
@@ -404,13 +412,17 @@ class Evaluation:
         expect(artist, str, "artist", "text")
         return examples.listeners(self.scoring, self.at(n).results, n, artist)
 
-    def lists(self, user: Id, n: int = 20, history: History | None = None) -> pd.DataFrame:
+    def lists(
+        self, user: Id, n: int = 20, history: History | None = None, step: int = 1
+    ) -> pd.DataFrame:
         """Returns each method's list for a user, with `hit` marking their held-out songs.
+
+        step: For radio, the number of the user's step, from 1.
 
         >>> recsys.evaluate(split, [recsys.ItemItem()]).lists("demo-007", n=2).shape
         (2, 8)
         """
-        listener, tables = self._listener(user, history), []
+        listener, tables = self._listener(user, history, step), []
         for name in self.results:
             model = self.model(name)
             served = listener.served_by(model, whole_number(n, "n"), self.k)
@@ -419,17 +431,21 @@ class Evaluation:
             tables.append(table)
         return pd.concat(tables, ignore_index=True)
 
-    def held_out(self, user: Id, history: History | None = None) -> pd.DataFrame:
+    def held_out(self, user: Id, history: History | None = None, step: int = 1) -> pd.DataFrame:
         """Returns a user's held-out songs, and each method's rank for them if it is within k."""
-        listener = self._listener(user, history)
+        listener = self._listener(user, history, step)
         ranks = {
             name: listener.served_by(self.model(name), 1, self.k).ranks for name in self.results
         }
         return listener.held_out_table(ranks)
 
-    def _listener(self, user: Id, history: History | None) -> Listener:
+    def _listener(self, user: Id, history: History | None, step: int) -> Listener:
         require_known(self.split, user)
-        return Listener.of(self.split, user, history)
+        listener = Listener.of(self.split, user, history, step=whole_number(step, "step"))
+        if step > (total := listener.step.total if listener.step else 1):
+            has = count(total, "step") if listener.step else "no steps"
+            raise SonglabError(f"There is no step {step:,}: the user '{user}' has {has} here.")
+        return listener
 
 
 Comparison = Evaluation
@@ -438,8 +454,3 @@ Comparison = Evaluation
 @task("Summing up")
 def _table[T](work: Work, evaluation: Evaluation, make: Callable[[Any], T]) -> T:
     return make(evaluation)
-
-
-def radio_table(results: Results) -> pd.DataFrame:
-    """Returns each method's hit rate on the radio's steps, with its 95% interval."""
-    return mean_table({name: own.hit_rate(radio.LENGTH) for name, own in results.items()})

@@ -73,18 +73,6 @@ def taste_groups_of(work: Work, scoring: Scoring, method: Method) -> TasteGroups
     return _fitted(work, scoring, method)[0].named_groups()
 
 
-@task("Trying the radio of {method.label}")
-def radio_result_of(work: Work, scoring: Scoring, method: Method) -> Result:
-    """Scores a method on the steps from one song to the next."""
-    steps = work.run(_radio_steps(scoring.split, scoring.seed))
-    return work.run(result_of(replace(scoring, split=steps, sample=None), method))
-
-
-@task("Finding the steps")
-def _radio_steps(work: Work, split: Split, seed: int) -> Split:
-    return split.for_radio(seed)
-
-
 @task("Choosing a listener")
 def listener_to_show(work: Work, scoring: Scoring, method: Method) -> str:
     """Finds a scored listener for whom a method does visibly better than popularity."""

@@ -108,5 +108,7 @@ def search(
     split, seed = validation.split, validation.seed
     spread = partial(store.cluster.map, split) if store.cluster else one_by_one
     has_times = split.whole.has_times
-    trials = tuning.search(start, validate, screen, seconds, seed, progress, has_times, spread)
+    trials = tuning.search(
+        start, validate, screen, seconds, seed, progress, has_times, spread, split.rule.target
+    )
     return (replace(trial, metric=validation.metric) for trial in trials)

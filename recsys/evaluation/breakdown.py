@@ -1,6 +1,6 @@
 """Gives each method's result in each group of a criterion, with intervals over listeners."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -32,14 +32,17 @@ class Breakdown:
     results: Results
     all_segments: list[Segment]
     values: Values
-    """By method, each listener's metric, or whether each wanted song is in the top k."""
+    """By method, each listener's or step's metric, or whether each wanted song is in the top k."""
 
     @classmethod
     def of(
         cls, criterion: Criterion, scoring: Scoring, results: Results, segments: list[Segment]
     ) -> Self:
-        if criterion.of_songs:
+        if criterion.counts_found:
             values = {name: (r.ranks > 0) & (r.ranks <= scoring.k) for name, r in results.items()}
+        elif criterion.of_songs:  # Each step wants one song, and is scored as a listener would be.
+            each = np.arange(len(scoring.asked))
+            values = {n: scoring.values(replace(r, listeners=each)) for n, r in results.items()}
         else:
             values = {name: scoring.values(result) for name, result in results.items()}
         return cls(criterion, scoring, results, segments, values)
@@ -64,6 +67,8 @@ class Breakdown:
 
     def _parts(self, segment: Segment, name: str) -> np.ndarray:
         sizes, totals = self._totals(segment), self._totals(segment, self.values[name])
+        if not self.criterion.counts_found:
+            return totals[sizes > 0] / sizes[sizes > 0]
         return linearised(totals[sizes > 0], sizes[sizes > 0])
 
     def gap(self, segment: Segment, first: str, second: str) -> Gap:
@@ -73,7 +78,7 @@ class Breakdown:
     def heights(self, segment: Segment) -> dict[str, np.ndarray]:
         """Returns by method how high each listener's songs of a group stand: the sum of 1/rank."""
         return {
-            name: self._totals(segment, self.values[name] / np.maximum(result.ranks, 1))
+            name: self._totals(segment, (self.values[name] > 0) / np.maximum(result.ranks, 1))
             for name, result in self.results.items()
         }
 

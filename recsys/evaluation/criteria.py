@@ -10,11 +10,13 @@ import pyarrow.compute as pc
 
 from recsys.data.arrays import arrow, contains, group_codes, membership, row_of_entries, take_rows
 from recsys.data.names import lead_artists
+from recsys.data.uses import WITH_REPEATS
 from recsys.dataset import Dataset, Split
 from recsys.dates import DAY
 from recsys.errors import SonglabError
 from recsys.evaluation.scoring import Scoring
 from recsys.evaluation.segments import Criterion, Segment, bands, wanted_songs, within
+from recsys.splits.radio import Steps
 from recsys.words import count
 
 REPEATS = "Repeats"
@@ -23,6 +25,7 @@ NEW_ARTISTS = "Songs by new artists"
 NO_ARTIST = "New songs with no artist's name"
 NEW_SONGS = "New songs"
 UNNAMED = "No artist's name"
+SAME_ARTIST, OTHER_ARTIST = "To the same artist", "To another artist"
 REGULAR = 5
 """A regular listener has played on at least this many days."""
 
@@ -183,13 +186,46 @@ class ArtistSize(Criterion):
         return [*found, Segment(UNNAMED, UNNAMED, who, wanted < 0, sizes < 0)]
 
 
+@dataclass(frozen=True)
+class StepArtist(Criterion):
+    name = "step"
+    title = "kind of step"
+    about = "A step goes from one song to the next. One that stays with the artist is easier."
+    of_songs = True
+
+    @property
+    def counts_found(self) -> bool:
+        return False
+
+    def segments(self, scoring: Scoring) -> list[Segment]:
+        steps, train, test = scoring.split.questions, scoring.split.train, scoring.split.test
+        if not isinstance(steps, Steps) or not train.catalogue.has_artists:
+            raise SonglabError("The kind of a step needs radio, and the names of the artists.")
+        names = pa.concat_arrays([arrow(train.artists), arrow(test.artists)])
+        codes, is_named = group_codes(lead_artists(names)), np.asarray(pc.not_equal(names, ""))
+        plays = steps.steps[scoring.asked] - np.array([[1], [0]])
+        known, pairs = steps.timeline.train_songs[plays], steps.timeline.test_pairs[plays]
+        last, wanted = np.where(known >= 0, known, len(train.songs) + test.plays.indices[pairs])
+        are_named, stays = is_named[last] & is_named[wanted], codes[last] == codes[wanted]
+        groups = {
+            SAME_ARTIST: are_named & stays,
+            OTHER_ARTIST: are_named & ~stays,
+            "With no artist's name": ~are_named,
+        }
+        return [
+            Segment(label, f"Steps {label.lower()}", f"listeners with steps {label.lower()}", own)
+            for label, own in groups.items()
+        ]
+
+
 def usual_criteria(split: Split) -> list[Criterion]:
     """Returns those of this module's criteria that the data can serve."""
     has_artists = split.train.catalogue.is_grouped_by_artist
     is_served = {
+        StepArtist(): has_artists and split.train.target == "radio",
         HistoryLength(): True,
         Loyalty(): split.train.has_times,
-        Novelty(): has_artists or split.train.target == "all",
+        Novelty(): has_artists or split.train.target in WITH_REPEATS,
         ArtistSize(): has_artists,
         SongPopularity(): True,
     }

@@ -17,6 +17,7 @@ from recsys.dataset import Dataset, Split
 from recsys.evaluation.result import Result
 from recsys.methods.model import Model
 from recsys.ranking import Lists
+from recsys.splits.radio import Step, Steps
 
 MOST_GENRES = 6
 
@@ -42,22 +43,40 @@ class Listener:
     id: str
     """The listener's id, which is empty for a new listener."""
     history: Histories
+    step: Step | None = None
+    """For radio, this is the step before which the history ends."""
 
     @classmethod
     def of(
-        cls, split: Split, user: Id, history: History | None = None, times: PlayTimes | None = None
+        cls,
+        split: Split,
+        user: Id,
+        history: History | None = None,
+        times: PlayTimes | None = None,
+        step: int = 1,
     ) -> Self:
         """Takes a user of the split, with another history in place of theirs if one is given.
 
         `times` tells when that history's plays were, if it does not tell so itself.
+        For radio, the listener stands before their `step`, and added songs join the sitting.
         """
         user = id_meant(split, user)
         row, ids = split.train.find_user(user), index([user])
+        own, at = Histories.of(split.train, np.array([row]), ids), None
+        if isinstance(steps := split.questions, Steps) and (
+            at := steps.step_of(user, max(step, 1))
+        ):
+            own = steps.shown_before(np.array([at.play]))
         if history is None:
-            return cls(split, user, Histories.of(split.train, np.array([row]), ids))
+            return cls(split, user, own, at)
         found = match(split.train, history)
-        edited = Histories.edited(split.train, found.plays, row, ids, times or found.times)
-        return cls(split, user, edited)
+        times = times or found.times
+        if at and own.events and not times:
+            times = PlayTimes.of(own.events, own.plays.indices, split.train.songs)
+        edited = Histories.edited(split.train, found.plays, row, ids, times)
+        if edited.target == "radio":
+            edited = edited.with_sitting(_edited_sitting(own, edited, list(found.plays)))
+        return cls(split, user, edited, at)
 
     @property
     def is_dated(self) -> np.ndarray:
@@ -80,6 +99,8 @@ class Listener:
     @cached_property
     def held_out_pairs(self) -> np.ndarray:
         """Their entries in the test data, which after a cut are in the order of first play."""
+        if self.step:
+            return self.step.timeline.test_pairs[[self.step.play]]
         test = self.split.test
         row = test.find_user(self.id)
         pairs = np.arange(*test.plays.indptr[row : row + 2]) if row >= 0 else np.empty(0, dtype=int)
@@ -109,6 +130,14 @@ class Listener:
         }
         songs = self.split.test.catalogue.describe(self.held_out)
         return songs.assign(**{f"{n}_rank" if n in songs else n: c for n, c in columns.items()})
+
+
+def _edited_sitting(own: Histories, edited: Histories, order: list[int]) -> list[int]:
+    """Returns the sitting's songs that are still in the history, and then the added ones."""
+    sitting, played = own.in_sitting, edited.plays.indices
+    earlier = sitting.indices[np.argsort(-sitting.data, kind="stable")]
+    added = set() if edited.is_added is None else set(played[edited.is_added].tolist())
+    return [*earlier[np.isin(earlier, played)].tolist(), *(s for s in order if s in added)]
 
 
 def id_meant(split: Split, user: Id) -> str:

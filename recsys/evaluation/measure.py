@@ -18,6 +18,11 @@ TOP = 20
 
 
 def require_held_out(split: Split) -> None:
+    if not len(split.test.users) and split.train.target == "radio":
+        raise SonglabError(
+            "There is nothing to evaluate: in the held-out plays, nobody goes on from one song to "
+            "another within half an hour. Radio needs times that tell the order of the plays."
+        )
     if not len(split.test.users) and split.cut is not None:
         kind = "a song that was new to them" if split.train.target == "new" else "anything"
         raise SonglabError(

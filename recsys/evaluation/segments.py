@@ -39,6 +39,11 @@ class Criterion(ABC):
     """Explains its groups to a reader."""
     of_songs: bool
 
+    @property
+    def counts_found(self) -> bool:
+        """Whether a group's figure is the share of its songs found, and not the chosen metric."""
+        return self.of_songs
+
     @abstractmethod
     def segments(self, scoring: Scoring) -> list[Segment]:
         """Returns groups that hold each scored listener, or each wanted song, exactly once."""

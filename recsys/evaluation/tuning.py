@@ -68,10 +68,10 @@ class _TimeIsUp(BaseException):
 class _Suggestions:
     """Yields untried settings: the starting point, the recommended ones, and then Optuna's."""
 
-    def __init__(self, start: Method, seed: int, has_times: bool) -> None:
+    def __init__(self, start: Method, seed: int, has_times: bool, target: str) -> None:
         import optuna
 
-        params = start.useful_params(has_times)
+        params = start.useful_params(has_times, target)
         space = {name: param.stops() for name, param in params.items() if param.tune}
         optuna.logging.set_verbosity(optuna.logging.ERROR)
         sampler = optuna.samplers.TPESampler(seed=seed)
@@ -147,6 +147,7 @@ def search(
     progress: Progress = silent,
     has_times: bool = False,
     spread: Spread = one_by_one,
+    target: str = "new",
 ) -> Iterator[Trial]:
     """Yields trials until the time is up. A running trial is then dropped, unless it is the first.
 
@@ -156,7 +157,7 @@ def search(
     expect(seconds, Real, "seconds", "a number")
     if not seconds > 0:
         raise SonglabError(f"Tuning needs a time above 0 seconds, not {seconds}.")
-    suggestions, began = _Suggestions(start, seed, has_times), time.monotonic()
+    suggestions, began = _Suggestions(start, seed, has_times, target), time.monotonic()
     waiting: deque[Method] = deque()
     screenings: list[float] = []
     leader_score = leader_screening = 0.0

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.sparse import csr_matrix
 
 from recsys.data.history import Histories
+from recsys.data.uses import WITH_REPEATS
 from recsys.dataset import Dataset
 from recsys.errors import SonglabError
 from recsys.params import Configurable, Value
@@ -93,7 +94,7 @@ class BaseMethod[ModelT: _ScoresPairs](Configurable):
         """Tells whether the data, with its target, has what the method needs."""
         has = {
             "times": data.has_times,
-            "repeats": data.target == "all",
+            "repeats": data.target in WITH_REPEATS,
             "artists": data.catalogue.is_grouped_by_artist,
         }
         return has.get(cls.needs, True) and (cls.scores_releases or data.target != "releases")

@@ -5,6 +5,7 @@ from scipy.sparse import csr_matrix
 
 from recsys.data.events import fading
 from recsys.data.history import Histories
+from recsys.data.uses import WITH_REPEATS
 from recsys.dataset import Dataset
 from recsys.methods.ages import by_age
 from recsys.methods.method import Method, State, Terms
@@ -40,7 +41,7 @@ class Favourites(Method):
     half_life: float = half_life(21.0, refit=False)
 
     def learn(self, data: Dataset, seed: int, progress: Progress) -> State:
-        return {"caveat": "" if data.target == "all" else ONLY_REPEATS}
+        return {"caveat": "" if data.target in WITH_REPEATS else ONLY_REPEATS}
 
     def score(self, model: Model, histories: Histories) -> csr_matrix:
         return faded_plays(histories, self.half_life)
@@ -53,4 +54,4 @@ class Favourites(Method):
             return by_age(None, history.plays.data[own], 0, "play", history.plays.data[own])
         _, times, counts = next(history.events.take(own).blocks())
         values = counts * fading(times, history.now, self.half_life)
-        return by_age(times, values, history.now, "play", counts)
+        return by_age(times, values, int(history.now), "play", counts)

@@ -111,13 +111,17 @@ class Model:
     def list_of(self, listener: Histories, n: int) -> pd.DataFrame:
         return self.table(self.top(listener, n), with_rows=False)
 
-    def radio(self, songs: Id | Iterable[Id], n: int = 20) -> pd.DataFrame:
-        """Returns a list that starts from one or a few songs, with the columns of `recommend`.
+    def radio(self, songs: Id | Iterable[Id], n: int = 20, user: Id | None = None) -> pd.DataFrame:
+        """Returns what to play after some songs, with the columns of `recommend`.
+
+        songs: The sitting so far, with the latest song last.
+        user: Whose sitting it is. By default, a newcomer's.
 
         >>> len(recsys.ItemItem().fit(data).radio(data.songs[:2], n=5))
         5
         """
-        return self.list_of(radio_of(self.data, songs), n)
+        row = -1 if user is None else int(self._histories_for(user, None).users[0])
+        return self.list_of(radio_of(self.data, songs, row), n)
 
     def recommend_all(
         self, n: int = 20, progress: Progress = silent, cluster: Cluster | None = None

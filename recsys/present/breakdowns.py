@@ -13,11 +13,13 @@ from recsys.evaluation.criteria import (
     KNOWN_ARTISTS,
     NEW_ARTISTS,
     NO_ARTIST,
+    OTHER_ARTIST,
     REPEATS,
     UNNAMED,
     HistoryLength,
     Loyalty,
     Novelty,
+    StepArtist,
 )
 from recsys.evaluation.measure import TOP
 from recsys.evaluation.metrics import METRICS
@@ -51,7 +53,7 @@ class Measure(NamedTuple):
 
 def measure(breakdown: Breakdown) -> Measure:
     scoring = breakdown.scoring
-    if breakdown.criterion.of_songs:
+    if breakdown.criterion.counts_found:
         noun = f"the share of held-out songs found in the top {scoring.k}"
         return Measure(f"Found in the top {scoring.k}", ".1%", noun)
     return Measure(scoring.title, ".4f", scoring.noun)
@@ -187,10 +189,30 @@ def by_loyalty(table: pd.DataFrame, verdict: Verdict) -> str:
     return sentence
 
 
+def to_another_artist(evaluation: Evaluation, verdict: Verdict) -> str:
+    """Gives a radio's figure for steps to another artist, if there are such steps."""
+    if StepArtist() not in evaluation.all_criteria():
+        return ""
+    table = evaluation.remembered(Evaluation.by_step)
+    (label, own), *rivals = _subject_and_rival(table[table["segment"] == OTHER_ARTIST], verdict)
+    if not len(own):
+        return ""
+    row = own.iloc[0]
+    sentence = (
+        f"On the {count(int(row['size']), 'step')} to another artist, {label} has "
+        f"{row['value']:.4f} in {evaluation.scoring.title} "
+        f"(95% interval {row['low']:.4f} to {row['high']:.4f})"
+    )
+    for other, theirs in rivals:
+        sentence += f", and {other} {theirs['value'].item():.4f}"
+    return f"{sentence}."
+
+
 def weak_spots(verdict: Verdict, evaluation: Evaluation) -> str:
     """Says for whom the advised method fails, or does no clearly better than the yardstick."""
     missed = in_hundred(1 - verdict.top_hits[verdict.subject].mean())
     sentences = [f"{missed} in 100 listeners have no held-out song in their top {TOP_HITS}."]
+    sentences.append(to_another_artist(evaluation, verdict))
     if verdict.subject != verdict.yardstick:
         sentences += _weak_sentences(_weak_groups(verdict, evaluation), verdict)
     if verdict.subject != verdict.rival and evaluation.split.train.catalogue.is_grouped_by_artist:

@@ -8,7 +8,6 @@ from recsys.dataset import Split
 from recsys.dates import day_and_time
 from recsys.engine.evaluation import Evaluation
 from recsys.evaluation.checks import Checks
-from recsys.evaluation.contenders import Contender
 from recsys.evaluation.metrics import METRICS
 from recsys.evaluation.result import estimate
 from recsys.evaluation.scoring import Scoring
@@ -131,19 +130,6 @@ def over_seeds(runs: pd.DataFrame, verdict: Verdict) -> str:
     wins = int(((values[name] > 0) & (values[name] == values.max(axis=1))).sum())
     highest = f"the highest {METRICS[verdict.metric]}"
     return f"{verdict.label(name)} has {highest} with {wins} of {count(len(values), 'seed')}."
-
-
-def radio(table: pd.DataFrame, lineup: Sequence[Contender]) -> str:
-    """`table` is the evaluation's of that name."""
-    best = table.loc[table["value"].idxmax()]
-    if not best["value"]:
-        return "Started from one song, no method has the song that came next in its first 20."
-    label = next(contender.label for contender in lineup if contender.name == best["method"])
-    return (
-        f"Started from one song, {label} has the song that really came next in its first 20 "
-        f"{best['value']:.1%} of the time (95% interval {best['low']:.1%} to {best['high']:.1%}), "
-        f"on average over {count(int(best['users']), 'listener')}."
-    )
 
 
 def separation(win_chances: Mapping[str, float], matched: bool) -> str:

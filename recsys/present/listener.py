@@ -12,6 +12,7 @@ from recsys.dataset import Dataset, Split
 from recsys.dates import day
 from recsys.evaluation.contenders import Contender
 from recsys.evaluation.listener import Listener, Served
+from recsys.splits.radio import Step
 from recsys.words import count
 
 LEAST_LEANING = 0.15
@@ -113,11 +114,23 @@ def held_out_songs(listener: Listener, most: int) -> list[Song]:
         ["nobody played it in training"] if song < 0 else ["a repeat"] if song in played else []
         for song in in_training.tolist()
     ]
-    if split.cut is not None and (events := split.test.events):
+    if split.cut is not None and not listener.step and (events := split.test.events):
         firsts = events.take(listener.held_out_pairs[:most]).firsts.tolist()
         for own, time in zip(remarks, firsts, strict=True):
             own.insert(0, day(time, events.are_dates))
     return songs_of(split.test, songs, ["; ".join(own) for own in remarks])
+
+
+def sitting_songs(split: Split, step: Step, most: int) -> list[Song]:
+    """Returns the last plays of the sitting before a step, with those that no method knows."""
+    songs, timeline = [], step.timeline
+    for play in range(max(step.opening, step.play - most), step.play):
+        if timeline.train_songs[play] >= 0:
+            songs += songs_of(split.train, timeline.train_songs[[play]])
+        else:
+            song = split.test.plays.indices[timeline.test_pairs[[play]]]
+            songs += songs_of(split.test, song, ["nobody played it in training"])
+    return songs
 
 
 def column(contender: Contender, served: Served, caveat: str = "") -> Column:

@@ -55,6 +55,8 @@ def metrics(evaluation: Evaluation, summary: pd.DataFrame) -> pd.DataFrame:
         heading(metric): summary[metric].map("{:.4f}".format),
         "95% interval": [f"{low:.4f} to {high:.4f}" for low, high in bounds],
     }
+    if "to_another_artist" in summary:
+        columns["To another artist"] = summary["to_another_artist"].map("{:.4f}".format)
     others = (own for own in COLUMNS.items() if own[0] != metric)
     return pd.DataFrame(
         columns | {title: summary[n].map(form.format) for n, (title, form) in others}

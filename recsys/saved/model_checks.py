@@ -44,7 +44,9 @@ def check_state(model: Model) -> None:
     newcomer = Histories.edited(data, {last_song: 1})
     # A method that scores only some candidates must now pick the last song.
     all_but_last = csr_matrix(np.arange(len(data.songs))[None] < last_song, dtype=np.int32)
-    one_song_left = replace(Histories.edited(data, {0: 1}), skips=all_but_last, is_radio=True)
+    one_song_left = replace(
+        Histories.edited(data, {0: 1}), skips=all_but_last, sitting=all_but_last
+    )
     if type(method) in BUILT_IN:  # A plug-in's state may hold anything.
         longest = 2 * max(data.plays.shape) + 1  # HPF may have a factor per song and per artist.
         for value in model.state.values():

@@ -66,6 +66,9 @@ def add_flags(parser: ArgumentParser, groups: Collection[Group]) -> None:
             metavar=option.metavar or option.kind.metavar,
             help=about,
         )
+    if Group.TARGET in groups:
+        add = adders[HEADINGS[Group.TARGET]]
+        add("--radio", action="store_true", help="Short for --target radio")
     add = parser.add_mutually_exclusive_group().add_argument
     add("--settings", type=Path, metavar="FILE", help="A settings file. Flags win")
     add("--rerun", metavar="NAME", help="The settings of a saved run, on its data or on PLAYS")
@@ -134,6 +137,8 @@ def flag_values(args: Namespace, groups: Collection[Group]) -> dict[str, Any]:
         if "plays" in values:
             raise SonglabError("Give PLAYS or --demo, not both.")
         values["plays"] = None
+    if getattr(args, "radio", False) and values.setdefault("target", "radio").lower() != "radio":
+        raise SonglabError("--radio is short for --target radio, so give no other target.")
     if "holdout" in values:
         if "test" in values:
             raise SonglabError("Give --holdout or --test, not both.")

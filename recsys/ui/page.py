@@ -107,7 +107,8 @@ class Page(Waiter):
 
     def sliders_of(self, method: Method) -> list[str]:
         """Names a method's parameters that can matter for the data, and any that were moved."""
-        useful, moved = method.useful_params(self.has_times), method.changes_from(type(method)())
+        useful = method.useful_params(self.has_times, self.tab.study.target)
+        moved = method.changes_from(type(method)())
         return [name for name in method.params() if name in useful or name in moved]
 
     def poll_model(self, scoring: Scoring, method: Method) -> Model | None:
@@ -169,7 +170,11 @@ class Page(Waiter):
             tab.look_at(None)
         if tab.view.user is None:
             tab.look(user=self.need(opening_listener(split, self.run.study.seed)))
-        return self._edited(Listener.of(split, tab.view.user or "", state.edits, times))
+        listener = Listener.of(split, tab.view.user or "", state.edits, times, state.step)
+        if listener.step and listener.step.number != state.step:
+            tab.notices.append(f"This listener has no step {state.step:,}, so this is the nearest.")
+            state.step = listener.step.number
+        return self._edited(listener)
 
     def _edited(self, listener: Listener) -> Listener:
         """Returns a listener, and says if the training data lacks songs of an edited history."""

@@ -8,23 +8,18 @@ import streamlit as st
 from recsys.data.arrays import positions
 from recsys.data.history import radio_of
 from recsys.data.search import search
-from recsys.engine.evaluation import radio_table
-from recsys.engine.scoring import radio_result_of
-from recsys.evaluation.contenders import Contender
 from recsys.evaluation.listener import Listener
 from recsys.methods.given_lists import GivenLists
-from recsys.present import charts, findings, markup
+from recsys.present import markup
 from recsys.present.listener import lists_table, no_song, songs_of
-from recsys.splits.radio import LENGTH
 from recsys.study.link import MOST_SEEDS
 from recsys.ui.compare.lists import followed
 from recsys.ui.explore import absent_songs
 from recsys.ui.page import Page
-from recsys.ui.plot import chart
 from recsys.ui.scripts import clickable
 from recsys.ui.server import Container
 from recsys.ui.state import ExploreState
-from recsys.ui.widgets import save_table, search_box, show, toggle
+from recsys.ui.widgets import save_table, search_box, show
 from recsys.words import listing
 
 FOUND = 8
@@ -64,8 +59,6 @@ def radio(page: Page, answer: Container) -> None:
         lists = markup.part("lists", columns, True, "Start from this song")
         clickable(lists, "radio", lambda click: edit({**click, "action": "only"}))
         save_table("radio", lambda: lists_table(columns).drop(columns="hit"))
-    if split.cut is not None and lineup:
-        _measured(page, lineup)
 
 
 def _seeds(page: Page, seeds: np.ndarray, edit: Callable[[Mapping[str, str]], None]) -> None:
@@ -83,21 +76,3 @@ def _seeds(page: Page, seeds: np.ndarray, edit: Callable[[Mapping[str, str]], No
     action = "remove" if len(seeds) > 1 else ""
     chips = markup.part("chips", songs_of(split.train, seeds), 0, action, "×", "Leave it out")
     clickable(chips, "seeds", edit)
-
-
-def _measured(page: Page, lineup: list[Contender]) -> None:
-    about = "For steps from one song to another after the cut, at most half an hour apart."
-    show("heading", "Does it find the song that really came next?", about)
-    if not toggle("Measure it", page.tab.state(ExploreState), "measures_radio"):
-        return
-    hits, failures = page.gather(
-        {c.name: radio_result_of(page.run.scoring, c.method) for c in lineup}
-    )
-    for failure in dict.fromkeys(failures):
-        show("notice", failure, "caution")
-    if hits:
-        table = radio_table(hits)
-        so_far = "So far: " if len(hits) + len(failures) < len(lineup) else ""
-        show("paragraph", so_far + findings.radio(table, lineup))
-        title = f"The next song is in the first {LENGTH}, with the 95% interval"
-        chart("radio-hits", charts.interval_bars, table, lineup, title, ".1%")

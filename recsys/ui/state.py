@@ -117,6 +117,8 @@ class CompareState:
     reason: str = ""
     """This sentence says why another page has sent the visitor to this listener."""
     peers: Peers | None = None
+    step: int = linked("step", NUMBER, 1)
+    """For radio, this is the number of the listener's step that is looked at."""
     what_if: bool = switch("what_if")
     whole_history: bool = switch("more")
     query: str = ""
@@ -164,7 +166,6 @@ class ExploreState:
     length: int = linked("length", NUMBER, 20)
     radio_query: str = ""
     seen: dict[str, Seen] = field(default_factory=dict)
-    measures_radio: bool = switch("measure")
     method: str | None = linked("explore")
 
 

@@ -293,6 +293,8 @@ class Tab:
         """Turns to a listener. Edits without a user are a new listener's history."""
         compare = self.state(CompareState)
         compare.is_new_listener = user is None and edits is not None
+        if user != self.view.user:
+            compare.step = 1
         if not compare.is_new_listener:
             self.look(user=user)
         self.look(neighbour=None)

@@ -24,14 +24,10 @@ def test_another_depth_holds_for_all_that_follows(log, write):
 
 
 def test_a_listener_with_many_questions_counts_once(log):
-    steps = log.split().for_radio(seed=0)
-    evaluation = recsys.evaluate(steps, [recsys.Follows(), recsys.Popularity()], k=20)
-    questions, model = steps.questions, evaluation.model("follows")
-    ranks = []
-    for _, shown, wanted in questions.steps:
-        songs = model.radio(steps.train.songs[shown])["song"].tolist()
-        song = steps.test.songs[wanted]
-        ranks.append(1 / (songs.index(song) + 1) if song in songs else 0)
+    steps = log.split(0.05, target="radio")
+    evaluation = recsys.evaluate(steps, [recsys.Follows(), recsys.Popularity()])
+    questions, found = steps.questions, evaluation.results["follows"].ranks
+    ranks = [1 / rank if 0 < rank <= 20 else 0 for rank in found]
     expected = pd.Series(ranks).groupby(questions.listeners).mean()
     assert len(ranks) > 2 * len(expected) and expected.any()
     np.testing.assert_allclose(evaluation.ap("follows"), expected)

@@ -241,27 +241,9 @@ def test_a_rule_that_the_data_cannot_serve_is_idle_and_says_so():
         recsys.Popularity().fit(data).with_rules(Rules(only=[])).recommend("a")
 
 
-@pytest.mark.parametrize("target", ["new", "all"])
+@pytest.mark.parametrize("target", ["new", "all", "radio"])
 @pytest.mark.parametrize("kind", BUILT_IN)
 def test_any_methods_radio_keeps_the_rules_and_leaves_out_its_seeds(kind, target, log):
     model, seeds = quick(kind).fit(log.for_target(target)), log.songs[log.by_popularity[:2]]
     radio = model.with_rules(Rules(per_artist=1)).radio(seeds, 10)
     assert radio["artist"].is_unique and len(radio) == 10 and not set(seeds) & set(radio["song"])
-
-
-def test_radio_is_measured_on_the_song_that_came_next():
-    def sitting(user, day, songs):
-        return [(user, song, f"2024-01-{day:02} 10:{5 * at:02}") for at, song in enumerate(songs)]
-
-    rows = [
-        *sitting("a", 1, "xy"),
-        *sitting("b", 1, "pq"),
-        *sitting("c", 5, "xyn"),
-        *sitting("d", 5, "pq"),
-    ]
-    rows += [("d", "x", "2024-01-05 18:00")]  # Too late to have come next.
-    split = recsys.load(pd.DataFrame(rows, columns=["user", "song", "time"])).split(
-        cut="2024-01-03"
-    )
-    found = recsys.evaluate(split, [recsys.Follows()], rules=Rules(without=["q"])).radio()
-    assert found[["value", "users"]].values.tolist() == [[(1 / 2 + 0) / 2, 2]]

@@ -6,8 +6,9 @@ from functools import partial
 from typing import IO
 
 from recsys.dataset import Split
-from recsys.formats.export import write_triplets
+from recsys.formats.export import write_csv, write_triplets
 from recsys.formats.export.timed import is_log, write_log
+from recsys.splits.radio import Steps
 
 type Writer = Callable[[IO[bytes]], None]
 
@@ -19,7 +20,10 @@ def split_files(split: Split) -> dict[str, Writer]:
     """Returns what writes each of a split's files, by the file's name."""
     formats = [write_triplets, write_log] if is_log(split.train) else [write_triplets]
     writers = [partial(write, half) for write in formats for half in (split.train, split.test)]
-    return dict(zip(FILE_NAMES, writers, strict=False))
+    files: dict[str, Writer] = dict(zip(FILE_NAMES, writers, strict=False))
+    if isinstance(steps := split.questions, Steps):
+        files["steps.csv"] = lambda stream: write_csv([steps.table()], stream)
+    return files
 
 
 def content_of(write: Writer) -> bytes:

@@ -27,6 +27,8 @@ MOST_NETWORKS, NETWORK_USERS = 4, 40_000
 """Small data has the time, and the need, to average out the luck of training over several."""
 TIME_PASSES = 0.4
 """Inner splits by time get this share of the passes, since their examples overlap."""
+RADIO_ROUNDS = 3
+"""Every step is an example, so a few inner splits give enough of them."""
 SCALING_LISTS = 2000
 """About this many training lists decide each signal's scale."""
 LARGEST_LOG = 80
@@ -104,6 +106,8 @@ class Blend(Method):
     @one_blas_thread()
     def learn(self, data: Dataset, seed: int, progress: Progress) -> State:
         rounds = int(np.clip(MOST_USERS // len(data.users), 1, self.splits))
+        if data.target == "radio":
+            rounds = min(self.splits, RADIO_ROUNDS)
         is_lean, last = suits_lean(data), 1 - 1 / (rounds + 2)
         # The network comes first, so that its training lists are gone before the parts are learned.
         learned = self._learn_network(data, rounds, is_lean, seed, stage(progress, 0, last))
@@ -139,7 +143,9 @@ class Blend(Method):
         count = int(np.clip(NETWORK_USERS // len(data.users), 1, MOST_NETWORKS))
         marks = np.linspace(1 - share, 1, count + 1)
         steps = [stage(progress, start, end) for start, end in pairwise(marks)]
-        epochs = ceil(self.epochs * TIME_PASSES) if latest else self.epochs
+        epochs = (
+            ceil(self.epochs * TIME_PASSES) if latest and data.target != "radio" else self.epochs
+        )
         weights = network.average(
             [network.train(lists, self.width, epochs, rng, step) for step in steps]
         )
@@ -167,7 +173,7 @@ class Blend(Method):
         draws = training.draws(inner, len(users))
 
         def sample(rows: slice) -> list[network.Examples]:
-            histories = Histories.of(inner.train, inner.questions.train_users[users[rows]])
+            histories = inner.questions.histories(users[rows])
             shortlist, signals = self._weighed(parts, histories)
             table = self._stack(signals, slice(None), None)
             starts, songs, _ = inner.questions.wanted_by(users[rows])

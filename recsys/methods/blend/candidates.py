@@ -21,10 +21,22 @@ SOURCES = {
     ("repeats", "score"): 10,
 }
 """These signals' own lists supply the candidates. The number multiplies each list's depth."""
+RADIO_VOTES = {
+    ("follows", "score"): 4,
+    ("habits", "after"): 3,
+    ("habits", "before"): 1,
+    ("sitting", "around any"): 1,
+    ("sitting", "like any"): 1,
+    ("sitting", "two steps"): 1,
+    ("sitting", "artist"): 2,
+    ("repeats", "score"): 1,
+    ("trends", "score"): 0.5,
+}
+"""For radio these are the sources, and their votes count so many times."""
 DEPTH, LEAST_DEPTH = 0.4, 250
 """A source's list is this share of the candidates deep, and at least this many songs."""
 SHORTLIST, LEAST_SHORTLIST = 0.2, 100
-"""A lean blend weighs this share of the candidates, and at least this many."""
+"""A lean blend, or one for radio, weighs this share of the candidates, and at least this many."""
 LEAN_DEPTH = 1.2
 """In a lean blend, a source's list is this many times as long as the shortlist."""
 LEAN_VOTES = {("collaborations", "score"): 2, ("als", "score"): 0}
@@ -38,7 +50,9 @@ POPULARITY_POWER = 0.25
 
 def shortlist_length(parts: Parts, count: int) -> int:
     """Returns how many of `count` candidates get signals and pass through the network."""
-    return min(max(ceil(SHORTLIST * count), LEAST_SHORTLIST), count) if parts.is_lean else count
+    if not (parts.is_lean or parts.is_radio):
+        return count
+    return min(max(ceil(SHORTLIST * count), LEAST_SHORTLIST), count)
 
 
 def merge(parts: Parts, products: Products, masked: csr_matrix, count: int) -> Lists:
@@ -48,8 +62,9 @@ def merge(parts: Parts, products: Products, masked: csr_matrix, count: int) -> L
     known artists and popular songs, as the network does.
     """
     ranker, lists, worths = ranker_for(parts.data), [], []
-    for name, reach in SOURCES.items():
-        trust, depth = 1, max(ceil(DEPTH * reach * count), LEAST_DEPTH)
+    for name, reach in (dict.fromkeys(RADIO_VOTES, 1) if parts.is_radio else SOURCES).items():
+        trust = RADIO_VOTES[name] if parts.is_radio else 1
+        depth = max(ceil(DEPTH * reach * count), LEAST_DEPTH)
         if parts.is_lean:
             trust = LEAN_VOTES.get(name, 1) if parts.data.catalogue.has_artists else 1
             depth = ceil(LEAN_DEPTH * reach * shortlist_length(parts, count))

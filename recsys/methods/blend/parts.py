@@ -12,6 +12,7 @@ from recsys.data.arrays import arrow, group_codes, membership, scale_rows
 from recsys.data.catalogue import DOUBTFUL
 from recsys.data.names import folded
 from recsys.data.search import codes_within, first_names, version_codes
+from recsys.data.uses import WITH_REPEATS
 from recsys.dataset import Dataset
 from recsys.methods.als import ALS
 from recsys.methods.favourites import Favourites
@@ -35,6 +36,8 @@ LEAN_USERS, LEAN_HISTORY = 50_000, 20
 NEIGHBOURS, LEAN_NEIGHBOURS = 200, 100
 EXACT_SEARCH = {"rarity": 0, "listeners_per_song": 0}
 LEAN_SEARCH = {"rarity": 2, "listeners_per_song": 100}
+AROUND = Follows(window=20, nearness=0, reverse=1)
+"""For radio, this counts the songs of one sitting in whichever order."""
 
 
 def suits_lean(data: Dataset) -> bool:
@@ -60,6 +63,10 @@ class Parts:
         return _knows_time(self.data)
 
     @property
+    def is_radio(self) -> bool:
+        return self.data.target == "radio"
+
+    @property
     def is_lean(self) -> bool:
         """A lean blend keeps fewer neighbours, and weighs only a shortlist of candidates."""
         return bool(self.state.get("lean"))
@@ -77,7 +84,9 @@ class Parts:
         }
         if self.knows_time:
             methods |= {"trending": Trending(), "follows": Follows()}
-        if self.data.target == "all":
+        if self.is_radio:
+            methods |= {"next": Follows(window=1, reverse=0), "around": AROUND}
+        if self.data.target in WITH_REPEATS:
             methods["favourites"] = Favourites()
         return methods
 

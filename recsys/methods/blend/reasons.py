@@ -14,6 +14,7 @@ from recsys.data.history import Histories
 from recsys.methods.blend.parts import Parts
 from recsys.methods.blend.reading import Signals
 from recsys.methods.factors import FactorMethod
+from recsys.methods.follows import Follows
 from recsys.methods.method import Terms, product_parts
 from recsys.ranking import Lists
 from recsys.words import count, listing
@@ -26,6 +27,7 @@ EXPLAINED_AS = {
     "titles": "artist",
     "releases": "artist",
     "recency": "trends",
+    "habits": "sitting",
 }
 """An explanation counts these groups of signals as part of another that readers know."""
 MOST_NAMED = 2
@@ -66,6 +68,7 @@ class Evidence:
             "trends": lambda _: "What this listener and others have played lately",
             "follows": self._follows,
             "repeats": self._repeats,
+            "sitting": lambda _: "How it goes with the songs of this sitting",
         }[kind](is_for)
 
     def _gaps(self, group: str, name: str) -> np.ndarray:
@@ -88,7 +91,10 @@ class Evidence:
 
     def _behind(self, part: str) -> np.ndarray:
         """Returns the songs or listeners that a part's score comes from, the strongest first."""
-        return product_parts(self.parts.model(part).scores(self.history), self.song)[0]
+        model = self.parts.model(part)
+        if isinstance(model.method, Follows):
+            return product_parts(model.method.votes(model, self.history), self.song)[0]
+        return product_parts(model.scores(self.history), self.song)[0]
 
     def _played_with(self, groups: csr_matrix) -> np.ndarray:
         """Returns the other played songs that are in the same group as the song."""

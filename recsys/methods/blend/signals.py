@@ -12,9 +12,11 @@ from scipy.sparse import csr_matrix
 
 from recsys.data.arrays import row_sums, scale_rows, with_values
 from recsys.data.history import Histories
+from recsys.data.uses import WITH_REPEATS
 from recsys.methods.blend.candidates import merge, shortlist_length
 from recsys.methods.blend.parts import Parts
 from recsys.methods.blend.reading import Products, Signals, read
+from recsys.methods.blend.sitting import sitting_facts, sitting_products
 from recsys.methods.blend.timed import time_facts, time_products
 from recsys.methods.similar import nearest_users
 from recsys.methods.weighting import weigh
@@ -39,6 +41,8 @@ GROUPS = (
     "follows",
     "recency",
     "repeats",
+    "sitting",
+    "habits",
 )
 """Every signal belongs to one of these groups."""
 
@@ -51,8 +55,10 @@ def gather(parts: Parts, histories: Histories, count: int) -> tuple[Lists, Signa
         products |= _artist_products(parts, histories)
     if parts.knows_time:
         products |= time_products(parts, histories)
-    if histories.target == "all":
+    if histories.target in WITH_REPEATS:
         products[("repeats", "score")] = parts.model("favourites").scores(histories)
+    if parts.is_radio:
+        products |= sitting_products(parts, histories)
     candidates = merge(parts, products, histories.masked, count)
     songs = np.maximum(candidates.songs[:, : shortlist_length(parts, count)], 0, dtype=np.intp)
     lengths = np.maximum(np.diff(plays.indptr), 1)[:, None]
@@ -71,6 +77,8 @@ def gather(parts: Parts, histories: Histories, count: int) -> tuple[Lists, Signa
     if (genres := state.get("genre")) is not None:
         same = read(SparseProduct(weigh(plays, "binary"), genres), genres.indices.take(songs))
         signals["genre", "share"] = same / lengths
+    if parts.is_radio:
+        signals |= sitting_facts(parts, histories, songs)
     if parts.knows_time:
         signals |= time_facts(parts, histories, songs)
         # Scores grow with a history's length, and a log's histories differ a thousandfold.

@@ -5,6 +5,7 @@ from scipy.sparse import csr_matrix
 
 from recsys.data.arrays import row_sums, with_values
 from recsys.data.history import Histories
+from recsys.data.uses import WITH_REPEATS
 from recsys.dates import DAY
 from recsys.methods.blend.parts import LONG, MEDIUM, SHORT, TRENDS, Parts
 from recsys.methods.blend.reading import Products, Signals, read
@@ -15,17 +16,20 @@ from recsys.ranking.stage import ranker_for
 
 def time_products(parts: Parts, histories: Histories) -> Products:
     data, follows = parts.data, parts.model("follows").scores(histories)
+    followers = parts.state["follows.follows"]
     lately = weigh_faded(histories, "binary", MEDIUM)
-    one_step = ranker_for(data).top(follows, histories.plays, 50, fill=False)
+    one_step = ranker_for(data).top(
+        follows, histories.in_sitting if parts.is_radio else histories.plays, 50, fill=False
+    )
     products: Products = {
         ("trends", "score"): parts.model("trending").scores(histories),
         ("follows", "score"): follows,
-        ("follows", "of late"): SparseProduct(weigh_faded(histories, "log", SHORT), follows.right),
-        ("follows", "of all"): SparseProduct(weigh(histories.plays, "binary"), follows.right),
-        ("follows", "two steps"): SparseProduct(one_step.matrix(len(data.songs)), follows.right),
+        ("follows", "of late"): SparseProduct(weigh_faded(histories, "log", SHORT), followers),
+        ("follows", "of all"): SparseProduct(weigh(histories.plays, "binary"), followers),
+        ("follows", "two steps"): SparseProduct(one_step.matrix(len(data.songs)), followers),
         ("recency", "item-item"): SparseProduct(lately, parts.state["items.similar"]),
     }
-    if histories.target == "all":
+    if histories.target in WITH_REPEATS:
         products[("repeats", "plays")] = weigh(histories.plays, "raw")
         products[("repeats", "of late")] = faded_plays(histories, SHORT)
         products[("repeats", "last")] = lately

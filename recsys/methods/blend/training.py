@@ -42,11 +42,13 @@ def inner_split(data: Dataset, number: int, rounds: int, seed: int) -> Split:
 
 
 def listeners(inner: Split, most: int, seed: int) -> np.ndarray:
-    """Picks the test users to learn from, in a random order.
+    """Picks the questions to learn from, in a random order.
 
     Newcomers all get one list, so a few are enough.
     """
     rng = np.random.default_rng(seed)
+    if inner.train.target == "radio":  # Each step is a question, and newcomers have a sitting.
+        return rng.permutation(len(inner.questions.listeners))[:most]
     if inner.cut is None:
         return rng.permutation(inner.questions.sample(most, seed))
     users = rng.permutation(len(inner.test.users))

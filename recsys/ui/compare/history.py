@@ -50,7 +50,7 @@ def history(page: Page, listener: Listener) -> None:
     heading = f"The methods know {count(total, 'song')} that this listener plays"
     if listener.is_dated.any():
         heading += ", the latest first" if total > 1 else ""
-    elif listener.split.cut is not None and state.edits is None:
+    elif listener.split.cut is not None and not listener.step and state.edits is None:
         heading = "A newcomer, with no play before the cut"
     if state.edits is not None:
         heading += " (an edited history)" if listener.id else " (a new listener)"

@@ -59,7 +59,9 @@ def followed(
     except Exception as error:  # A plug-in's fault must not take the other lists with it.
         return Column.empty(contender, f"Failed: {type(error).__name__}: {error}")
     fresh = column(contender, served, model.caveat)
-    cause = key_of((page.tab.study, scoring, contender.method, listener.plays))
+    cause = key_of(
+        (page.tab.study, scoring, contender.method, listener.plays, listener.history.sitting)
+    )
     before = None
     if last:
         before = last.before if last.cause == cause else last.column
@@ -84,6 +86,8 @@ def answer(page: Page, listener: Listener, lists: list[Column]) -> None:
         best = [c.label for c in ready if c.hits == most]
         songs = f"{most or 'any'} of the {held:,} songs" if held > 1 else "the one song"
         songs += " held out (played by this listener, but hidden from the methods)"
+        if listener.step:
+            songs = "the song that really came next"
         if most:
             who = f"{listing(best)} {'each find' if best[1:] else 'finds'}"
             who = "Every method finds" if len(best) == len(lists) > 2 else who
@@ -91,8 +95,26 @@ def answer(page: Page, listener: Listener, lists: list[Column]) -> None:
         else:
             nobody = "No method" if len(ready) == len(lists) else "No method so far"
             sentence = f"{nobody} has {songs} in its top {n}."
-    typical = _how_typical(page, max((c.hits for c in ready), default=0)) if held else "\u00a0"
+    typical = "\u00a0"
+    if listener.step:
+        typical = _how_often(page)
+    elif held:
+        typical = _how_typical(page, max((c.hits for c in ready), default=0))
     lead(sentence, f"{page.tab.state(CompareState).reason} {typical}")
+
+
+def _how_often(page: Page) -> str:
+    """Says how often the best of the radios has the next song in a list of this length."""
+    scoring, n = page.run.scoring.quick(), page.tab.view.n
+    evaluation, _ = page.poll_evaluation(scoring, page.run.contenders, urgent=False)
+    if not evaluation.results:
+        return "Working out how typical that is…" if page.waiting else "\u00a0"
+    rates = {name: float(own.hit_rate(n).mean()) for name, own in evaluation.results.items()}
+    best = max(rates, key=lambda name: rates[name])
+    return (
+        f"On average over listeners, {evaluation.label(best)} has the next song in its top {n} "
+        f"at about {findings.in_hundred(rates[best])} in 100 steps."
+    )
 
 
 def _how_typical(page: Page, hits: int) -> str:
@@ -183,7 +205,9 @@ def held_out(page: Page, listener: Listener, lists: list[Column]) -> None:
         return
     heading = "Where the held-out songs ranked"
     about = "Really played, but hidden from the methods."
-    if (split := listener.split).cut is not None:
+    if listener.step:
+        heading = "Where the next song ranked"
+    elif (split := listener.split).cut is not None:
         heading = "What they went on to play, and where it ranked"
         which = "The songs that were new to them" if split.train.target == "new" else "Every song"
         about = f"{which} from {split.cut_in_words} on, in order."

@@ -12,7 +12,7 @@ from recsys.evaluation.result import Results, estimate
 from recsys.evaluation.scoring import is_large
 from recsys.evaluation.verdict import TOP_HITS, Verdict
 from recsys.formats import export
-from recsys.present import charts, findings, grounds, tables
+from recsys.present import breakdowns, charts, findings, grounds, tables
 from recsys.present.rules import in_force
 from recsys.splits.at_random import FLATTERS
 from recsys.ui import advice
@@ -116,6 +116,8 @@ def context(evaluation: Evaluation, verdict: Verdict) -> None:
     unreachable = "of held-out songs were played by nobody in training"
     if gain := grounds.gain(verdict):
         show("paragraph", gain)
+    if steps := breakdowns.to_another_artist(evaluation, verdict):
+        show("paragraph", steps)
     show("figures", [*figures, (f"{evaluation.split.questions.unreachable:.1%}", unreachable)])
     if cautions := grounds.cautions(verdict, evaluation.split.train):
         show("note", " ".join(cautions))
