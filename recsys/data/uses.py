@@ -34,5 +34,7 @@ USES = {
         "New releases", "Songs that nobody has played yet.", 100, ("same-artist", "content")
     ),
 }
+WITH_REPEATS = ("all", "radio")
+"""Under these targets, a list may offer songs that the listener has played."""
 TARGETS = ("new", "all", "radio", "releases")
 """These uses are named by the target. The other is the target `new` with some songs given."""
