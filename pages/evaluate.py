@@ -1,11 +1,12 @@
 """Which method wins, by how much, how surely, and for which listeners and songs?"""
 
 from recsys.ui import cut_chart, shell
-from recsys.ui.evaluate import overview, rules, trust, whom
+from recsys.ui.evaluate import first_songs, overview, rules, trust, whom
 
 SECTIONS = {
     "metrics": "Result",
     "sure": "How sure?",
+    "given": "How many songs?",
     "time": "Over time",
     "whom": "Better for whom?",
     "beyond": "Beyond accuracy",
@@ -16,8 +17,8 @@ SECTIONS = {
 
 page = shell.page(__file__)
 field, found, bars = overview.results(page)
-is_cut = field.split.cut is not None
-section = shell.sections(page, {k: title for k, title in SECTIONS.items() if is_cut or k != "time"})
+applies = {"time": field.split.cut is not None, "given": field.split.rule.given > 0}
+section = shell.sections(page, {k: title for k, title in SECTIONS.items() if applies.get(k, True)})
 if section == "metrics":
     overview.bar_chart(page, found, bars)
 verdict = overview.require_verdict(found)
@@ -32,6 +33,8 @@ match section:
         pair = trust.head_to_head(page, field, verdict)
         whom.examples(page, field, verdict, pair)
         trust.over_seeds(page, verdict)
+    case "given":
+        first_songs.how_many(page, field)
     case "time":
         cut_chart.draw(page)
         trust.over_time(page, field)

@@ -5,13 +5,14 @@ from functools import cached_property
 
 import numpy as np
 
-from recsys.data.arrays import positions
+from recsys.data.arrays import positions, row_of_entries
 from recsys.data.interactions import Interactions
 from recsys.data.splitter import Splitter
 from recsys.data.unplayed import widened
 from recsys.dates import Date, day_and_time, to_seconds
 from recsys.errors import SonglabError, expect
 from recsys.splits import at_random, by_time, from_file, radio, releases
+from recsys.splits import given as first_songs
 from recsys.splits.questions import Questions
 
 
@@ -67,6 +68,8 @@ class Dataset(Interactions):
         """Does what `split` does, with its arguments in one rule."""
         if rule.use == "releases":
             asked = releases.ask(self, rule, test)
+        elif rule.use == "given":
+            asked = first_songs.ask(self, rule, test)
         elif test is not None:
             asked = from_file.ask(self, test, rule)
         elif rule.goes_by_time(self.has_times):
@@ -118,7 +121,12 @@ class Dataset(Interactions):
 
 
 def _without_hints[Data: Interactions](data: Data) -> Data:
-    """Drops the notes and the order of the file's rows, which both tell of held-out plays."""
+    """Drops what tells of held-out plays: notes, the order of rows, and gaps between positions."""
+    if data.order is not None and data.plays.nnz:
+        users = row_of_entries(data.plays)
+        ranks = np.unique(users.astype(np.int64) << 32 | data.order, return_inverse=True)[1]
+        ranks -= np.minimum.reduceat(ranks, data.plays.indptr[:-1])[users]
+        data = replace(data, order=ranks.astype(np.int32))
     skips = data.skips and _without_hints(data.skips)
     return replace(data, notes=(), first_seen=np.arange(len(data.users)), skips=skips)
 

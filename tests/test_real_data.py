@@ -96,10 +96,16 @@ def test_awkward_inputs(songlab, folder, case):
         assert {row["song"]: [row["artist"], row["title"]] for row in lists.json} == case["names"]
 
 
-def test_playlists_are_offered_as_listeners(real):
-    playlists = real / "data/playlists/playlists.parquet"
-    with pytest.raises(recsys.SonglabError, match=LIKELY + "columns={'user': 'playlist_id'}$"):
-        recsys.load(playlists)
+def test_playlists_are_read_as_such(real):
+    data = recsys.load(real / "data/playlists/playlists.parquet")
+    assert (data.noun, data.plays.shape, data.order.max()) == ("playlist", (4714, 153226), 249)
+
+
+def test_the_blend_continues_playlists_best(real):
+    split = recsys.load(real / "data/playlists/playlists.parquet").split(given=5)
+    methods = [recsys.Blend(), recsys.ItemItem(), recsys.UserUser(), recsys.ALS()]
+    blend, *others = recsys.evaluate(split, methods).maps()["map"]
+    assert blend >= 1.12 * max(others)
 
 
 CUTS = {"30music": "2014-12-30", "lastfm-1k": "2009-04-11"}

@@ -11,14 +11,17 @@ from recsys.cli.notes import say_notes
 from recsys.cli.output import Output
 from recsys.engine import series
 from recsys.engine.evaluation import Evaluation, radio_table
+from recsys.engine.first_songs import by_given
 from recsys.engine.report import RuleCost
 from recsys.engine.run import Run
 from recsys.engine.scoring import radio_result_of
 from recsys.errors import SonglabError
 from recsys.evaluation.breakdown import Breakdown
-from recsys.evaluation.criteria import ArtistSize
+from recsys.evaluation.criteria import ArtistSize, Loyalty
+from recsys.evaluation.result import named_after
 from recsys.evaluation.verdict import Verdict
-from recsys.present import advice, breakdowns, findings, rules, tables
+from recsys.formats.export import records
+from recsys.present import advice, breakdowns, findings, first_songs, rules, tables
 from recsys.saved import runs as saved
 from recsys.study.command import joined
 from recsys.words import count
@@ -73,7 +76,28 @@ def evaluate(run: Run, args: Namespace) -> None:
             parts.append(tables.by_window(rows))
         else:
             parts = [tables.with_windows(summary, rows, run.study.metric, output.format == "csv")]
+    if run.study.given:
+        parts = _with_steps(parts, evaluation, output.format)
     output.table(parts)
+
+
+def _with_steps(
+    parts: list[pd.DataFrame], evaluation: Evaluation, format: str
+) -> list[pd.DataFrame]:
+    """Adds the figures by songs given: as a table, as columns, or as a list in each row."""
+    found = evaluation.store.run(by_given(evaluation.scoring, evaluation.contenders))
+    say(f"{first_songs.from_how_many(found)} {first_songs.scope(found, evaluation.split)}")
+    rows = named_after(evaluation.scoring.metric, found.table)
+    if format == "table":
+        return [*parts, rows[["given", *rows.columns.drop(["given", "k"])]]]
+    (summary,), metric = parts, evaluation.scoring.metric
+    if format == "csv":
+        values = rows.pivot(index="method", columns="given", values=metric)
+        return [summary.join(values.add_prefix(f"{metric}_after_"), on="method")]
+    steps = [
+        rows[rows["method"] == name].drop(columns=["method", "k"]) for name in summary["method"]
+    ]
+    return [summary.assign(by_given=[records(own) for own in steps])]
 
 
 def _by_groups(field: Evaluation, verdict: Verdict, methods: list[str], output: Output) -> None:
@@ -107,12 +131,13 @@ def _say_caveats(field: Evaluation, verdict: Verdict) -> None:
 
 def _say_findings(field: Evaluation, verdict: Verdict) -> None:
     _say_caveats(field, verdict)
-    if field.split.cut is not None:
+    if field.split.cut is not None or field.split.rule.given:
         say(findings.how_split(field.split))
-    say(f"{advice.in_short(verdict)} Scored {count(len(field.users), 'user')}.")
+    noun = field.split.whole.noun.replace("listener", "user")
+    say(f"{advice.in_short(verdict)} Scored {count(len(field.users), noun)}.")
     if (novelty := field.by_novelty())["segment"].nunique() > 1:
         say(breakdowns.by_novelty(novelty, verdict))
-    if field.split.cut is not None and field.split.train.has_times:
+    if field.split.cut is not None and Loyalty() in field.all_criteria():
         say(breakdowns.by_loyalty(field.by_loyalty(), verdict))
     if field.rules:
         found = RuleCost.of(field, verdict.subject, field.rules)

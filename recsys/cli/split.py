@@ -54,6 +54,8 @@ def split(run: Run, args: Namespace) -> None:
     )
     if "train.csv" in writers:
         say("train.txt and test.txt hold counts. train.csv and test.csv keep any times and skips.")
+    if main.rule.given:
+        say("given.txt has the songs that are given. Make a list for each of its users.")
     if rules:
         say(f"Wrote {count(len(rules), 'window')}, each to a folder that {INDEX} names.")
 

@@ -62,6 +62,10 @@ class Interactions:
     unfiltered: Interactions | None = None
     minimums: tuple[int, ...] = ()
     """The arguments of `filter`. A split by time filters anew, so later plays have no say."""
+    order: np.ndarray | None = None
+    """Per entry of `plays`, the song's first position in its playlist, if that is known."""
+    noun: str = "listener"
+    """What sentences call a user: a listener or a playlist."""
 
     features: Features | None = None
     """The songs' numbers, vectors and tags, if there are any."""
@@ -159,6 +163,9 @@ class Interactions:
             digest.update(bytes([self.splitter.goes_by_time(self.has_times)]))
         if self.catalogue.since is not None:
             digest.update(np.ascontiguousarray(self.catalogue.since).data)
+        if self.splitter.given:
+            digest.update(str(self.splitter.given).encode())
+            digest.update(b"" if self.order is None else np.ascontiguousarray(self.order).data)
         if self.skips:
             digest.update(self.skips.fingerprint.encode())
         return digest.hexdigest()
@@ -269,7 +276,8 @@ class Interactions:
         """Keeps the flagged user-song pairs, and the users and songs that still have one."""
         events = self.events and self.events.take(entries)
         plays = keep_entries(self.plays, entries)
-        return replace(self, plays=plays, events=events, unfiltered=None).compacted()
+        order = None if self.order is None else self.order[entries]
+        return replace(self, plays=plays, events=events, order=order, unfiltered=None).compacted()
 
     def between(self, since: int | None, until: int | None) -> Self:
         """Keeps the plays from `since` on and before `until`, and what was known by then."""

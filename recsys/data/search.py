@@ -127,6 +127,21 @@ def by_artist(data: Interactions, query: str) -> np.ndarray:
     return flags
 
 
+def best_known(data: Interactions, query: str, artists: int, each: int) -> dict[str, np.ndarray]:
+    """Returns, by name, the most popular songs of the best-known artists that a query finds.
+
+    An empty query finds everybody.
+    """
+    is_found = np.asarray(data.artists != "")
+    if query.strip():
+        is_found &= by_artist(data, query)
+    codes, songs = data.catalogue.artist_codes, data.by_popularity[is_found[data.by_popularity]]
+    audience = np.bincount(codes[songs], data.listeners[songs])
+    best = np.argsort(-audience, kind="stable")[: min(artists, np.count_nonzero(audience))]
+    found = [songs[codes[songs] == artist][:each] for artist in best]
+    return {str(data.artists[own[0]]): own for own in found}
+
+
 def match_names(data: Interactions, artists: Texts, titles: Texts) -> np.ndarray:
     """Per name, the most popular song of that name, or -1.
 

@@ -12,6 +12,7 @@ from recsys.data.interactions import Id
 from recsys.dataset import Split
 from recsys.engine import series
 from recsys.engine.breakdowns import dividing, offered
+from recsys.engine.first_songs import STEPS, by_given
 from recsys.engine.scoring import checks_of, fit_of, model_of, radio_result_of, result_of
 from recsys.errors import SonglabError, expect, expect_among, whole_number
 from recsys.evaluation import criteria, examples, lists
@@ -320,6 +321,20 @@ class Evaluation:
         if listeners is None and songs is None:
             known = list({own.name: own for own in (*known, *self.criteria)}.values())
         return [criterion_named(name, known) for name in names]
+
+    def by_given(self, steps: Sequence[int] = STEPS) -> pd.DataFrame:
+        """Returns the metric after so many first songs, and whether it clearly `beats_charts`.
+
+        The fits and the listeners are the same at every step. Popularity stands for the charts
+        or, after a cut, Trending.
+
+        >>> table = recsys.evaluate(data.split(given=5), [recsys.ItemItem()]).by_given([1, 3])
+        >>> table["given"].tolist()
+        [1, 1, 3, 3]
+        """
+        expect(steps, list | tuple | range, "steps", "a list of numbers, such as [1, 3, 5]")
+        found = self.store.run(by_given(self.scoring, self.contenders, tuple(steps)))
+        return named_after(self.scoring.metric, found.table)
 
     def by_history(self) -> pd.DataFrame:
         """Returns the metric by the length of the training history."""

@@ -39,4 +39,6 @@ def dataset_in(record: Record, prefix: str) -> Dataset:
         skips=dataset_in(parts, "passed.") if "passed.plays" in parts else None,
         columns=tuple((str(file), str(name), str(use)) for file, name, use in parts["columns"]),
         splitter=Splitter(**under(parts, "splitter.")),
+        order=parts.get("order"),
+        noun=parts.get("noun", Dataset.noun),
     )

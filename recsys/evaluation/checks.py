@@ -184,9 +184,11 @@ def _draw_rivals(
     in_test = np.full(count + 1, -1)
     in_test[questions.train_songs] = np.arange(len(questions.train_songs))
     rivals, todo = np.full(len(songs), -1), np.flatnonzero(songs >= 0)
+    owners, rows = np.unique(owner, return_inverse=True)
+    known = questions.known_plays(owners)
     for _ in range(DRAWS):
         drawn = order[rng.integers(low[todo], high[todo])]
-        played = contains(train.plays, questions.train_users[owner[todo]], drawn)
+        played = contains(known, rows[todo], drawn)
         played |= contains(split.test.plays, owner[todo], in_test[drawn])
         rivals[todo[~played]] = drawn[~played]
         todo = todo[played]

@@ -188,7 +188,7 @@ def usual_criteria(split: Split) -> list[Criterion]:
     has_artists = split.train.catalogue.is_grouped_by_artist
     is_served = {
         HistoryLength(): True,
-        Loyalty(): split.train.has_times,
+        Loyalty(): split.train.has_times and not split.rule.given,
         Novelty(): has_artists or split.train.target == "all",
         ArtistSize(): has_artists,
         SongPopularity(): True,

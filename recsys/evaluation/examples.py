@@ -96,7 +96,7 @@ def examples(
 def worth_a_look(split: Split, result: Result, baseline: Result) -> str:
     """Finds a listener with hits that the baseline misses, a short history, and named songs."""
     train, lengths = split.train, split.questions.history_lengths(result.users)
-    histories = train.plays[split.questions.train_users[result.users]].sign()
+    histories = split.questions.known_plays(result.users).sign()
     named = (histories @ train.catalogue.named.astype(int)) / np.maximum(lengths, 1)
     merit = (
         np.minimum(result.hits(TOP), ENOUGH_HITS)
@@ -151,14 +151,13 @@ def listeners(scoring: Scoring, results: Results, n: int, artist: str = "") -> p
     """
     split, train = scoring.split, scoring.split.train
     if results:
-        rows = split.questions.train_users[scoring.users]
+        plays = split.questions.known_plays(scoring.users)
         columns = {"user": split.test.users[scoring.users], "history": scoring.history_lengths}
         columns |= {f"hits_{name}": own.hits(n).astype(int) for name, own in results.items()}
     else:
-        rows = np.arange(len(train.users))
+        plays = train.plays
         columns = {"user": train.users, "history": train.history_lengths}
     table = pd.DataFrame(columns)
     if not artist.strip():
         return table
-    is_fan = train.plays @ by_artist(train, artist).astype(np.float32) > 0
-    return table[(rows >= 0) & is_fan[rows]]
+    return table[plays @ by_artist(train, artist).astype(np.float32) > 0]

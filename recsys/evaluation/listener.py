@@ -53,11 +53,19 @@ class Listener:
         """
         user = id_meant(split, user)
         row, ids = split.train.find_user(user), index([user])
+        own = split.questions.history_of(user)
         if history is None:
-            return cls(split, user, Histories.of(split.train, np.array([row]), ids))
+            return cls(split, user, own)
         found = match(split.train, history)
-        edited = Histories.edited(split.train, found.plays, row, ids, times or found.times)
-        return cls(split, user, edited)
+        times = times or found.times
+        if times is None and own.events and row < 0 < own.plays.nnz:
+            times = PlayTimes.of(own.events, own.plays.indices, split.train.songs)
+        return cls(split, user, Histories.edited(split.train, found.plays, row, ids, times))
+
+    @property
+    def given(self) -> list[tuple[str, int]]:
+        """Any first songs that are given, each as its label and its training index or -1."""
+        return self.split.questions.first_songs(self.id)
 
     @property
     def is_dated(self) -> np.ndarray:
@@ -122,7 +130,8 @@ def id_meant(split: Split, user: Id) -> str:
 
 def is_known(split: Split, user: Id) -> bool:
     user = id_meant(split, user)
-    return split.train.find_user(user) >= 0 or split.test.find_user(user) >= 0
+    is_there = split.train.find_user(user) >= 0 or split.test.find_user(user) >= 0
+    return is_there or bool(split.questions.first_songs(user))
 
 
 def require_known(split: Split, user: Id) -> None:

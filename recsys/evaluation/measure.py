@@ -12,12 +12,24 @@ from recsys.methods.model import Model
 from recsys.ranking import warm_up
 from recsys.runtime.memory import size_of
 from recsys.runtime.progress import Progress, silent
+from recsys.words import count
 
 TOP = 20
 """The list length at which coverage, novelty, overlap and fill are measured."""
 
 
 def require_held_out(split: Split) -> None:
+    if not len(split.test.users) and split.rule.given:
+        who, remedy = f"held-out {split.whole.noun}", "hold out a larger share"
+        if split.has_test_file:
+            who, remedy = f"{split.whole.noun} that only the test file has", "use another file"
+        elif split.cut is not None:
+            who = f"{split.whole.noun} that first appears after the cut"
+            remedy = f"cut earlier than {split.cut_in_words}"
+        raise SonglabError(
+            f"There is nothing to evaluate: no {who} has more than "
+            f"{count(split.rule.given, 'song')}. Give fewer songs, or {remedy}."
+        )
     if not len(split.test.users) and split.cut is not None:
         kind = "a song that was new to them" if split.train.target == "new" else "anything"
         raise SonglabError(

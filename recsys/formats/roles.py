@@ -2,7 +2,7 @@
 
 import re
 import tomllib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from importlib.resources import files
 from typing import NamedTuple
 
@@ -22,6 +22,7 @@ class Role(NamedTuple):
 _LISTS = tomllib.loads(files("recsys.formats").joinpath("headings.toml").read_text("utf-8"))
 ROLES = {name: Role(**entry) for name, entry in _LISTS["roles"].items()}
 FILLERS, IRRELEVANT = _LISTS["fillers"].split(), _LISTS["irrelevant"]
+PLAYLISTS = _LISTS["playlists"]
 DETAILS = ("artist", "title", "album", "year", "genre")
 LENGTHS = ("seconds", "milliseconds", "minutes", "percent")
 OF_PLAYS = [role for role in ROLES if role not in ("track", "rank", "score", "cut")]
@@ -48,6 +49,13 @@ def plain(heading: str) -> str:
 def called(headings: Sequence[str], *usual: str) -> list[int]:
     """Returns the places of the headings that are among the usual ones."""
     return [place for place, heading in enumerate(headings) if plain(heading) in usual]
+
+
+def noun_of(headings: Sequence[str], roles: Mapping[str, int]) -> str:
+    """Tells whether a table's users are listeners or playlists, by their column's heading."""
+    heading = headings[roles["user"]] if "user" in roles else ""
+    is_pid = "pid" in words(heading) and "position" in roles
+    return "playlist" if is_pid or plain(heading) in " ".join(PLAYLISTS).split() else "listener"
 
 
 def candidates(role: str, headings: Sequence[str]) -> list[int]:

@@ -94,7 +94,12 @@ class GivenLists(Method):
 
     def for_split(self, split: Split) -> Self:
         """Returns these lists with the rows of a split's cut, and the details of all its songs."""
-        self.rows_at(split.cut)
+        users, asked = self.rows_at(split.cut).users.values, split.test.users
+        if split.rule.given and len(asked) and locate(users, asked).max() < 0:
+            raise SonglabError(
+                f"The lists {self.title} are for none of the held-out {split.whole.noun}s, "
+                f"such as '{asked[0]}'. Make them from the songs that are given."
+            )
         catalogues = (split.whole.catalogue, split.test.catalogue)
         return replace(self, cut=split.cut if self.is_per_cut else None, catalogues=catalogues)
 
@@ -114,7 +119,7 @@ class GivenLists(Method):
             raise SonglabError(f"The lists {self.title} were given for another split.")
         users, listed = rows.users, rows.songs.values
         training_row = locate(users.values, data.users)
-        if training_row.max() < 0:
+        if training_row.max() < 0 and not data.splitter.given:
             raise self._nothing_shared("listener", users.values[0], data.users[0])
         if all(locate(listed, own.songs).max() < 0 for own in (data.catalogue, *self.catalogues)):
             raise self._nothing_shared("song", listed[0], data.songs[0])
@@ -136,7 +141,7 @@ class GivenLists(Method):
                 played=int(played.sum()),
                 repeats=len(songs) - len(kept),
                 unplayed=len(unplayed.songs),
-                missing=int(np.sum(list_of < 0)),
+                missing=0 if data.splitter.given else int(np.sum(list_of < 0)),
             ),
         }
 

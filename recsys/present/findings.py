@@ -14,7 +14,7 @@ from recsys.evaluation.result import estimate
 from recsys.evaluation.scoring import Scoring
 from recsys.evaluation.verdict import Verdict
 from recsys.methods.method import PRESETS, Method
-from recsys.present import gaps
+from recsys.present import first_songs, gaps
 from recsys.study import old_defaults
 from recsys.words import count
 
@@ -93,6 +93,8 @@ def measure(scoring: Scoring) -> str:
 
 def how_split(split: Split) -> str:
     """What the held-out songs are."""
+    if split.rule.given:
+        return first_songs.how_split(split)
     if split.has_test_file:
         return "The held-out songs come from separate test data."
     if split.is_random:
@@ -108,11 +110,11 @@ def how_split(split: Split) -> str:
 
 def who_is_scored(evaluation: Evaluation) -> str:
     split, scored = evaluation.split, len(evaluation.users)
-    have = f"{count(len(split.test.users), 'listener')} with a held-out song"
+    have = f"{count(len(split.test.users), split.whole.noun)} with a held-out song"
     who = f"all {have}" if scored == len(split.test.users) else f"a random {scored:,} of the {have}"
-    others = split.unscored
+    others = 0 if split.rule.given else split.unscored
     return f"{who}." + (
-        f" Left out, as they have none: {count(others, 'listener')}." if others else ""
+        f" Left out, as they have none: {count(others, split.whole.noun)}." if others else ""
     )
 
 

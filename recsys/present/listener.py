@@ -93,11 +93,15 @@ def no_song(split: Split, query: str) -> str:
 
 
 def played(listener: Listener, most: int) -> list[Song]:
-    """Returns the history, the latest first and else the most played, with the known dates."""
+    """Returns the history: given songs in order, else the latest or most played first."""
     row, events, is_dated = listener.history.plays, listener.history.events, listener.is_dated
     lasts = events.lasts if events else np.zeros(row.nnz)
     order = np.lexsort((-row.data, is_dated, -lasts))[:most]
     remarks = [count(plays, "play") for plays in row.data[order]]
+    places = {song: place for place, (_, song) in enumerate(listener.given, start=1) if song >= 0}
+    if places and places.keys() == set(row.indices.tolist()):
+        numbers = [f"song {place}" for place in places.values()]
+        return songs_of(listener.split.train, np.array(list(places)), numbers)[:most]
     if events:
         remarks = [
             f"{day(int(lasts[at]), events.are_dates)}, {plays}" if is_dated[at] else plays

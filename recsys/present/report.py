@@ -137,9 +137,8 @@ def _render(content: ReportContent) -> str:
         "listeners": _listeners,
     }
     methods = [contender.method for contender in evaluation.contenders]
-    subtitle = (
-        f"{count(len(methods), 'method')} compared on {count(len(evaluation.users), 'listener')}"
-    )
+    subtitle = f"{count(len(methods), 'method')} compared on "
+        f"{count(len(evaluation.users), evaluation.split.whole.noun)}"
     if evaluation.study:
         subtitle += f" of {sources.title_of(evaluation.study)}"
     parts: dict[str, Any] = {name: sections[name](content) for name in content.brief.sections}
@@ -297,12 +296,14 @@ def _without_ids(note: str) -> str:
 def _facts(evaluation: Evaluation) -> list[tuple[str, str]]:
     split, study = evaluation.split, evaluation.study
     data, splitter = split.whole, split.rule
-    size = "{users:,} listeners, {songs:,} songs, {rows:,} listener-song pairs.".format(
-        **data.summary()
+    size = "{users:,} {noun}s, {songs:,} songs, {rows:,} {noun}-song pairs.".format(
+        noun=data.noun, **data.summary()
     )
     if study:
         size = f"{sources.title_of(study)}: {size}"
-    if split.has_test_file:
+    if splitter.given:
+        how = findings.how_split(split)
+    elif split.has_test_file:
         test = versions.name_of(study.test) if study and study.test else "separate test data"
         how = f"Scored against {test}."
     elif split.cut is not None:

@@ -12,6 +12,7 @@ UNRELATED = "the two sets of data have few of their most popular songs in common
 OPTIONS = {
     "k": "the lists were scored to different depths",
     "target": "one run recommends only new songs, and the other repeats too",
+    "given": "the runs differ in how many first songs are given",
     "score_on": "one run counts only the songs that were played more than once",
     "min_seconds": "the runs differ in what counts as a play",
     **dict.fromkeys(Study.names_in(Group.FILTERS), "the data was filtered differently"),

@@ -24,6 +24,8 @@ def check_data(data: Interactions) -> None:
     _require(all(len(column) == songs for column in catalogue.columns.values()))
     _require(all(len(pc.unique(arrow(ids))) == len(ids) for ids in (data.users, data.songs)))
     _require(catalogue.since is None or catalogue.since.shape == (songs, len(DETAILS)))
+    _require(data.order is None or _are_whole(data.order, (plays.nnz,), least=0))
+    _require(data.noun in ("listener", "playlist"))
     if events:
         _require(_are_whole(events.times, (len(events.times),), least=0))
         _require(events.counts is None or _are_whole(events.counts, events.times.shape, least=1))

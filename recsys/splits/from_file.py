@@ -14,6 +14,8 @@ def ask[Data: Interactions](train: Data, test: Data, rule: Splitter) -> Question
     if rule.is_dated:
         raise SonglabError("Give a cut or a test file, not both.")
     sides = {"listener": (test.users, train.users), "song": (test.songs, train.songs)}
+    if rule.given:  # Those who show their first songs are meant to be strangers.
+        del sides["listener"]
     for noun, (in_test, in_training) in sides.items():
         if len(in_test) and positions(in_test, in_training).max() < 0:
             raise SonglabError(

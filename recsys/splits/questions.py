@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_matrix
 
-from recsys.data.arrays import positions, take_rows
+from recsys.data.arrays import index, positions, take_rows
 from recsys.data.history import Histories
 from recsys.data.interactions import Interactions
 
@@ -78,6 +78,18 @@ class Questions[Data: Interactions]:
         """The share of the wanted songs that nobody played in training."""
         missing = self.train_songs[self.wanted.indices] < 0
         return float(missing.mean()) if len(missing) else 0.0
+
+    def history_of(self, user: str) -> Histories:
+        """Returns what a method is shown of one listener, who need not be among those asked."""
+        return Histories.of(self.train, np.array([self.train.find_user(user)]), index([user]))
+
+    def first_songs(self, user: str) -> list[tuple[str, int]]:
+        """Returns the label and the training index, or -1, of each song that is given, in order."""
+        return []
+
+    def known_plays(self, users: np.ndarray) -> csr_matrix:
+        """Returns the plays of some test users that the methods know of."""
+        return take_rows(self.train.plays, self.train_users[users])
 
     def history_lengths(self, users: np.ndarray) -> np.ndarray:
         """Returns how many songs some test users have in training."""

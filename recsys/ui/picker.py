@@ -26,11 +26,11 @@ def toolbar(page: Page, listener: Listener, more: Callable[[], object] | None = 
     with st.container(horizontal=True, vertical_alignment="bottom"):
         bound(
             st.text_input,
-            "Listener ID, or its start",
+            f"{data.noun.capitalize()} ID, or its start",
             key="user",
             value=user,
             on_change=lambda text: _find(tab, data, page.run.split.test, text),
-            placeholder="A new listener",
+            placeholder=f"A new {data.noun}",
         )
         bound(
             st.number_input,
@@ -40,7 +40,7 @@ def toolbar(page: Page, listener: Listener, more: Callable[[], object] | None = 
             on_change=lambda row: _go_to_row(tab, data, row),
             step=1,
             width=130,
-            help="Listeners count from 0, in the order in which the file first has them.",
+            help=f"{data.noun.capitalize()}s count from 0, in the order of the file.",
         )
         button(
             "Random",
@@ -74,7 +74,7 @@ def _find(tab: Tab, data: Dataset, test: Dataset, text: str) -> None:
             text, len(found), data.users[found[:SHOWN]].tolist()
         )
     elif text:
-        tab.errors.append(f"No listener's ID is, or starts with, '{text[:80]}'.")
+        tab.errors.append(f"No {data.noun}'s ID is, or starts with, '{text[:80]}'.")
 
 
 def _matches(tab: Tab, user: str) -> None:
@@ -103,7 +103,7 @@ def _browse(page: Page, user: str) -> None:
     with st.container(horizontal=True):
         order = select("Sort by", list(orders), state, "order")
         remembered(st.text_input, "Plays the artist", state, "artist")
-    headings = {"user": "Listener", "history": "History"}
+    headings = {"user": page.run.data.noun.capitalize(), "history": "History"}
     headings |= {column: f"Hits: {label}" for column, label in labels.items()}
     table = found.iloc[np.argsort(-np.asarray(orders[order]), kind="stable")]
     table = table.rename(columns=headings).reset_index(drop=True)
@@ -114,7 +114,7 @@ def _browse(page: Page, user: str) -> None:
 
     def picked() -> list[str]:
         cells = st.session_state[key()].selection.cells if key() in st.session_state else []
-        return [first["Listener"].get(row) for row, _ in cells]
+        return [first[headings["user"]].get(row) for row, _ in cells]
 
     def pick() -> None:
         for chosen in picked():
@@ -125,7 +125,7 @@ def _browse(page: Page, user: str) -> None:
 
     show(
         "note",
-        f"{count(len(table), 'listener')}. Hits are in the top {n}. "
+        f"{count(len(table), page.run.data.noun)}. Hits are in the top {n}. "
         f"Click one of the first {len(first)}.",
     )
     st.dataframe(

@@ -23,7 +23,7 @@ def draw(page: Page, with_sliders: bool) -> None:
     about = sources.title_of(tab.study)
     if page.data:
         users, songs = page.data.plays.shape
-        about += f": {count(users, 'listener')}, {count(songs, 'song')}"
+        about += f": {count(users, page.data.noun)}, {count(songs, 'song')}"
     if tab.study.values_in(Group.FILTERS) != Study.at_defaults().values_in(Group.FILTERS):
         about += ", after filters"
     if tab.study.test:

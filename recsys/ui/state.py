@@ -120,6 +120,7 @@ class CompareState:
     what_if: bool = switch("what_if")
     whole_history: bool = switch("more")
     query: str = ""
+    artist: str = ""
     own: Upload | None = private()
     """This is the visitor's own history."""
     matched: Matched | None = private()

@@ -133,7 +133,7 @@ def test_all_questions_come_at_once_and_their_flags_can_be_pasted(songlab, write
         ("user,artist,plays\nu,Oak,3\n", {"title": "none"}),
         ("user,artist,Stück,plays\nu,Oak,Sap,3\n", {"title": "Stück"}),
         ("user,artist_id,plays\nu,7001,3\n", {"song": "artist_id"}),
-        ("playlist_id,pos,artist,title\n7,0,Oak,Sap\n7,1,Oak,Leaf\n", {"user": "playlist_id"}),
+        ("playlist_id,song,plays\n7,a,3\n7,b,41\n", {"user": "playlist_id"}),
         ("user,song,time\nu,a,200\nu,a,9\n", {"time": "none", "seconds": "time"}),
         ("user,song,duration\nu,a,200000\nu,b,900\n", {"milliseconds": "duration"}),
         ("user,song,play_duration\nu,a,3:20\nu,b,0:29\n", {"seconds": "play_duration"}),

@@ -13,7 +13,17 @@ from recsys.formats.columns.feedback import event_questions
 from recsys.formats.columns.times import LEAST_DATE, clock_of
 from recsys.formats.layouts import known_roles
 from recsys.formats.questions import QuestionError
-from recsys.formats.roles import KNOWN, LENGTHS, OF_LISTS, OF_NAMES, OF_PLAYS, OF_SETS, ROLES, plain
+from recsys.formats.roles import (
+    KNOWN,
+    LENGTHS,
+    OF_LISTS,
+    OF_NAMES,
+    OF_PLAYS,
+    OF_SETS,
+    PLAYLISTS,
+    ROLES,
+    plain,
+)
 from recsys.formats.tables.header import Layout, find_table
 from recsys.formats.tables.table import Table
 
@@ -82,6 +92,7 @@ def _plays(table: Table, one_person: bool, choice: Choice) -> None:
     choice.take("event", ROLES["event"].vague, kinds=["event"])
     choice.consider("event")
     if not one_person:
+        _playlists(choice)
         _users(table, choice)
     _songs(table, choice)
     is_bare = not choice.layout.has_header and len(choice.columns) <= 4  # Its fourth is a count.
@@ -143,6 +154,20 @@ def _rises(times: Column, users: Column | None) -> bool:
     for row, number in enumerate(times.numbers):
         by_user.setdefault(users.cells[row] if users else "", []).append(number)
     return all(own == sorted(own) for own in by_user.values())
+
+
+def _playlists(choice: Choice) -> None:
+    """Takes playlists for the users, unless the file may be a log that notes a play's playlist."""
+    usual, others = " ".join(PLAYLISTS), "playlist pid"
+    has_order = bool(choice.called(" ".join(ROLES["position"].headings)))
+    rivals = choice.left_over("user", Odds.HIGH if has_order else Odds.EVEN)
+    is_log = choice.has("time", "plays", "event") and not has_order
+    headings = [*PLAYLISTS, "pid"] if has_order else PLAYLISTS
+    if not (is_log or choice.has("user")) and all(own.has_word(others) for own in rivals):
+        choice.take("user", *headings)
+    if choice.has("user") and plain(choice.roles["user"].heading) in f"{usual} pid".split():
+        choice.take("position")
+        choice.take("position", "order sequence seq rank")
 
 
 def _users(table: Table, choice: Choice) -> None:
@@ -264,6 +289,7 @@ def _lists(table: Table, choice: Choice) -> None:
         if role not in ("rank", "score") or not choice.has("rank", "score"):
             choice.take(role)
     choice.take("song", ROLES["song"].vague)
+    choice.take("user", *PLAYLISTS)
     choice.require("user")
     choice.require("song")
     ranks = choice.left_over("rank")
@@ -285,6 +311,7 @@ def listeners_layout(table: Table, answers: Answers) -> Layout:
 
     def rules(choice: Choice) -> None:
         choice.take("user")
+        choice.take("user", *PLAYLISTS)
         choice.require("user")
 
     return _settled(table, layout, answers, ["user"], rules)

@@ -18,7 +18,7 @@ from recsys.formats.columns.times import Clock, clock_of
 from recsys.formats.layouts import known_table
 from recsys.formats.layouts.files import JSON_EXPORTS, NAMES, PLAYS
 from recsys.formats.questions import QuestionError, Reply
-from recsys.formats.roles import KNOWN, ROLES
+from recsys.formats.roles import KNOWN, ROLES, noun_of
 from recsys.formats.tables.header import Layout, find_table
 from recsys.formats.tables.opening import Source, contents_of, open_table
 from recsys.formats.tables.side_files import passed_over, usual_among
@@ -56,6 +56,8 @@ class Preview:
         if not self.layout:
             return []
         labels = {column: ROLES[role].label for role, column in self.layout.roles.items()}
+        if "user" in self.layout.roles:
+            labels[self.layout.roles["user"]] = noun_of(self.layout.names, self.layout.roles)
         if self.times:
             labels[self.layout.roles["time"]] += f", {self.times}"
         other = "for grouping" if self.role == LISTENERS else IGNORED

@@ -8,18 +8,23 @@ from typing import IO
 from recsys.dataset import Split
 from recsys.formats.export import write_triplets
 from recsys.formats.export.timed import is_log, write_log
+from recsys.splits.given import FirstSongs
 
 type Writer = Callable[[IO[bytes]], None]
 
 FILE_NAMES = ("train.txt", "test.txt", "train.csv", "test.csv")
-"""The first two hold counts. The others are written for a log, and keep its times and skips."""
+"""The first two hold counts. The others keep any times, positions and skips."""
 
 
 def split_files(split: Split) -> dict[str, Writer]:
     """Returns what writes each of a split's files, by the file's name."""
     formats = [write_triplets, write_log] if is_log(split.train) else [write_triplets]
     writers = [partial(write, half) for write in formats for half in (split.train, split.test)]
-    return dict(zip(FILE_NAMES, writers, strict=False))
+    files: dict[str, Writer] = dict(zip(FILE_NAMES, writers, strict=False))
+    if isinstance(questions := split.questions, FirstSongs):
+        for name, write in zip(("given.txt", "given.csv"), formats, strict=False):
+            files[name] = partial(write, questions.shown)
+    return files
 
 
 def content_of(write: Writer) -> bytes:

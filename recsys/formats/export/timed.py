@@ -20,8 +20,8 @@ BLOCK_ROWS = 2**18
 
 
 def is_log(data: Interactions) -> bool:
-    """Tells whether the data has times or skips, which a file of counts would lose."""
-    return data.events is not None or data.skips is not None
+    """Tells whether the data has times, positions or skips, which a file of counts would lose."""
+    return data.events is not None or data.skips is not None or data.order is not None
 
 
 @dataclass(frozen=True)
@@ -57,6 +57,8 @@ class _Part:
                 "event": pa.repeat(self.event, len(songs)),
                 "plays": block.counts.astype(np.int32),
             }
+            if data.order is not None:
+                columns["position"] = data.order[data.plays.indptr[low] + block.pairs]
             for name in details:
                 columns[name.removesuffix("s")] = arrow(data.catalogue.columns[name]).take(songs)
             yield pa.table(columns)
@@ -75,7 +77,10 @@ def write_log(data: Interactions, stream: IO[bytes]) -> None:
     headings = ["user", "song", "time", "event", "plays", *(n.removesuffix("s") for n in details)]
     if data.events is None:
         headings.remove("time")
-    stream.write(",".join(headings).encode() + b"\n")
+    if data.order is not None:
+        headings.append("position")
+    first_heading = "playlist" if data.noun == "playlist" else "user"
+    stream.write(",".join([first_heading, *headings[1:]]).encode() + b"\n")
     for first, end in _blocks_of_users(parts, len(users)):
         table = pa.concat_tables(own for part in parts for own in part.tables(first, end, details))
         table = table.sort_by([("user", "ascending"), ("time", "ascending")])

@@ -93,6 +93,7 @@ MILLION_PLAYLISTS = Export(
     {
         "user": "parent.pid",
         "song": "track_uri",
+        "position": "pos",
         "artist": "artist_name",
         "title": "track_name",
         "album": "album_name",

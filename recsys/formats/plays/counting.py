@@ -55,7 +55,7 @@ def to_dataset(log: Log, typed_ids: bool) -> Dataset:
     songs = Coded(np.arange(len(log.songs)), spelled).sorted(slice(None))
     is_sampled = log.sample.holds(log.users.values.cast(pa.large_string())) if log.sample else None
     fates, strays_from = np.zeros(len(Fate), dtype=np.int64), log.strays_from
-    columns = {"pair": pa.int64(), "time": pa.uint32(), "count": pa.int32()}
+    columns = {"pair": pa.int64(), "time": pa.uint32(), "position": pa.int32(), "count": pa.int32()}
     schema = pa.schema({name: kind for name, kind in columns.items() if log.has(name)})
 
     def batches() -> Iterator[pa.RecordBatch]:
@@ -87,6 +87,7 @@ def to_dataset(log: Log, typed_ids: bool) -> Dataset:
         users=_ids(users.values, log.users.values.type, typed_ids),
         catalogue=_catalogue(log, songs, _ids(songs.values, log.songs.values.type, typed_ids)),
         first_seen=first_seen,
+        noun=log.noun,
     )
     edge = int(np.searchsorted(found.pairs, SKIPPED))
     data = _part(everything, found, slice(0, edge), log.has_dates)
@@ -151,7 +152,8 @@ def _part(everything: Dataset, found: Tally, pairs: slice, has_dates: bool) -> D
         counts = None if found.counts is None else found.counts[own]
         edges = edges - edges[0]
         events = Events(found.times[own], edges[:-1], edges[1:], counts, has_dates)
-    return replace(everything, plays=plays, events=events).compacted()
+    order = None if found.positions is None else found.positions[pairs]
+    return replace(everything, plays=plays, events=events, order=order).compacted()
 
 
 def _dropped(log: Log, fates: np.ndarray) -> list[str]:
@@ -179,7 +181,5 @@ def _counted(log: Log, data: Dataset, fates: np.ndarray, duplicates: int, merged
     elif repeats := fates[Fate.PLAY] - data.plays.nnz:
         notes.append(f"Added up {count(repeats, 'repeated pair')} of a user and a song.")
     if log.sample and log.sample.is_full:
-        notes.append(
-            f"This is a random sample of {count(len(data.users), 'listener')}, each whole."
-        )
+        notes.append(f"This is a random sample of {count(len(data.users), data.noun)}, each whole.")
     return notes

@@ -17,7 +17,7 @@ from recsys.formats.plays.sample import Sample
 from recsys.formats.plays.songs import songs_of
 from recsys.formats.plays.tally import BatchBuffer, too_large
 from recsys.formats.plays.vocabulary import NEVER, Detail, Vocabulary, grown
-from recsys.formats.roles import DETAILS
+from recsys.formats.roles import DETAILS, noun_of
 from recsys.runtime.progress import Progress, silent
 from recsys.runtime.threads import read_ahead
 from recsys.words import count, listing
@@ -44,6 +44,7 @@ class Log:
         self.previews: list[Preview] = []
         """There is one for each file whose columns are unlike any before."""
         self.remarks: list[str] = []
+        self.noun = "listener"
         self._files: list[str] = []
         self._roles: set[str] = set()
         self._spool, self._rows = BatchBuffer(may_spill), 0
@@ -72,8 +73,8 @@ class Log:
         return strays_from(self._rows_per_day, self.has_dates)
 
     def has(self, column: str) -> bool:
-        """Tells whether the staged rows have a pair, a time or a count."""
-        return column == "pair" or {"time": "time", "count": "plays"}[column] in self._roles
+        """Tells whether the staged rows have a pair, a time, a position or a count."""
+        return column == "pair" or {"count": "plays"}.get(column, column) in self._roles
 
     def read(self, readings: Iterable[Reading], progress: Progress = silent) -> None:
         """Reads the tables, and tells `progress` the number of rows read so far."""
@@ -93,8 +94,11 @@ class Log:
 
     def _begin(self, reading: Reading) -> None:
         table, layout = reading.table, reading.layout
-        if self._files and self.has("time") != ("time" in layout.roles):
-            raise SonglabError(f"Of {self._files[0]} and {table.name}, only one has times.")
+        for role in ("time", "position"):
+            if self._files and self.has(role) != (role in layout.roles):
+                raise SonglabError(f"Of {self._files[0]} and {table.name}, only one has {role}s.")
+        if not self._files:
+            self.noun = noun_of(layout.names, layout.roles)
         if not self.sample and table.rows > limits.MAX_ROWS:
             raise too_large(f"{limits.MAX_ROWS:,} rows")
         self._files += table.files or [table.name]
@@ -145,7 +149,7 @@ class Log:
     def _checked(
         self, cells: Cells, users: Coded, songs: Coded, reading: Reading
     ) -> dict[str, np.ndarray]:
-        """Returns each row's fate, and its time and count if the table has them."""
+        """Returns each row's fate, and its time, position and count if the table has them."""
         has_no_song, is_header = songs.is_in(""), cells.repeated_headers()
         real = ~(has_no_song | is_header)
         cells.require(users.is_in("") & real, "user")
@@ -157,6 +161,8 @@ class Log:
             counts = cells.whole_numbers("plays", "play count", counted)
             fates[counted & (counts == 0)] = Fate.ZERO
             rows["count"] = np.maximum(counts, 1)
+        if "position" in cells.columns:
+            rows["position"] = cells.whole_numbers("position", "position", real)
         if clock := reading.clock:
             seconds = clock.seconds(cells, real, reading.answers)
             fates[seconds < 0] = Fate.NO_TIME

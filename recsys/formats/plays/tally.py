@@ -68,16 +68,19 @@ class Tally:
     times: np.ndarray | None
     counts: np.ndarray | None
     """There is one per row, if the rows have both a time and a count."""
+    positions: np.ndarray | None
+    """There is one per pair, that of its first row, if the rows have any."""
     duplicates: int
 
 
 def tally(
     batches: Iterable[pa.RecordBatch], schema: pa.Schema, once_per_time: bool, may_spill: bool
 ) -> Tally:
-    """Counts rows that have a `pair`, and perhaps a `time` and a `count`."""
+    """Counts rows that have a `pair`, and perhaps a `time`, a `position` and a `count`."""
     has_times, has_counts = "time" in schema.names, "count" in schema.names
     times, counts = BatchBuffer(may_spill), BatchBuffer(may_spill)
     pairs, starts, plays_before = [np.empty(0, np.int64)], [], []
+    positions = [np.empty(0, np.int32)]
     rows = plays = duplicates = distinct = 0
     last_pair, last_time = -1, 0
     with database(may_spill) as connection:
@@ -100,6 +103,8 @@ def tally(
             rows, distinct = rows + len(is_first), distinct + len(firsts)
             if distinct > limits.MAX_PAIRS:
                 raise too_large(f"{limits.MAX_PAIRS:,} pairs of a listener and a song")
+            if "position" in columns:
+                positions.append(columns["position"][firsts])
             if has_counts:
                 so_far = plays + np.cumsum(columns["count"], dtype=np.int64)
                 plays_before.append(so_far[firsts] - columns["count"][firsts])
@@ -115,6 +120,7 @@ def tally(
         starts=edges,
         times=times.joined(np.uint32) if has_times else None,
         counts=counts.joined(np.int32) if has_times and has_counts else None,
+        positions=np.concatenate(positions) if "position" in schema.names else None,
         duplicates=duplicates,
     )
 

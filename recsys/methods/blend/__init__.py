@@ -167,7 +167,7 @@ class Blend(Method):
         draws = training.draws(inner, len(users))
 
         def sample(rows: slice) -> list[network.Examples]:
-            histories = Histories.of(inner.train, inner.questions.train_users[users[rows]])
+            histories = inner.questions.histories(users[rows])
             shortlist, signals = self._weighed(parts, histories)
             table = self._stack(signals, slice(None), None)
             starts, songs, _ = inner.questions.wanted_by(users[rows])

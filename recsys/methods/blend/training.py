@@ -30,7 +30,7 @@ MOST_BYTES = 160_000_000
 
 def inner_split(data: Dataset, number: int, rounds: int, seed: int) -> Split:
     """Returns one round's split. By time, each round cuts a step earlier than the one before."""
-    rule = Splitter(INNER_SHARE, seed, "user", target=data.target)
+    rule = Splitter(INNER_SHARE, seed, "user", target=data.target, given=data.splitter.given)
     if data.events is None or not (data.has_times and data.splitter.goes_by_time(data.has_times)):
         return data.split_by(rule)
     before = 1 - (number + 1) * min(TIME_STEP, TIME_REACH / rounds)
@@ -50,7 +50,7 @@ def listeners(inner: Split, most: int, seed: int) -> np.ndarray:
     if inner.cut is None:
         return rng.permutation(inner.questions.sample(most, seed))
     users = rng.permutation(len(inner.test.users))
-    is_new = inner.questions.train_users[users] < 0
+    is_new = inner.questions.history_lengths(users) == 0
     wanted = ~is_new | (np.cumsum(is_new) <= NEWCOMERS * np.sum(~is_new))
     return rng.permutation(users[wanted][:most])
 

@@ -18,11 +18,12 @@ from recsys.present import markup
 from recsys.present.listener import no_song, played, songs_of
 from recsys.study.slots import Slot
 from recsys.ui import questions
+from recsys.ui.compare import artists
 from recsys.ui.page import Page
 from recsys.ui.scripts import clickable
 from recsys.ui.state import CompareState, Matched, Upload
 from recsys.ui.widgets import button, save_table, search_box, show, toggle, uploader
-from recsys.words import count
+from recsys.words import count, listing
 
 FEW, MANY = 16, 1000
 """So many songs of a history are shown at first, and on request."""
@@ -47,13 +48,17 @@ def _by_id(train: Dataset, plays: Mapping[int, int]) -> dict[str, int]:
 
 def history(page: Page, listener: Listener) -> None:
     tab, state, total = page.tab, page.tab.state(CompareState), listener.history.plays.nnz
-    heading = f"The methods know {count(total, 'song')} that this listener plays"
-    if listener.is_dated.any():
+    noun, given = listener.split.whole.noun, listener.given if state.edits is None else []
+    heading = f"The methods know {count(total, 'song')} "
+    heading += "of this playlist" if noun == "playlist" else "that this listener plays"
+    if len(given):
+        heading = f"The methods are given {count(len(given), 'song')} of this {noun}"
+    elif listener.is_dated.any():
         heading += ", the latest first" if total > 1 else ""
     elif listener.split.cut is not None and state.edits is None:
         heading = "A newcomer, with no play before the cut"
     if state.edits is not None:
-        heading += " (an edited history)" if listener.id else " (a new listener)"
+        heading += " (an edited history)" if listener.id else f" (a new {noun})"
     with st.container(horizontal=True, vertical_alignment="bottom"):
         show("heading", heading)
         if total > FEW:
@@ -66,6 +71,9 @@ def history(page: Page, listener: Listener) -> None:
         "chips", songs, total - len(songs), "remove", "×", "Take out of the history"
     )
     clickable(chips, "history", partial(edit, page, listener))
+    if unknown := [label for label, song in given if song < 0]:
+        names = listing([f"“{label}”" for label in unknown[:FEW]])
+        show("note", f"Given too, but not in the training data: {names}.")
 
 
 def what_if_switch(page: Page) -> None:
@@ -90,6 +98,7 @@ def what_if(page: Page, listener: Listener) -> None:
             else:
                 html = markup.part("note", no_song(listener.split, query))
             clickable(html, "found", partial(edit, page, listener))
+        artists.start_from(page, train)
         button("Start from an empty history", tab.look_at, None, {})
     with right:
         label = "Or use your own: a Spotify, Last.fm or ListenBrainz export"

@@ -71,19 +71,21 @@ def followed(
 
 def answer(page: Page, listener: Listener, lists: list[Column]) -> None:
     ready, held, n = [c for c in lists if not c.status], len(listener.held_out), page.tab.view.n
+    noun = listener.split.whole.noun
     if not lists:
         sentence = "Choose a method in the sidebar."
     elif not ready:
         sentence = "The lists are on their way." if page.waiting else "No method could make a list."
     elif not held:
         sentence = (
-            "No song of this listener's is hidden, so these lists cannot be marked right or wrong."
+            f"No song of this {noun}'s is hidden, so these lists cannot be marked right or wrong."
         )
     else:
         most = max(c.hits for c in ready)
         best = [c.label for c in ready if c.hits == most]
         songs = f"{most or 'any'} of the {held:,} songs" if held > 1 else "the one song"
-        songs += " held out (played by this listener, but hidden from the methods)"
+        where = "in this playlist" if noun == "playlist" else "played by this listener"
+        songs += f" held out ({where}, but hidden from the methods)"
         if most:
             who = f"{listing(best)} {'each find' if best[1:] else 'finds'}"
             who = "Every method finds" if len(best) == len(lists) > 2 else who
@@ -116,9 +118,9 @@ def _how_typical(page: Page, hits: int) -> str:
             return f"{group} {none} in 100 have no hit either."
         return f"{group} {as_well} in 100 do this well with some method; {none} in 100 have no hit."
     if not hits:
-        return f"So it is for about {none} in 100 listeners."
+        return f"So it is for about {none} in 100 {page.run.data.noun}s."
     return (
-        f"About {as_well} in 100 listeners do this well with "
+        f"About {as_well} in 100 {page.run.data.noun}s do this well with "
         f"some method; {none} in 100 have no hit at all."
     )
 

@@ -42,6 +42,8 @@ def _exchange(page: Page, split: Split) -> None:
     )
     if "train.csv" in files:
         about += " The .txt files hold counts, and the .csv files keep any times and skips."
+    if "given.txt" in files:
+        about += f" Make a list for each {split.whole.noun} of given.txt, from its songs there."
     show("note", about)
     with st.container(horizontal=True):
         for name, write in files.items():

@@ -83,7 +83,7 @@ def overview(page: Page) -> None:
     density = 100 * data.plays.nnz / len(data.users) / len(data.songs)
     named = f"of songs have a name, covering {found.named_rows:.0%} of pairs"
     figures = [
-        (f"{data.plays.nnz:,}", "listener-song pairs"),
+        (f"{data.plays.nnz:,}", f"{data.noun}-song pairs"),
         (f"{density:.2g}%", "of all possible pairs were played"),
         (f"{np.median(data.history_lengths):g}", "songs in the median history"),
         (f"{data.catalogue.named.mean():.0%}", named),

@@ -109,7 +109,8 @@ def context(evaluation: Evaluation, verdict: Verdict) -> None:
     figures = [
         (
             f"{verdict.top_hits[name].mean():.1%}",
-            f"of listeners have a hit in the top {TOP_HITS} of {verdict.label(name)}",
+            f"of {evaluation.split.whole.noun}s have a hit "
+            f"in the top {TOP_HITS} of {verdict.label(name)}",
         )
         for name in dict.fromkeys([verdict.subject, verdict.rival])
     ]
