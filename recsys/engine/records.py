@@ -45,4 +45,6 @@ def dataset_in(record: Record, prefix: str) -> Dataset:
         features=Features(**features) if features else None,
         unplayed=Catalogue(**unplayed) if unplayed else None,
         pooling=Pooling(**under(parts, "pooling.")) if "pooling.songs" in parts else None,
+        order=parts.get("order"),
+        noun=parts.get("noun", Dataset.noun),
     )

@@ -224,7 +224,7 @@ def usual_criteria(split: Split) -> list[Criterion]:
     is_served = {
         StepArtist(): has_artists and split.train.target == "radio",
         HistoryLength(): True,
-        Loyalty(): split.train.has_times,
+        Loyalty(): split.train.has_times and not split.rule.given,
         Novelty(): has_artists or split.train.target in WITH_REPEATS,
         ArtistSize(): has_artists,
         SongPopularity(): split.train.target != "releases",

@@ -62,7 +62,7 @@ class Listener:
         """
         user = id_meant(split, user)
         row, ids = split.train.find_user(user), index([user])
-        own, at = Histories.of(split.train, np.array([row]), ids), None
+        own, at = split.questions.history_of(user), None
         if isinstance(steps := split.questions, Steps) and (
             at := steps.step_of(user, max(step, 1))
         ):
@@ -71,12 +71,17 @@ class Listener:
             return cls(split, user, own, at)
         found = match(split.train, history)
         times = times or found.times
-        if at and own.events and not times:
+        if own.events and not times and (at or row < 0 < own.plays.nnz):
             times = PlayTimes.of(own.events, own.plays.indices, split.train.songs)
         edited = Histories.edited(split.train, found.plays, row, ids, times)
         if edited.target == "radio":
             edited = edited.with_sitting(_edited_sitting(own, edited, list(found.plays)))
         return cls(split, user, edited, at)
+
+    @property
+    def given(self) -> list[tuple[str, int]]:
+        """Any first songs that are given, each as its label and its training index or -1."""
+        return self.split.questions.first_songs(self.id)
 
     @property
     def is_dated(self) -> np.ndarray:
@@ -151,7 +156,8 @@ def id_meant(split: Split, user: Id) -> str:
 
 def is_known(split: Split, user: Id) -> bool:
     user = id_meant(split, user)
-    return split.train.find_user(user) >= 0 or split.test.find_user(user) >= 0
+    is_there = split.train.find_user(user) >= 0 or split.test.find_user(user) >= 0
+    return is_there or bool(split.questions.first_songs(user))
 
 
 def require_known(split: Split, user: Id) -> None:

@@ -13,7 +13,7 @@ from recsys.evaluation.result import estimate
 from recsys.evaluation.scoring import Scoring
 from recsys.evaluation.verdict import Verdict
 from recsys.methods.method import PRESETS, Method
-from recsys.present import gaps
+from recsys.present import first_songs, gaps
 from recsys.study import old_defaults
 from recsys.words import count
 
@@ -92,17 +92,16 @@ def measure(scoring: Scoring) -> str:
 
 def how_split(split: Split) -> str:
     """Says what the methods know, and what the held-out songs are."""
-    rule, first = split.rule, count(split.rule.given, "song")
-    shown = f"Each shows the first {first}, and the others are to be found."
+    rule = split.rule
+    if rule.given:
+        return first_songs.how_split(split)
     if split.has_test_file:
-        which = {"releases": " Only those that nobody played before count.", "given": f" {shown}"}
-        return f"The held-out songs come from separate test data.{which.get(rule.use, '')}"
+        which = " Only those that nobody played before count." if rule.use == "releases" else ""
+        return f"The held-out songs come from separate test data.{which}"
+    if split.is_random and rule.use == "releases":
+        return "The new releases are songs picked at random, with all their plays hidden."
     if split.is_random:
-        return {
-            "releases": "Some songs were picked at random to be new releases, and all their plays "
-            "were hidden from the methods.",
-            "given": f"Some listeners were picked at random and hidden from the methods. {shown}",
-        }.get(rule.use, "The held-out songs were played, but hidden from the methods at random.")
+        return "The held-out songs were played, but hidden from the methods at random."
     end = f" before {day_and_time(rule.until, split.train.has_dates)}" if rule.until else ""
     later = f"after that and{end}" if end else "after that"
     held_out = {
@@ -110,7 +109,6 @@ def how_split(split: Split) -> str:
         "all": f"Held out are all songs, repeats too, that listeners went on to play{end}.",
         "radio": f"At each step of the later sittings{end}, they see all that the listener has "
         "played so far, and are to find the next song.",
-        "given": f"Held out are the listeners who first appear {later}. {shown}",
         "releases": f"Held out are the songs that were first played {later}.",
     }
     return f"The methods know the plays before {split.cut_in_words}. {held_out[rule.use]}"
@@ -118,11 +116,11 @@ def how_split(split: Split) -> str:
 
 def who_is_scored(evaluation: Evaluation) -> str:
     split, scored = evaluation.split, len(evaluation.users)
-    have = f"{count(len(split.test.users), 'listener')} with a held-out song"
+    have = f"{count(len(split.test.users), split.whole.noun)} with a held-out song"
     who = f"all {have}" if scored == len(split.test.users) else f"a random {scored:,} of the {have}"
-    others = split.unscored
+    others = 0 if split.rule.given else split.unscored
     return f"{who}." + (
-        f" Left out, as they have none: {count(others, 'listener')}." if others else ""
+        f" Left out, as they have none: {count(others, split.whole.noun)}." if others else ""
     )
 
 

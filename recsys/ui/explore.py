@@ -9,6 +9,7 @@ import streamlit as st
 
 from recsys.data.arrays import find
 from recsys.data.search import search
+from recsys.data.uses import CORE
 from recsys.engine.scoring import taste_groups_of
 from recsys.evaluation.contenders import Contender, line_up
 from recsys.evaluation.listener import Listener
@@ -21,7 +22,6 @@ from recsys.present.listener import (
     songs_of,
     with_shared_listeners,
 )
-from recsys.study.declared import CORE
 from recsys.ui import picker
 from recsys.ui.page import Page
 from recsys.ui.scripts import clickable

@@ -8,12 +8,13 @@ from typing import IO
 from recsys.dataset import Split
 from recsys.formats.export import write_csv, write_triplets
 from recsys.formats.export.timed import is_log, write_log
+from recsys.splits.given import FirstSongs
 from recsys.splits.radio import Steps
 
 type Writer = Callable[[IO[bytes]], None]
 
 FILE_NAMES = ("train.txt", "test.txt", "train.csv", "test.csv")
-"""The first two hold counts. The others are written for a log, and keep its times and skips."""
+"""The first two hold counts. The others keep any times, positions and skips."""
 
 
 def split_files(split: Split) -> dict[str, Writer]:
@@ -23,6 +24,9 @@ def split_files(split: Split) -> dict[str, Writer]:
     files: dict[str, Writer] = dict(zip(FILE_NAMES, writers, strict=False))
     if isinstance(steps := split.questions, Steps):
         files["steps.csv"] = lambda stream: write_csv([steps.table()], stream)
+    if isinstance(questions := split.questions, FirstSongs):
+        for name, write in zip(("given.txt", "given.csv"), formats, strict=False):
+            files[name] = partial(write, questions.shown)
     return files
 
 

@@ -119,7 +119,9 @@ class Blend(Method):
     @one_blas_thread()
     def with_songs(self, model: Model, data: Dataset) -> State:
         if model.data.target != "releases":
-            raise SonglabError("The blend takes further songs only if it is fitted for new releases.")
+            raise SonglabError(
+                "The blend takes further songs only if it is fitted for new releases."
+            )
         return parts_with_songs(self._parts(model), data).state
 
     def _learn_network(
