@@ -10,12 +10,14 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import csr_matrix, vstack
+from scipy.sparse import csr_matrix, hstack, vstack
 
 import recsys
 from benchmarks.common import arguments, header, row
-from recsys.data.arrays import membership
+from recsys.data.arrays import arrow, group_codes, membership, take_rows
 from recsys.data.catalogue import DETAILS
+from recsys.data.uses import TARGETS, USES
+from recsys.evaluation.contenders import all_methods
 from recsys.methods.blend.signals import GROUPS
 from recsys.methods.registry import BUILT_IN, METHODS
 from tests.support import renamed
@@ -41,17 +43,50 @@ class ItemKNN(Peer):
     title = "irspack item kNN"
     grid = {"top_k": [100, 500], "shrinkage": [0, 10, 50], "alpha": [0.3, 0.5, 0.7]}
 
+    def rows(self, data, artists=0):
+        """Songs are alike if they share rows of this matrix."""
+        by_artist = [artists * membership(data.catalogue.artist_codes).T] if artists else []
+        return vstack([data.plays.sign(), *by_artist], format="csr")
+
+    def shown(self, histories):
+        return histories.plays.sign().astype(np.float32)
+
     def learn(self, data, seed, progress):
         from irspack import AsymmetricCosineKNNRecommender
 
-        options, played = dict(self.options), data.plays.sign().astype(float)
-        rows = played
-        if weight := options.pop("artists", 0):
-            rows = vstack(
-                [played, weight * membership(data.catalogue.artist_codes).T], format="csr"
-            )
-        similar = AsymmetricCosineKNNRecommender(rows, **options).learn().W
-        return {"left": played, "right": csr_matrix(similar)}
+        options = dict(self.options)
+        rows = self.rows(data, **{n: options.pop(n) for n in ("artists", "tags") if n in options})
+        similar = AsymmetricCosineKNNRecommender(rows.astype(float), **options).learn().W
+        return {"right": csr_matrix(similar)}
+
+    def score(self, model, histories):
+        return recsys.SparseProduct(self.shown(histories), model.state["right"])
+
+
+class SittingKNN(ItemKNN):
+    title = "irspack item kNN over sittings, from the last song"
+    grid = {"top_k": [100], "shrinkage": [0, 5, 20], "alpha": [0.3, 0.5, 0.7]}
+
+    def rows(self, data):
+        users, songs, times = data.in_order()
+        sittings = np.cumsum(np.append(0, (np.diff(users) != 0) | (np.diff(times) > 30 * 60)))
+        return csr_matrix((np.ones(len(songs)), (sittings, songs))).sign()
+
+    def shown(self, histories):
+        return (histories.in_sitting == 1).astype(np.float32)
+
+
+class ContentKNN(ItemKNN):
+    title = "irspack item kNN over artists, albums and tags"
+    grid = {"top_k": [100, 500], "shrinkage": [0, 10], "tags": [0.1, 0.3, 1]}
+    scores_releases = True
+
+    def rows(self, data, tags):
+        groups = (data.catalogue.artist_codes, group_codes(arrow(data.catalogue.albums)))
+        parts = [membership(codes) for codes in groups]
+        if data.features:
+            parts.append(tags * take_rows(data.features.tags, data.features.rows_of(data.songs)))
+        return hstack(parts).T.tocsr()
 
 
 class ArtistKNN(ItemKNN):
@@ -105,11 +140,10 @@ class HPFRec(Peer):
 
 
 def map_of(method, split, seed=0):
-    """After a cut, for listeners with a past: the peers have no list for the others."""
+    """After a cut, discovery and everything count only listeners with a past, as the peers must."""
     evaluation = recsys.evaluate(split, {"one": method}, seed=seed)
-    return evaluation.ap("one")[
-        (evaluation.scoring.history_lengths > 0) | (split.cut is None)
-    ].mean()
+    counts_all = split.cut is None or split.rule.use not in ("new", "all")
+    return evaluation.ap("one")[(evaluation.scoring.history_lengths > 0) | counts_all].mean()
 
 
 def tuned(peer, train):
@@ -131,9 +165,12 @@ def against_peers(split):
         row(f"{peer.title}, tuned", "", f"{map_of(tuned(peer, train), unnamed):.4f}")
     if train.catalogue.has_artists:
         row(f"{ArtistKNN.title}, tuned", f"{map_of(tuned(ArtistKNN, train), split):.4f}", "")
-    has = {"times": train.has_times, "repeats": train.target == "all"}
-    for method in (method for method in BUILT_IN if has.get(method.needs, True)):
-        named = train.catalogue.has_artists and method in (*NAME_USERS, recsys.SameArtist)
+    for method in (method for method in BUILT_IN if method.suits(train)):
+        named = train.catalogue.has_artists and method in (
+            *NAME_USERS,
+            recsys.SameArtist,
+            recsys.Content,
+        )
         row(
             method.name,
             f"{map_of(method(), split):.4f}" if named else "",
@@ -144,6 +181,24 @@ def against_peers(split):
         row(f"hpf, by {way}", "", f"{map_of(recsys.HPF(inference=way), unnamed):.4f}")
     for method, title, controlled in controls(split):
         row(f"{method.name}, {title}", f"{map_of(method, controlled):.4f}", "")
+
+
+def against_a_peer(split, methods):
+    """For radio, first songs given and new releases, each at its own depth."""
+    peer = {"radio": SittingKNN, "given": ItemKNN, "releases": ContentKNN}[split.rule.use]
+    defaults_alone(split, methods or all_methods(split.train))
+    row(f"{peer.title}, tuned", f"{map_of(tuned(peer, split.train), split):.4f}")
+    if split.train.features and split.rule.use == "releases":
+        row("content, features shuffled", f"{map_of(recsys.Content(), mixed_up(split)):.4f}")
+
+
+def mixed_up(split):
+    """Gives each song the features of another, among those that have any."""
+    features = split.train.features
+    order = np.random.default_rng(0).permutation(len(features.songs))
+    features = replace(features, numbers=features.numbers[order], tags=features.tags[order])
+    train = replace(split.train, features=features)
+    return replace(split, questions=replace(split.questions, train=train))
 
 
 def shuffled(split, details):
@@ -174,7 +229,7 @@ def in_copies(split, copies):
 
 
 def defaults_alone(split, methods):
-    header("Method", "MAP@500")
+    header("Method", f"MAP@{USES[split.rule.use].depth}")
     for name in methods:
         row(name, f"{map_of(METHODS[name](), split):.4f}")
 
@@ -198,24 +253,32 @@ def main():
     parser = arguments(__doc__)
     parser.add_argument("--test", type=Path, help="default: a split of PLAYS")
     parser.add_argument("--cut", help="of a log with times")
-    parser.add_argument("--target", choices=["new", "all"])
+    parser.add_argument("--target", choices=TARGETS)
+    parser.add_argument("--given", type=int, default=0)
+    parser.add_argument("--features", type=Path, action="append")
     parser.add_argument("--signals", action="store_true", help="what each of the blend's is worth")
     parser.add_argument("--copies", type=int, help="train on so many copies, without names")
-    parser.add_argument("--method", action="append", choices=METHODS, help="these alone, no peers")
+    parser.add_argument("--method", action="append", choices=METHODS, help="default: every method")
     args = parser.parse_args()
     warnings.simplefilter("ignore")
     data = (
-        recsys.load(args.plays, args.songs)
+        recsys.load(args.plays, args.songs, features=args.features)
         if args.plays
         else recsys.demo(5000, 15_000, times=False)
     )
     split = data.split(
-        seed=args.seed, cut=args.cut, target=args.target, test=args.test and recsys.load(args.test)
+        seed=args.seed,
+        cut=args.cut,
+        target=args.target,
+        given=args.given,
+        test=args.test and recsys.load(args.test),
     )
     if args.copies:
         split = in_copies(split, args.copies)
     if args.signals:
         signals(split.train, args.seed)
+    elif split.rule.use not in ("new", "all"):
+        against_a_peer(split, args.method)
     elif args.method:
         defaults_alone(split, args.method)
     else:

@@ -23,6 +23,7 @@ from recsys.evaluation.contenders import Contender, line_up
 from recsys.formats import export
 from recsys.formats.answers import QUESTIONS
 from recsys.formats.export import kaggle
+from recsys.formats.load import Loader
 from recsys.formats.tables.table import ONLY_USER
 from recsys.methods.method import expect_method
 from recsys.methods.model import ROW_CELLS, Model
@@ -31,8 +32,9 @@ from recsys.runtime.progress import Progress, silent
 from recsys.runtime.tasks import Store
 from recsys.saved.model_file import HOLDS_HISTORIES, load_model, require_songs, save_model
 from recsys.saved.provenance import of_lists
+from recsys.saved.releases import with_releases
 from recsys.splits.radio import Steps, every_step
-from recsys.study.command import GROUPS, flag_values
+from recsys.study.command import GROUPS, RELEASE_FILES, flag_values
 from recsys.study.options import Group
 from recsys.study.study import Study
 from recsys.words import count
@@ -101,15 +103,26 @@ def _check_request(run: Run, args: Namespace, output: Output) -> None:
 
 
 def _loaded(args: Namespace) -> Model:
-    """With its own rules, as far as the flags do not change them."""
+    """Opens the model file, with any new releases and any changes to its rules."""
     flags = flag_values(args, GROUPS["recommend"])
+    songs, features = (flags.pop(name, None) for name in RELEASE_FILES)
+    target = flags.pop("target", None)
     allowed = (*Study.names_in(Group.RULES), *QUESTIONS, "min_seconds")
     is_too_much = any(name not in allowed and not name.startswith("rules.") for name in flags)
     if is_too_much or args.settings or args.rerun or args.preset:
-        raise SonglabError("A model file has its data and its settings. Only its rules can change.")
+        raise SonglabError(
+            "A model file has its data and its settings. Only its rules can change, and --songs "
+            "and --features can add new releases."
+        )
     model = load_model(args.model)
     own = model.rules
     study = Study(rules=replace(own, only=None, without=())).with_values(flags)
+    if songs or features:
+        known = len(model.data.songs)
+        model = with_releases(model, Loader(study.guidance), songs, features or ())
+        say(f"Added {count(len(model.data.songs) - known, 'new release')} to the model.")
+    if target and Study(target=target).target != model.data.target:
+        raise SonglabError(f"This model's lists are for the target {model.data.target}.")
     rules = Store().run(reading_rules(study, model.data))
     rules = replace(
         rules,

@@ -138,8 +138,8 @@ def _render(content: ReportContent) -> str:
         "listeners": _listeners,
     }
     methods = [contender.method for contender in evaluation.contenders]
-    subtitle = f"{count(len(methods), 'method')} compared on "
-        f"{count(len(evaluation.users), evaluation.split.whole.noun)}"
+    scored = count(len(evaluation.users), split.whole.noun)
+    subtitle = f"{count(len(methods), 'method')} compared on {scored}"
     if evaluation.study:
         subtitle += f" of {sources.title_of(evaluation.study)}"
     parts: dict[str, Any] = {name: sections[name](content) for name in content.brief.sections}

@@ -9,6 +9,7 @@ import pandas as pd
 from scipy.sparse import csr_matrix
 
 from recsys.data.arrays import arrow, positions, row_of_entries, stretches, take_rows, with_values
+from recsys.data.events import Events
 from recsys.data.history import Histories
 from recsys.data.interactions import Interactions
 from recsys.data.splitter import Splitter
@@ -68,7 +69,8 @@ class FirstSongs[Data: Interactions](Questions[Data]):
         if nobody.events is None:
             return replace(nobody, plays=plays)
         if shown.events is None:  # A test file may lack the times that training has.
-            just_played = Histories.radio(self.train, plays).events
+            places, times = np.arange(plays.nnz), np.full(plays.nnz, self.train.now, np.uint32)
+            just_played = Events(times, places, places + 1, None, nobody.events.are_dates)
             return replace(nobody, plays=plays, events=just_played)
         return replace(nobody, plays=plays, events=shown.events.take(entries.data))
 

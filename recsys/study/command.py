@@ -18,6 +18,7 @@ from recsys.study.recall import GIVEN_FOR
 from recsys.study.study import Study, expect_study
 
 _READING = (Group.DATA, Group.FILTERS, Group.SEED)
+RELEASE_FILES = ("songs", "features")
 _SCORING = (*_READING, Group.SPLIT, Group.TARGET, Group.SCORING, Group.METHODS, Group.RULES)
 _COMPARING = (*_SCORING, Group.BACKTEST, Group.RIVALS, Group.ADVICE, Group.BREAKDOWNS)
 GROUPS = {
@@ -98,6 +99,8 @@ def study_of(
     if preset := getattr(args, "preset", None):
         study = study.with_preset(preset)
     flags = flag_values(args, groups)
+    if getattr(args, "model", None):  # These files then hold new releases for the model.
+        flags = {name: value for name, value in flags.items() if name not in RELEASE_FILES}
     stored = file.values_of(read_file(args.settings)) if args.settings else {}
     if args.rerun:
         stored = values_to_rerun(args.rerun, "plays" in flags)

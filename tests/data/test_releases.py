@@ -113,3 +113,51 @@ def test_score_checks_set_a_release_beside_another_release(data):
     for matched in (False, True):
         checks = recsys.check_scores(Arbitrary().fit(split.train), split, matched=matched)
         assert np.isin(checks.random_songs, split.train.releases).all()
+
+
+@pytest.fixture
+def catalogue(data, tmp_path):
+    """Writes the plays, and the names and features of played and of two batches of new songs."""
+    rng = np.random.default_rng(0)
+    split = data.split(target="releases")
+    songs = split.train.catalogue.table()
+    values = pd.DataFrame(rng.random((len(songs), 3)), columns=["v_0", "v_1", "v_2"])
+    values = values.assign(song=songs["song"], tags=rng.choice(["a;b", "b;c", "c"], len(songs)))
+    pd.DataFrame(rows_of(split.train), columns=["user", "song", "plays"]).to_csv(
+        tmp_path / "plays.csv", index=False
+    )
+    for name, rows in {"all": slice(None), "early": slice(-20), "late": slice(-20, None)}.items():
+        songs[rows].to_csv(tmp_path / f"{name}-songs.csv", index=False)
+        values[rows].to_csv(tmp_path / f"{name}-features.csv", index=False)
+    return lambda name: [
+        "--songs",
+        tmp_path / f"{name}-songs.csv",
+        "--features",
+        tmp_path / f"{name}-features.csv",
+    ]
+
+
+@pytest.mark.parametrize("method", ["content", "same-artist"])
+def test_a_model_file_takes_later_songs_as_if_it_had_been_fitted_with_them(
+    songlab, catalogue, tmp_path, method
+):
+    plays, model = tmp_path / "plays.csv", tmp_path / "model.songlab"
+    chosen = ["--target", "releases", "--method", method]
+    asked = ["--user", "demo-007", "-n", 1000, "--format", "json"]
+    assert songlab("fit", plays, *catalogue("early"), *chosen, "-o", model).code == 0
+    before = songlab("recommend", "--model", model, *asked).json
+    after = songlab("recommend", "--model", model, *catalogue("late"), *asked).json
+    expected = songlab("recommend", plays, *catalogue("all"), *chosen, *asked).json
+    assert len(after) == len(before) + 20
+    scores = [{row["song"]: row["score"] for row in rows} for rows in (after, expected)]
+    assert scores[0] == pytest.approx(scores[1], rel=1e-3, abs=1e-6)
+
+
+def test_later_songs_that_do_not_suit_the_model_are_refused(data):
+    model, song = recsys.Content().fit(data), pd.DataFrame({"song": ["new"], "tempo": [99.5]})
+    with pytest.raises(recsys.SonglabError, match="fitted without tempo"):
+        recsys.add_releases(model, features=song)
+    with pytest.raises(recsys.SonglabError, match="has every song"):
+        recsys.add_releases(model, data.catalogue.table())
+    with pytest.raises(recsys.SonglabError, match="Item-item cannot take songs"):
+        recsys.add_releases(recsys.ItemItem().fit(data), features=song)
