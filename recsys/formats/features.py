@@ -1,6 +1,7 @@
 """Reads songs' numbers, vectors and tags, and joins those of several files."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import groupby
 
@@ -235,18 +236,21 @@ def _numbers(column: pa.Array) -> tuple[np.ndarray, np.ndarray]:
         values, is_text = _numbers(column.dictionary)
         codes = column.indices.to_numpy()
         return values[codes], is_text[codes]
-    try:
-        plain = column if is_number(column) else as_text(column)
-        values = plain.cast(pa.float32(), safe=False).to_numpy(False)
+    if not is_number(column):
+        texts = as_text(column)
+        column = pc.if_else(pc.is_in(texts, arrow(NO_VALUE)), None, texts)
+    with suppress(pa.ArrowInvalid):  # Otherwise it has spaces, decimal commas or text.
+        values = column.cast(pa.float32(), safe=False).to_numpy(False)
         return values, np.zeros(len(column), dtype=bool)
-    except pa.ArrowInvalid:  # It has gaps, decimal commas or text.
-        texts = _trimmed(column)
-        is_known = positions(texts, NO_VALUE) < 0
-        values, _ = parse_numbers(pc.if_else(is_known, texts, ""), "decimal")
-        is_infinite = pc.match_substring_regex(texts, r"(?i)^[-+]?inf(inity)?$")
-        with np.errstate(over="ignore"):
-            values = np.where(is_infinite, np.inf, values).astype(np.float32)
-        return values, is_known & np.isnan(values)
+    texts = _trimmed(column)
+    is_known = positions(texts, NO_VALUE) < 0
+    has_both_marks = all(pc.any(pc.match_substring(texts, mark)).as_py() for mark in ".,")
+    lone_mark = "thousands" if has_both_marks else "decimal"
+    values, _ = parse_numbers(pc.if_else(is_known, texts, ""), lone_mark)
+    is_infinite = pc.match_substring_regex(texts, r"(?i)^[-+]?inf(inity)?$")
+    with np.errstate(over="ignore"):
+        values = np.where(is_infinite, np.inf, values).astype(np.float32)
+    return values, is_known & np.isnan(values)
 
 
 def _uses(preview: Preview) -> Iterator[tuple[str, str, str]]:

@@ -32,6 +32,7 @@ EVERY += [
 
 def test_inspect(songlab, tiny_file):
     expected = {"users": 3, "songs": 5, "rows": 8, "plays": 1518, "named_songs": 0, "notes": []}
+    expected |= {"songs_with_features": None}
     uses = {"1": "listener", "2": "song ID", "3": "play count"}
     expected["columns"] = [
         {"file": "plays.txt", "column": c, "use": use} for c, use in uses.items()

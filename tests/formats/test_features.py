@@ -45,6 +45,7 @@ def as_parquet(**columns):
 FORMS = {
     "columns": AUDIO,
     "decimal commas": "Track ID;audio 1;audio 2\nb;0,5;-1\n\nz;3;4,25\na;1,5;2\n",
+    "another order": "audio_10,song,audio_9\n-1,b,0.5\n4.25,z,3\n2,a,1.5\n",
     "no header": "b\t0.5\t-1\nz\t3\t4.25\na\t1.5\t2\n",
     "pandas": pd.DataFrame(VALUES, IDS).to_csv(),
     "pandas with an index": pd.DataFrame(VALUES).assign(song=IDS).to_csv(),
@@ -68,6 +69,11 @@ def test_every_form_gives_the_same_vectors(form, write, monkeypatch):
     assert list(data.unplayed.songs) == ["z"]
     assert data.summary()["songs_with_features"] == 2
     assert "Features cover 2 of 3 played songs, and 1 other song" in data.notes[-1]
+
+
+def test_thousands_are_told_from_decimals(write):
+    path = write("f.csv", "song;tempo\na;120,5\nb;1.400\n")
+    assert numbers_of(recsys.load(PLAYS, features=path)) == {"a": [120.5], "b": [1400]}
 
 
 def test_frames_with_whole_numbers_for_ids():

@@ -28,7 +28,7 @@ _NUMBER = re.compile(
     re.IGNORECASE,
 )
 _FRACTION = re.compile(r"-?\d*[.,]\d*[1-9]\d*(e[-+]?\d+)?", re.IGNORECASE)
-_NUMBERED = re.compile(r"(.*?)[\W_]*\d+[\])]?")
+_NUMBERED = re.compile(r"(.*?)[\W_]*(\d{1,9})[\])]?")
 
 
 class Feature(NamedTuple):
@@ -107,8 +107,13 @@ def features_in(layout: Layout, file: str) -> list[Feature]:
     for name, group in groups.items():
         is_blank = all(cell in NO_VALUE for own in group for cell in own.cells)
         if is_blank or any(_mostly(own, _NUMBER.fullmatch) for own in group):
-            found.append(Feature(name, [own.place for own in group]))
+            found.append(Feature(name, [own.place for own in sorted(group, key=_number_of)]))
     return found
+
+
+def _number_of(column: Column) -> int:
+    match = _NUMBERED.fullmatch(column.heading)
+    return int(match[2]) if match else 0
 
 
 def feature_uses(layout: Layout, file: str) -> dict[int, str]:

@@ -27,7 +27,8 @@ SEP, UNIT = "<SEP>", "\x1f"
 """The second stands in for the MSD's separator, since parsers take a single character."""
 SEPARATORS = ("\t", ";", ",", "|")
 _QUOTED_CELL = re.compile(r'(^|[,;|]) *"[^"]*" *([,;|]|$)')
-_CLOCK = re.compile(r"\d:\d\d:\d\d|^1\d{9}")
+_SELDOM_REPEATS = re.compile(r"\d:\d\d:\d\d|^1\d{9}|^-?\d?\.\d{3}")
+"""Matches a time, or a measured value."""
 CHECKED_ROWS = 10_000
 UNEVEN_BATCH_ROWS = 2**18
 PARSED_BYTES = 3 * 2**25
@@ -162,7 +163,7 @@ class _Reader:
         names = [str(column) for column in range(width)]
         kinds = dict.fromkeys(names, CODED)
         for name, cell in zip(names, top, strict=False):
-            if self.separator == UNIT or _CLOCK.search(cell):  # Coding pays where values repeat.
+            if self.separator == UNIT or _SELDOM_REPEATS.search(cell):  # Coding would not pay.
                 kinds[name] = pa.string()
         with self.text.part.for_arrow() as stream:
             for batch in arrow_csv.open_csv(
