@@ -244,7 +244,7 @@ def test_a_file_cannot_steer_the_terminal(songlab, write):
         ("evaluate PLAYS --set factors", "should look like"),
         ("evaluate PLAYS --holdout 1.5", "holdout must be"),
         ("evaluate PLAYS --seed -1", "seed must be"),
-        ("evaluate PLAYS -k 0", "k must be"),
+        ("evaluate PLAYS -k -1", "k must be"),
         ("evaluate PLAYS --preset best", "no preset 'best'"),
         ("evaluate PLAYS --test PLAYS", "nothing to evaluate"),
         ("evaluate PLAYS --test PLAYS --holdout 0.3", "not both"),
