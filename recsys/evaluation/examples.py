@@ -153,7 +153,7 @@ def listeners(scoring: Scoring, results: Results, n: int, artist: str = "") -> p
     if results:
         rows = split.questions.train_users[scoring.users]
         columns = {"user": split.test.users[scoring.users], "history": scoring.history_lengths}
-        columns |= {f"hits_{name}": own.hits(n).astype(int) for name, own in results.items()}
+        columns |= {f"hits_{name}": own.all_hits(n) for name, own in results.items()}
     else:
         rows = np.arange(len(train.users))
         columns = {"user": train.users, "history": train.history_lengths}

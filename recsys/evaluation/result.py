@@ -105,6 +105,10 @@ class Result:
     def hits(self, k: int) -> np.ndarray:
         return self.per_listener(self._total(k))
 
+    def all_hits(self, k: int) -> np.ndarray:
+        """Counts each listener's hits in the top k, over all their questions."""
+        return np.bincount(self.owners, self._total(k)).astype(int)
+
     def hit_rate(self, k: int) -> np.ndarray:
         """Returns the share of each listener's questions that have a hit in the top k."""
         return self.per_listener(self._total(k) > 0)

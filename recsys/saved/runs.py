@@ -11,6 +11,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import platformdirs
 import pyarrow as pa
@@ -340,8 +341,10 @@ def _listeners(evaluation: Evaluation) -> pa.Table:
     tops, hits = [], []
     for result in evaluation.results.values():
         songs = arrow(widened(evaluation.split.train, result.unplayed).songs)
-        ends = [0, *(result.tops >= 0).sum(axis=1).cumsum()]
-        tops.append(pa.LargeListArray.from_arrays(ends, songs.take(result.tops[result.tops >= 0])))
+        # A listener with several questions keeps the list for the first.
+        first = result.tops[np.searchsorted(result.listeners, result.users)]
+        ends = [0, *(first >= 0).sum(axis=1).cumsum()]
+        tops.append(pa.LargeListArray.from_arrays(ends, songs.take(first[first >= 0])))
         hits.append(pa.array(result.hit_rate(10)))
     whole = pa.Table.from_pandas(table, preserve_index=False).replace_schema_metadata()
     whole = whole.append_column("hit_rate_at_10", pa.chunked_array(hits))

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import recsys
 from recsys.evaluation.listener import Listener
-from recsys.methods import BUILT_IN
+from recsys.methods.registry import BUILT_IN
 from recsys.methods.weighting import faded_plays
 from recsys.splits import radio
 from tests.logs import rows_of_log
@@ -159,7 +159,16 @@ def test_a_wanted_song_changes_no_earlier_list(kind, log):
 
 
 def test_follows_goes_by_the_order_of_the_sitting_and_by_the_listener(songlab, write):
-    sittings = {"a": "px", "b": "px", "c": "qy", "d": "qy", "e": "qz", "f": "qz", "me": "z"}
+    sittings = {
+        "a": "px",
+        "b": "px",
+        "c": "qy",
+        "d": "qy",
+        "e": "qz",
+        "f": "qz",
+        "g": "y",
+        "me": "z",
+    }
     rows = [
         f"{user},{song},2024-01-01 10:0{place}"
         for user, songs in sittings.items()

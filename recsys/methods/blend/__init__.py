@@ -155,9 +155,8 @@ class Blend(Method):
     def _better_part(self, inner: Split, parts: Parts, learned: State) -> State:
         """Returns state that hands the lists to a part, if one beats the network on this split."""
         own = training.reciprocal_rank(Model(self, inner.train, parts.state | learned), inner)
-        of_parts = {
-            name: training.reciprocal_rank(parts.model(name), inner) for name in parts.methods
-        }
+        rivals = ["follows"] if parts.is_radio else list(parts.methods)
+        of_parts = {name: training.reciprocal_rank(parts.model(name), inner) for name in rivals}
         best = max(of_parts, key=lambda name: of_parts[name])
         if of_parts[best] <= own:
             return {}

@@ -16,7 +16,7 @@ from recsys.data.uses import WITH_REPEATS
 from recsys.methods.blend.candidates import merge, shortlist_length
 from recsys.methods.blend.parts import Parts
 from recsys.methods.blend.reading import Products, Signals, read
-from recsys.methods.blend.sitting import sitting_facts, sitting_products
+from recsys.methods.blend.sitting import sitting_facts, sitting_products, taste_of
 from recsys.methods.blend.timed import time_facts, time_products
 from recsys.methods.similar import nearest_users
 from recsys.methods.weighting import weigh
@@ -50,11 +50,12 @@ GROUPS = (
 def gather(parts: Parts, histories: Histories, count: int) -> tuple[Lists, Signals]:
     """Returns each user's `count` candidates, and the signals of those on the shortlist."""
     data, state, plays = parts.data, parts.state, histories.plays
-    products = _play_products(parts, histories)
+    taste = taste_of(parts, histories)
+    products = _play_products(parts, taste)
     if data.catalogue.has_artists:
         products |= _artist_products(parts, histories)
     if parts.knows_time:
-        products |= time_products(parts, histories)
+        products |= time_products(parts, histories, taste)
     if histories.target in WITH_REPEATS:
         products[("repeats", "score")] = parts.model("favourites").scores(histories)
     if parts.is_radio:

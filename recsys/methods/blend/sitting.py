@@ -1,5 +1,7 @@
 """Gathers the signals of a radio: what goes with the sitting so far, and with its latest songs."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy.sparse import csr_matrix
 
@@ -21,6 +23,27 @@ HOURS = 0.2
 """This is a half-life in days, which tells today's plays from yesterday's."""
 FURTHER = 20
 """A second step starts from this many of the likeliest next songs."""
+LATEST = 60
+"""For radio, this many of a listener's latest songs stand for their taste."""
+
+
+def taste_of(parts: Parts, histories: Histories) -> Histories:
+    """Returns what the costly signals are shown: for radio the latest songs, and otherwise all."""
+    plays, events, now = histories.plays, histories.events, histories.now
+    if not parts.is_radio or events is None:
+        return histories
+    rows = row_of_entries(plays).astype(np.int64)
+    from_the_end = np.empty(plays.nnz, np.int64)
+    order = np.argsort(rows << 32 | events.lasts, kind="stable")
+    from_the_end[order] = plays.indptr[rows + 1] - np.arange(plays.nnz)
+    is_kept = from_the_end <= LATEST
+    return replace(
+        histories,
+        plays=keep_entries(plays, is_kept),
+        as_fitted=np.zeros(plays.shape[0], dtype=bool),
+        events=events.take(is_kept),
+        now=now[is_kept] if isinstance(now, np.ndarray) else now,
+    )
 
 
 def sitting_products(parts: Parts, histories: Histories) -> Products:

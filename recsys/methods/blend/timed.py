@@ -14,25 +14,25 @@ from recsys.ranking import SparseProduct
 from recsys.ranking.stage import ranker_for
 
 
-def time_products(parts: Parts, histories: Histories) -> Products:
+def time_products(parts: Parts, histories: Histories, taste: Histories) -> Products:
     data, follows = parts.data, parts.model("follows").scores(histories)
     followers = parts.state["follows.follows"]
-    lately = weigh_faded(histories, "binary", MEDIUM)
+    lately = weigh_faded(taste, "binary", MEDIUM)
     one_step = ranker_for(data).top(
         follows, histories.in_sitting if parts.is_radio else histories.plays, 50, fill=False
     )
     products: Products = {
         ("trends", "score"): parts.model("trending").scores(histories),
         ("follows", "score"): follows,
-        ("follows", "of late"): SparseProduct(weigh_faded(histories, "log", SHORT), followers),
-        ("follows", "of all"): SparseProduct(weigh(histories.plays, "binary"), followers),
+        ("follows", "of late"): SparseProduct(weigh_faded(taste, "log", SHORT), followers),
+        ("follows", "of all"): SparseProduct(weigh(taste.plays, "binary"), followers),
         ("follows", "two steps"): SparseProduct(one_step.matrix(len(data.songs)), followers),
         ("recency", "item-item"): SparseProduct(lately, parts.state["items.similar"]),
     }
     if histories.target in WITH_REPEATS:
         products[("repeats", "plays")] = weigh(histories.plays, "raw")
         products[("repeats", "of late")] = faded_plays(histories, SHORT)
-        products[("repeats", "last")] = lately
+        products[("repeats", "last")] = weigh_faded(histories, "binary", MEDIUM)
         products[("repeats", "spread")] = _days_in_rotation(histories)
     return products
 
