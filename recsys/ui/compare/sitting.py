@@ -23,7 +23,7 @@ def sitting(page: Page, listener: Listener) -> None:
 
     songs, length = sitting_songs(listener.split, step, LATEST), step.play - step.opening
     began = day_and_time(int(step.timeline.times[step.opening]), step.timeline.are_dates)
-    about = f"It began at {began}, and the latest song is last."
+    about = f"It began on {began}, and the latest song is last."
     if length > LATEST:
         about += f" These are the last {LATEST} of its {length:,} plays."
     with st.container(border=True):
