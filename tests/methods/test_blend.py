@@ -42,6 +42,8 @@ def test_no_signal_tells_a_song_without_a_name_from_the_only_song_of_an_artist(d
     blank = {part: np.where(alone, "", getattr(data, part)) for part in ("artists", "titles")}
     unnamed = signals_of(renamed(data, **blank))
     assert set(GROUPS) - {group for group, _ in named} == {
+        "sitting",
+        "habits",
         "genre",
         "trends",
         "follows",
