@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from recsys.ui import explore, radio, shell
+from recsys.ui import audience, explore, radio, shell
 
 SECTIONS = {
     "songs": "Similar songs",
@@ -10,11 +10,14 @@ SECTIONS = {
     "neighbours": "Similar listeners",
     "groups": "Taste groups",
 }
+RELEASE_SECTIONS = {"audience": "Listeners for a new release", "songs": "Similar new releases"}
 
 page = shell.page(__file__)
 answer = st.container()
 
-match shell.sections(page, SECTIONS):
+match shell.sections(page, RELEASE_SECTIONS if page.tab.study.target == "releases" else SECTIONS):
+    case "audience":
+        audience.audience(page, answer)
     case "songs":
         explore.similar_songs(page, answer)
     case "radio":

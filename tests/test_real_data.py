@@ -3,8 +3,10 @@
 import json
 import os
 import shlex
+from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import recsys
@@ -126,3 +128,29 @@ def test_newcomers_get_what_is_trending_from_every_personal_method(real):
     is_new = evaluation.scoring.history_lengths == 0
     charts, *personal = (evaluation.ap(name)[is_new].mean() for name in evaluation.results)
     assert charts < 0.007 and min(personal) > 0.009
+
+
+@pytest.fixture(scope="module")
+def with_audio(real):
+    folder = real / "data/lfm-audio"
+    data = recsys.load(folder / "train.csv", folder / "songs.csv", features=folder / "audio.csv")
+    return data.split(test=recsys.load(folder / "test.csv"), target="releases")
+
+
+def test_new_releases_reach_their_floors(with_audio):
+    floors = {"same-artist": 0.19, "content": 0.28, "blend": 0.31}
+    result = recsys.evaluate(with_audio, [METHODS[name]() for name in floors], k=100)
+    for name, floor in floors.items():
+        assert result.ap(name).mean() >= floor, name
+
+
+def test_shuffled_features_add_nothing_to_the_names(with_audio):
+    def quality(features):
+        train = replace(with_audio.train, features=features)
+        split = replace(with_audio, questions=replace(with_audio.questions, train=train))
+        return recsys.evaluate(split, [recsys.Content()], k=100).ap("content").mean()
+
+    real = with_audio.train.features
+    order = np.random.default_rng(0).permutation(len(real.songs))
+    shuffled = replace(real, numbers=real.numbers[order], tags=real.tags[order])
+    assert quality(shuffled) < quality(None) + 0.005 < quality(real)

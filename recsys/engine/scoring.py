@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+import pandas as pd
+
 from recsys.dataset import Split
 from recsys.engine.fits import Fit, fitting
 from recsys.evaluation.checks import Checks, check_scores
@@ -66,6 +68,12 @@ def checks_of(scoring: Scoring, method: Method, matched: bool = False) -> Task[C
 def _checks_of(work: Work, scoring: Scoring, method: Method, matched: bool) -> Checks:
     model, progress = _fitted(work, scoring, method)
     return check_scores(model, scoring.split, scoring.users, matched, scoring.seed, progress)
+
+
+@task("Finding listeners with {method.label}")
+def audience_of(work: Work, scoring: Scoring, method: Method, song: str, n: int) -> pd.DataFrame:
+    model, progress = _fitted(work, scoring, method)
+    return model.audience(song, n, progress)
 
 
 @task("Looking into {method.label}")

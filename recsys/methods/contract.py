@@ -147,6 +147,10 @@ class BaseMethod[ModelT: _ScoresPairs](Configurable):
         """Returns quicker settings, with which auto-tune screens its trials."""
         raise self._lacks("quicker settings")
 
+    def audience_screen(self, model: ModelT) -> ModelT:
+        """Returns a quicker model, which picks the listeners to score for a song's audience."""
+        raise self._lacks("quicker model")
+
     def similar_listeners(self, model: ModelT, histories: Histories) -> Scores:
         """Returns how similar each history is to each training user."""
         raise self._lacks("similar listeners")

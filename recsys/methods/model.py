@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from recsys.data.arrays import TEXT, id_text, index, positions
+from recsys.data.arrays import TEXT, contains, id_text, index, positions
 from recsys.data.history import Histories, History, histories_of, radio_of
 from recsys.data.interactions import Id
 from recsys.dataset import Dataset
@@ -35,6 +35,8 @@ SOURCES = pd.array(["model", "fill"], dtype=TEXT)
 BLOCK_USERS, BLOCK_SONGS = 1024, 2048
 CLUSTER_BLOCKS = 8
 """A cluster gets this many blocks per task, so that the work outweighs handing it over."""
+SCREENED_USERS = 2000
+"""A method with an `audience_screen` scores a song for only this many listeners."""
 ROW_CELLS = 64
 """One row of text in a table takes as much memory as this many scores."""
 
@@ -160,6 +162,41 @@ class Model:
         """
         terms = self.reasons(self._histories_for(user, history), self.data.song_index(song))
         return terms[["reason", "value"]]
+
+    def audience(self, song: Id, n: int = 20, progress: Progress = silent) -> pd.DataFrame:
+        """Returns up to `n` listeners for whom a song scores highest, as rank, user and score.
+
+        It leaves out those for whom it has no score, and those who have played or skipped it
+        unless the target is "all". Rules do not apply. `explain` says why for any of them.
+
+        >>> recsys.Content().fit(data).audience(data.songs[0], n=3)["rank"].tolist()
+        [1, 2, 3]
+        """
+        place, n = self.data.song_index(song), whole_number(n, "n")
+        users, screened = np.arange(len(self.data.users)), max(n, SCREENED_USERS)
+        if len(users) > screened and self.method.can("audience_screen"):
+            quick = self.method.audience_screen(self)
+            users, _ = quick._keenest(place, users, screened, silent)
+        users, scores = self._keenest(place, np.sort(users), n, progress)
+        ranks = np.arange(1, len(users) + 1)
+        return pd.DataFrame({"rank": ranks, "user": self.data.users[users], "score": scores})
+
+    def _keenest(
+        self, song: int, users: np.ndarray, n: int, progress: Progress
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Returns the `n` of these users for whom a song scores highest, and their scores."""
+
+        def score(rows: slice) -> np.ndarray:
+            histories, size = Histories.of(self.data, users[rows]), len(users[rows])
+            songs = np.full(size, song)
+            scores = self.pair_scores(histories, np.arange(size + 1), songs)
+            return np.where(contains(histories.masked, np.arange(size), songs), 0, scores)
+
+        parts = self.in_blocks(len(users), score, progress=progress)
+        scores = np.concatenate([np.zeros(0, np.float32), *parts])
+        order = np.argsort(-scores, kind="stable")
+        order = order[scores[order] != 0][:n]
+        return users[order], scores[order]
 
     def similar_songs(self, song: Id, n: int = 20) -> pd.DataFrame:
         """Returns up to `n` songs like this one, as rank, song, artist, title and score.

@@ -12,6 +12,7 @@ from recsys.data.search import search
 from recsys.engine.scoring import taste_groups_of
 from recsys.evaluation.contenders import Contender, line_up
 from recsys.evaluation.listener import Listener
+from recsys.methods.method import Method
 from recsys.present import markup
 from recsys.present.listener import (
     Column,
@@ -34,17 +35,23 @@ LENGTHS = (10, 20, 50, 100, 200, 500)
 OFFERED_SONGS, SHOWN_SONGS = 50, 15
 NEIGHBOURS, SHOWN_NEIGHBOURS = 100, 20
 SHOWN_GROUPS = 6
+FOR_RELEASES = ("content",)
 
 
 def _able(page: Page, ability: str) -> list[Contender]:
     """Returns the chosen methods that can fill a view or, if none can, the usual ones."""
     study = page.tab.study
-    usual = [study.settings[name] for name in CORE]
-    chosen = [method for method in study.methods if method.can(ability)]
-    return line_up(chosen or [method for method in usual if method.can(ability)])
+    is_for_releases = study.target == "releases"
+    usual = [study.settings[name] for name in (FOR_RELEASES if is_for_releases else CORE)]
+
+    def is_able(method: Method) -> bool:
+        return method.can(ability) and (method.scores_releases or not is_for_releases)
+
+    return line_up([*filter(is_able, study.methods)] or [*filter(is_able, usual)])
 
 
-def _one_able(page: Page, ability: str) -> Contender:
+def one_able(page: Page, ability: str) -> Contender:
+    """Returns a method that can fill a view, and offers the choice if there are several."""
     able = {contender.name: contender for contender in _able(page, ability)}
     if len(able) == 1:
         return next(iter(able.values()))
@@ -127,7 +134,7 @@ def similar_songs(page: Page, answer: Container) -> None:
 def neighbours(page: Page, answer: Container) -> None:
     listener, tab = page.need_listener(), page.tab
     picker.toolbar(page, listener)
-    contender = _one_able(page, "similar_listeners")
+    contender = one_able(page, "similar_listeners")
     model = page.need_model(contender.method)
     nearest = model.listeners_like(listener.history, NEIGHBOURS)
     with answer:
@@ -182,7 +189,7 @@ def neighbours(page: Page, answer: Container) -> None:
 def taste_groups(page: Page, answer: Container) -> None:
     listener = page.need_listener()
     picker.toolbar(page, listener)
-    contender = _one_able(page, "taste_groups")
+    contender = one_able(page, "taste_groups")
     found = page.need(taste_groups_of(page.run.scoring, contender.method))
     groups, model = found.table, page.need_model(contender.method)
     mix = model.taste_shares(found, listener.history)

@@ -166,6 +166,7 @@ class ExploreState:
     seen: dict[str, Seen] = field(default_factory=dict)
     measures_radio: bool = switch("measure")
     method: str | None = linked("explore")
+    fan: str | None = linked("fan")
 
 
 @dataclass(slots=True)

@@ -12,10 +12,14 @@ from recsys.data.arrays import index
 from recsys.data.features import Features
 from recsys.data.history import Histories
 from recsys.data.unplayed import widened
+from recsys.methods.blend.parts import learn_parts
+from recsys.methods.blend.signals import gather
 from recsys.methods.model import Model
-from tests.support import dataset, renamed
+from recsys.runtime.progress import silent
+from tests.support import dataset, renamed, rows_of
 
 SCORERS = [recsys.Content(), recsys.SameArtist()]
+BLEND = recsys.Blend(splits=3, factors=8, epochs=10)
 every_scorer = pytest.mark.parametrize("method", SCORERS, ids=lambda method: method.name)
 
 
@@ -159,3 +163,68 @@ def test_content_is_offered_only_where_there_is_some(described):
     assert recsys.Content.suits(described)
     assert not recsys.Content.suits(bare)
     assert "all fill" in recsys.Content().fit(bare).caveat
+
+
+@pytest.fixture(scope="module")
+def blend(releases):
+    return BLEND.fit(releases.train)
+
+
+def test_the_blend_ranks_new_releases_and_its_reasons_add_up(blend, releases):
+    train = releases.train
+    for user in train.users[:5]:
+        found = blend.recommend(user, 500)
+        assert set(found["song"]) == set(train.songs[train.releases])
+        for pick in found.iloc[[0, 1, -1]].itertuples():
+            total = blend.explain(pick.song, user)["value"].sum()
+            assert total == pytest.approx(np.log(pick.score), abs=0.01)
+    maps = recsys.evaluate(releases, [BLEND, recsys.SameArtist()]).maps()["map"]
+    assert maps[0] > maps[1]
+
+
+def test_the_blend_takes_later_songs_as_if_they_had_been_there(blend, releases):
+    train = releases.train
+    early, late = np.array_split(train.releases, 2)
+    before = widened(train.compacted(), train.catalogue.take(early))
+    after = widened(before, train.catalogue.take(late))
+    old = BLEND.fit(before)
+    state_before = dict(old.state)
+    grown = Model(BLEND, after, BLEND.with_songs(old, after))
+    assert all(old.state[name] is own for name, own in state_before.items())
+    np.testing.assert_allclose(all_scores(grown), all_scores(blend), rtol=0.02)
+
+
+def test_the_blend_weighs_content_for_played_songs_only_if_there_are_features(described):
+    def groups(data):
+        parts = learn_parts(data, 4, 0, silent)
+        return {group for group, _ in gather(parts, Histories.of(data, np.arange(3)), 50)[1]}
+
+    assert groups(described) - groups(replace(described, features=None)) == {"content"}
+    with pytest.raises(recsys.SonglabError, match="fitted for new releases"):
+        BLEND.with_songs(Model(BLEND, described, {}), described)
+
+
+@pytest.mark.parametrize("method", [*SCORERS, BLEND], ids=lambda method: method.name)
+def test_releases_without_any_content_still_get_lists(method, data):
+    bare = dataset(rows_of(data)[:600]).split(target="releases").train
+    assert len(method.fit(bare).recommend(bare.users[0], 5)) == 5
+
+
+@pytest.mark.parametrize("method", [*SCORERS, recsys.ItemItem()], ids=lambda method: method.name)
+def test_an_audience_is_the_best_scores_among_those_who_have_not_played_it(method, described):
+    model, song = method.fit(described), described.by_popularity[3]
+    scores = pd.Series(all_scores(model)[:, song], described.users)
+    scores = scores[(described.plays[:, [song]].toarray().ravel() == 0) & (scores != 0)]
+    expected = scores.sort_values(ascending=False, kind="stable")[:25]
+    found = model.audience(described.songs[song], 25)
+    assert found["user"].tolist() == expected.index.tolist()
+    np.testing.assert_allclose(found["score"], expected, rtol=1e-5)
+
+
+def test_the_blend_weighs_only_the_listeners_whom_content_finds_likeliest(blend, monkeypatch):
+    monkeypatch.setattr("recsys.methods.model.SCREENED_USERS", 30)
+    song = blend.data.releases[0]
+    name = blend.data.songs[song]
+    likeliest = recsys.Content().fit(blend.data).audience(name, 30)["user"]
+    scores = pd.Series(all_scores(blend)[:, song], blend.data.users)[likeliest]
+    assert blend.audience(name, 5)["user"].tolist() == scores.nlargest(5).index.tolist()

@@ -115,7 +115,9 @@ class Blend(Method):
     @one_blas_thread()
     def with_songs(self, model: Model, data: Dataset) -> State:
         if model.data.target != "releases":
-            raise SonglabError("The blend takes further songs only if it is fitted for new releases.")
+            raise SonglabError(
+                "The blend takes further songs only if it is fitted for new releases."
+            )
         return parts_with_songs(self._parts(model), data).state
 
     def _learn_network(
@@ -251,6 +253,10 @@ class Blend(Method):
             kind = EXPLAINED_AS.get(group, group)
             totals[kind] = totals.get(kind, 0) + float(value)
         return Evidence(self._parts(model), history, song, shortlist, signals).terms(totals)
+
+    def audience_screen(self, model: Model) -> Model:
+        parts = self._parts(model)
+        return parts.model(model.state.get("part") or ("content" if parts.has_content else "items"))
 
     def memory(self, data: Dataset) -> int:
         parts, users = Parts(data, {"lean": suits_lean(data)}, self.factors), len(data.users)

@@ -58,7 +58,7 @@ class Content(Method):
     needs = "content"
     serves_newcomers = False
     scores_releases = True
-    block_users = 256
+    block_users = 1024
 
     artist: float = _weight(0.3, "the artist", "How much a few songs say about their artist.")
     album: float = _weight(0.3, "the album", "How much a few songs say about their album.")
