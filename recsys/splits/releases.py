@@ -23,7 +23,8 @@ FLATTERS = (
 def ask[Data: Interactions](data: Data, rule: Splitter, test: Data | None) -> Questions[Data]:
     """Returns questions whose training data ends in an empty column for each new release."""
     if test is not None:
-        asked, releases = from_file.ask(data, test, rule), of_files(data)
+        releases = of_files(data)  # The test file may well have no other songs.
+        asked = replace(from_file.ask(widened(data, releases), test, rule), train=data)
     elif rule.goes_by_time(data.has_times):
         asked = by_time.ask(data, rule)
         past = by_time.unfiltered(data).between(None, asked.cut)
