@@ -47,6 +47,8 @@ def test_no_signal_tells_a_song_without_a_name_from_the_only_song_of_an_artist(d
         "follows",
         "recency",
         "repeats",
+        "content",
+        "guesses",
     }
     for name in named:
         if name[0] != "similar artists":  # Its cut-off breaks ties by an artist's number.
