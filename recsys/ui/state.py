@@ -168,6 +168,7 @@ class ExploreState:
     radio_query: str = ""
     seen: dict[str, Seen] = field(default_factory=dict)
     method: str | None = linked("explore")
+    fan: str | None = linked("fan")
 
 
 @dataclass(slots=True)

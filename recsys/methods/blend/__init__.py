@@ -259,6 +259,10 @@ class Blend(Method):
             totals[kind] = totals.get(kind, 0) + float(value)
         return Evidence(self._parts(model), history, song, shortlist, signals).terms(totals)
 
+    def audience_screen(self, model: Model) -> Model:
+        parts = self._parts(model)
+        return parts.model(model.state.get("part") or ("content" if parts.has_content else "items"))
+
     def memory(self, data: Dataset) -> int:
         parts, users = Parts(data, {"lean": suits_lean(data)}, self.factors), len(data.users)
         # By time, the parts of the latest cut are kept while those of the others are learned.

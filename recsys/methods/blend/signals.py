@@ -14,7 +14,7 @@ from recsys.data.arrays import row_sums, scale_rows, with_values
 from recsys.data.history import Histories
 from recsys.data.uses import WITH_REPEATS
 from recsys.methods.blend.candidates import merge, shortlist_length
-from recsys.methods.blend.content import content_products, release_facts
+from recsys.methods.blend.content import release_facts
 from recsys.methods.blend.parts import Parts
 from recsys.methods.blend.reading import Products, Signals, read
 from recsys.methods.blend.sitting import sitting_facts, sitting_products, taste_of
