@@ -137,8 +137,10 @@ def _render(content: ReportContent) -> str:
         "listeners": _listeners,
     }
     methods = [contender.method for contender in evaluation.contenders]
-    subtitle = f"{count(len(methods), 'method')} compared on "
+    subtitle = (
+        f"{count(len(methods), 'method')} compared on "
         f"{count(len(evaluation.users), evaluation.split.whole.noun)}"
+    )
     if evaluation.study:
         subtitle += f" of {sources.title_of(evaluation.study)}"
     parts: dict[str, Any] = {name: sections[name](content) for name in content.brief.sections}
@@ -271,11 +273,11 @@ def _listeners(content: ReportContent) -> dict[str, Any]:
             for c, served in zip(evaluation.contenders, example.served, strict=True)
         ]
         examples.append((name, _why(example, content.verdict), played, more, columns))
-    about = (
-        f"Each method's top {LIST_LENGTH}. A hit is a hidden song that the listener really played."
-    )
+    noun = evaluation.split.whole.noun
+    really = "is really in the playlist" if noun == "playlist" else "the listener really played"
+    about = f"Each method's top {LIST_LENGTH}. A hit is a hidden song that {really}."
     variety = tables.variety(evaluation, evaluation.variety())
-    return {"about": about, "examples": examples, "variety": variety}
+    return {"about": about, "examples": examples, "variety": variety, "noun": noun}
 
 
 def _why(example: Example, verdict: Verdict) -> str:

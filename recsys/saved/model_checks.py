@@ -49,6 +49,8 @@ def check_state(model: Model) -> None:
     one_song_left = replace(Histories.edited(data, {0: 1}), skips=all_but_last, is_radio=True)
     if type(method) in BUILT_IN:  # A plug-in's state may hold anything.
         longest = 2 * max(data.plays.shape) + 1  # HPF may have a factor per song and per artist.
+        if data.order is not None:  # The blend may have two passages per song of a playlist.
+            longest = max(longest, 2 * data.plays.nnz)
         for value in model.state.values():
             _require(not issparse(value) or max(value.shape) <= longest)
             numbers = np.asarray(value.data if issparse(value) else value)

@@ -230,6 +230,27 @@ def test_the_common_code_serves_it(kind, request, tmp_path):
         assert len(evaluation.only(["item-item"]).backtest(2)) == 2
 
 
+def test_the_blend_is_saved_and_tuned_for_it(rows, songlab, tmp_path):
+    split = recsys.load(rows).split(given=3)
+    model = recsys.Blend(splits=2, factors=4).fit(split.train)
+    recsys.save_model(model, tmp_path / "blend.songlab")
+    history = shown_by_user(split)[split.test.users[0]]
+    own, saved = (
+        one.recommend(history=history)
+        for one in (model, recsys.load_model(tmp_path / "blend.songlab"))
+    )
+    pd.testing.assert_frame_equal(own, saved)
+    assert len(model.explain(own["song"][0], history=history))
+    rows.to_csv(path := tmp_path / "playlists.csv", index=False)
+    study = [path, "--method", "item-item", "--given"]
+    assert songlab("tune", *study, 3, "--seconds", 1, "-o", tmp_path / "s.toml").code == 0
+    assert "Playlist 1" in songlab("report", *study, 3).out
+    for given in (3, 4):
+        assert songlab("evaluate", *study, given, "--save", f"run{given}").code == 0
+    outcome = songlab("runs", "run3", "run4")
+    assert "how many first songs" in outcome.out + outcome.err
+
+
 def test_an_artist_stands_for_their_best_known_songs(data):
     artist = data.artists[data.by_popularity[0]]
     own = [song for song in data.by_popularity if data.artists[song] == artist]

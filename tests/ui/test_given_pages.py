@@ -2,6 +2,8 @@
 
 import pytest
 
+import recsys
+from recsys.engine import launch
 from recsys.ui.state import CompareState
 from tests.visit import Visit
 
@@ -12,12 +14,9 @@ def visit(write, data):
     for user in data.users:
         songs = enumerate(data.history(user).itertuples())
         rows += [f'{user},{place},"{song.artist}","{song.title}"' for place, song in songs]
-    visit = Visit()
-    visit.tab.study = visit.tab.study.with_values(
-        {"plays": [write("lists.csv", "\n".join(rows))], "given": 5, "methods": ["item-item"]}
-    )
-    visit.tab.look_at(None)
-    return visit.settle()
+    study = recsys.Study(plays=write("lists.csv", "\n".join(rows)), given=5, methods=["item-item"])
+    launch.configure(launch.Launch(study))
+    return Visit()
 
 
 def test_pages_show_the_given_songs_of_a_playlist(visit):

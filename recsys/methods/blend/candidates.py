@@ -13,6 +13,8 @@ from recsys.ranking.stage import ranker_for
 SOURCES = {
     ("item-item", "sum"): 1,
     ("user-user", "vote"): 1,
+    ("user-user", "by artists"): 1,
+    ("user-user", "further, by songs"): 1,
     ("als", "score"): 1,
     ("collaborations", "score"): 1,
     ("similar artists", "score"): 1,

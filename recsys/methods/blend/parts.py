@@ -14,6 +14,7 @@ from recsys.data.names import folded
 from recsys.data.search import codes_within, first_names, version_codes
 from recsys.dataset import Dataset
 from recsys.methods.als import ALS
+from recsys.methods.blend.first_songs import learn_first_songs
 from recsys.methods.favourites import Favourites
 from recsys.methods.follows import Follows
 from recsys.methods.item_item import ItemItem
@@ -109,6 +110,8 @@ def learn_parts(
         state["genre"] = membership(group_codes(folded(data.catalogue.genres)))
     if parts.knows_time:
         state |= {f"trend.{name}": values for name, values in _learn_trends(data).items()}
+    if data.splitter.given:
+        state |= {f"first.{name}": value for name, value in learn_first_songs(data).items()}
     return parts
 
 

@@ -13,6 +13,7 @@ from scipy.sparse import csr_matrix
 from recsys.data.arrays import row_sums, scale_rows, with_values
 from recsys.data.history import Histories
 from recsys.methods.blend.candidates import merge, shortlist_length
+from recsys.methods.blend.first_songs import first_facts, first_products
 from recsys.methods.blend.parts import Parts
 from recsys.methods.blend.reading import Products, Signals, read
 from recsys.methods.blend.timed import time_facts, time_products
@@ -20,6 +21,7 @@ from recsys.methods.similar import nearest_users
 from recsys.methods.weighting import weigh
 from recsys.ranking import Lists, Ranker, SparseProduct
 from recsys.ranking.stage import ranker_for
+from recsys.runtime.records import under
 
 GROUPS = (
     "popularity",
@@ -53,6 +55,8 @@ def gather(parts: Parts, histories: Histories, count: int) -> tuple[Lists, Signa
         products |= time_products(parts, histories)
     if histories.target == "all":
         products[("repeats", "score")] = parts.model("favourites").scores(histories)
+    if first := under(state, "first."):
+        products |= first_products(first, histories)
     candidates = merge(parts, products, histories.masked, count)
     songs = np.maximum(candidates.songs[:, : shortlist_length(parts, count)], 0, dtype=np.intp)
     lengths = np.maximum(np.diff(plays.indptr), 1)[:, None]
@@ -71,8 +75,11 @@ def gather(parts: Parts, histories: Histories, count: int) -> tuple[Lists, Signa
     if (genres := state.get("genre")) is not None:
         same = read(SparseProduct(weigh(plays, "binary"), genres), genres.indices.take(songs))
         signals["genre", "share"] = same / lengths
+    if first:
+        signals |= first_facts(first, products, songs)
     if parts.knows_time:
         signals |= time_facts(parts, histories, songs)
+    if parts.knows_time or first:
         # Scores grow with a history's length, and a log's histories differ a thousandfold.
         for group, name in products:
             values = signals[group, name]
