@@ -116,6 +116,11 @@ def test_a_log_that_notes_playlists_is_not_taken_for_them(write):
         recsys.load(write("log.csv", log.replace("user", "cust_ref")))
 
 
+def test_positions_may_be_written_as_a_spreadsheet_does(write):
+    data = recsys.load(write("p.csv", "playlist,pos,song\np,1.00E+01,a\np,2.00E+00,b\n"))
+    assert data.order.tolist() == [10, 2]
+
+
 def test_a_broken_position_names_its_line(write):
     with pytest.raises(recsys.SonglabError, match=r"line 4.*position 'x' is not a number"):
         recsys.load(write("p.csv", "playlist,pos,song\np,0,a\np,1,b\np,x,c\n"))
@@ -193,6 +198,12 @@ def test_each_step_is_a_split_with_so_many_songs_given(rows):
         assert row.users == len(long)
         assert row.map == pytest.approx(each["ap"][each["user"].isin(long)].mean())
     assert table.set_index(["method", "given"])["beats_charts"]["item-item", 5]
+
+
+def test_no_step_is_fitted_anew(rows, monkeypatch):
+    evaluation = recsys.evaluate(recsys.load(rows).split(given=5), [recsys.ItemItem()])
+    monkeypatch.setattr(recsys.ItemItem, "learn", lambda *_: pytest.fail("It was fitted anew."))
+    assert len(evaluation.by_given()) == 8
 
 
 def test_a_lead_counts_from_where_it_lasts():
