@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from recsys.engine.series import results_of
+from recsys.engine.scoring import fit_of, result_of
 from recsys.errors import SonglabError, whole_number
 from recsys.evaluation.comparisons import Comparisons
 from recsys.evaluation.contenders import Contender, contender
@@ -16,7 +17,7 @@ from recsys.evaluation.scoring import Scoring
 from recsys.methods.given_lists import GivenLists
 from recsys.methods.popularity import Popularity
 from recsys.methods.trending import Trending
-from recsys.runtime.tasks import Work, task
+from recsys.runtime.tasks import Task, Work, task
 from recsys.splits.given import FirstSongs
 
 STEPS = (1, 3, 5, 10)
@@ -60,14 +61,21 @@ def by_given(
     usual = Popularity() if split.cut is None else Trending()
     if not (charts := next((own for own in lineup if own.method == usual), None)):
         lineup.append(charts := contender(usual, lineup))
-    values: dict[tuple[str, int], np.ndarray] = {}
-    tables = []
-    for done, given in enumerate(steps):
+    scorings = {}
+    for given in steps:
         asked = questions.after(given, steps[-1], repeats_only)
         step = replace(split, rule=replace(split.rule, given=given), questions=asked)
-        part = work.stage(done / len(steps), (done + 1) / len(steps))
-        results = results_of(part, replace(scoring, split=step), lineup)
-        found = {name: scoring.values(result) for name, result in results.items()}
+        scorings[given] = replace(scoring, split=step)
+    results = {}
+    for done, own in enumerate(lineup):
+        # The fit comes first and is held, so that it serves all steps even if the cache is full.
+        tasks: list[Task[Any]] = [result_of(one, own.method) for one in scorings.values()]
+        part = work.stage(done / len(lineup), (done + 1) / len(lineup))
+        results[own.name] = part.run_all([fit_of(scoring, own.method), *tasks])[1:]
+    values: dict[tuple[str, int], np.ndarray] = {}
+    tables = []
+    for at, given in enumerate(steps):
+        found = {name: scoring.values(own[at]) for name, own in results.items()}
         values |= {(name, given): own for name, own in found.items()}
         tables.append(mean_table(found).assign(k=scoring.k, given=given))
     pairs = [((name, given), (charts.name, given)) for name, given in values]

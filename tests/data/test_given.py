@@ -206,6 +206,15 @@ def test_no_step_is_fitted_anew(rows, monkeypatch):
     assert len(evaluation.by_given()) == 8
 
 
+def test_with_a_full_cache_one_fit_serves_all_steps(rows, monkeypatch):
+    monkeypatch.setenv("SONGLAB_MEMORY_MB", "0")
+    evaluation = recsys.evaluate(recsys.load(rows).split(given=5), [recsys.ItemItem()])
+    learn, fits = recsys.ItemItem.learn, []
+    monkeypatch.setattr(recsys.ItemItem, "learn", lambda *args: fits.append(1) or learn(*args))
+    evaluation.by_given()
+    assert len(fits) <= 1
+
+
 def test_a_lead_counts_from_where_it_lasts():
     clear = {"popularity": "0000", "item-item": "1011", "als": "1111", "user-user": "0110"}
     rows = [
