@@ -120,7 +120,11 @@ def _summed[Data: Interactions](
         (counts.astype(np.int32), (pairs % shape[1]).astype(np.int32), starts), shape
     )
     events = data.events and _merged(data.events, pair_of_entry)
-    return replace(data, plays=plays, catalogue=catalogue, events=events)
+    order = None
+    if data.order is not None:  # An artist stands where their first song does.
+        order = np.full(len(pairs), data.order.max())
+        np.minimum.at(order, pair_of_entry, data.order)
+    return replace(data, plays=plays, catalogue=catalogue, events=events, order=order)
 
 
 def _merged(events: Events, pair_of_entry: np.ndarray) -> Events:

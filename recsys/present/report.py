@@ -272,11 +272,11 @@ def _listeners(content: ReportContent) -> dict[str, Any]:
             for c, served in zip(evaluation.contenders, example.served, strict=True)
         ]
         examples.append((name, _why(example, content.verdict), played, more, columns))
-    about = (
-        f"Each method's top {LIST_LENGTH}. A hit is a hidden song that the listener really played."
-    )
+    noun = evaluation.split.whole.noun
+    really = "is really in the playlist" if noun == "playlist" else "the listener really played"
+    about = f"Each method's top {LIST_LENGTH}. A hit is a hidden song that {really}."
     variety = tables.variety(evaluation, evaluation.variety())
-    return {"about": about, "examples": examples, "variety": variety}
+    return {"about": about, "examples": examples, "variety": variety, "noun": noun}
 
 
 def _why(example: Example, verdict: Verdict) -> str:

@@ -116,6 +116,11 @@ def test_a_log_that_notes_playlists_is_not_taken_for_them(write):
         recsys.load(write("log.csv", log.replace("user", "cust_ref")))
 
 
+def test_positions_may_be_written_as_a_spreadsheet_does(write):
+    data = recsys.load(write("p.csv", "playlist,pos,song\np,1.00E+01,a\np,2.00E+00,b\n"))
+    assert data.order.tolist() == [10, 2]
+
+
 def test_a_broken_position_names_its_line(write):
     with pytest.raises(recsys.SonglabError, match=r"line 4.*position 'x' is not a number"):
         recsys.load(write("p.csv", "playlist,pos,song\np,0,a\np,1,b\np,x,c\n"))
@@ -195,6 +200,21 @@ def test_each_step_is_a_split_with_so_many_songs_given(rows):
     assert table.set_index(["method", "given"])["beats_charts"]["item-item", 5]
 
 
+def test_no_step_is_fitted_anew(rows, monkeypatch):
+    evaluation = recsys.evaluate(recsys.load(rows).split(given=5), [recsys.ItemItem()])
+    monkeypatch.setattr(recsys.ItemItem, "learn", lambda *_: pytest.fail("It was fitted anew."))
+    assert len(evaluation.by_given()) == 8
+
+
+def test_with_a_full_cache_one_fit_serves_all_steps(rows, monkeypatch):
+    monkeypatch.setenv("SONGLAB_MEMORY_MB", "0")
+    evaluation = recsys.evaluate(recsys.load(rows).split(given=5), [recsys.ItemItem()])
+    learn, fits = recsys.ItemItem.learn, []
+    monkeypatch.setattr(recsys.ItemItem, "learn", lambda *args: fits.append(1) or learn(*args))
+    evaluation.by_given()
+    assert len(fits) <= 1
+
+
 def test_a_lead_counts_from_where_it_lasts():
     clear = {"popularity": "0000", "item-item": "1011", "als": "1111", "user-user": "0110"}
     rows = [
@@ -228,6 +248,27 @@ def test_the_common_code_serves_it(kind, request, tmp_path):
     assert len(evaluation.listeners(artist=data.artists[data.by_popularity[0]]))
     if kind == "log":
         assert len(evaluation.only(["item-item"]).backtest(2)) == 2
+
+
+def test_the_blend_is_saved_and_tuned_for_it(rows, songlab, tmp_path):
+    split = recsys.load(rows).split(given=3)
+    model = recsys.Blend(splits=2, factors=4).fit(split.train)
+    recsys.save_model(model, tmp_path / "blend.songlab")
+    history = shown_by_user(split)[split.test.users[0]]
+    own, saved = (
+        one.recommend(history=history)
+        for one in (model, recsys.load_model(tmp_path / "blend.songlab"))
+    )
+    pd.testing.assert_frame_equal(own, saved)
+    assert len(model.explain(own["song"][0], history=history))
+    rows.to_csv(path := tmp_path / "playlists.csv", index=False)
+    study = [path, "--method", "item-item", "--given"]
+    assert songlab("tune", *study, 3, "--seconds", 1, "-o", tmp_path / "s.toml").code == 0
+    assert "Playlist 1" in songlab("report", *study, 3).out
+    for given in (3, 4):
+        assert songlab("evaluate", *study, given, "--save", f"run{given}").code == 0
+    outcome = songlab("runs", "run3", "run4")
+    assert "how many first songs" in outcome.out + outcome.err
 
 
 def test_an_artist_stands_for_their_best_known_songs(data):

@@ -15,6 +15,7 @@ from recsys.data.search import codes_within, first_names, version_codes
 from recsys.data.uses import WITH_REPEATS
 from recsys.dataset import Dataset
 from recsys.methods.als import ALS
+from recsys.methods.blend.first_songs import learn_first_songs
 from recsys.methods.blend.guesses import learn_guesses
 from recsys.methods.content import Content
 from recsys.methods.favourites import Favourites
@@ -149,6 +150,8 @@ def _with_facts(parts: Parts) -> Parts:
         state |= learn_guesses(data, state)
     if parts.knows_time:
         state |= {f"trend.{name}": values for name, values in _learn_trends(data).items()}
+    if data.splitter.given:
+        state |= {f"first.{name}": value for name, value in learn_first_songs(data).items()}
     return parts
 
 

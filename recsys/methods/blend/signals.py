@@ -15,6 +15,7 @@ from recsys.data.history import Histories
 from recsys.data.uses import WITH_REPEATS
 from recsys.methods.blend.candidates import merge, shortlist_length
 from recsys.methods.blend.content import release_facts
+from recsys.methods.blend.first_songs import first_facts, first_products
 from recsys.methods.blend.parts import Parts
 from recsys.methods.blend.reading import Products, Signals, read
 from recsys.methods.blend.sitting import sitting_facts, sitting_products, taste_of
@@ -23,6 +24,7 @@ from recsys.methods.similar import nearest_users
 from recsys.methods.weighting import weigh
 from recsys.ranking import Lists, Ranker, SparseProduct
 from recsys.ranking.stage import ranker_for
+from recsys.runtime.records import under
 
 GROUPS = (
     "popularity",
@@ -63,6 +65,8 @@ def gather(parts: Parts, histories: Histories, count: int) -> tuple[Lists, Signa
         products[("repeats", "score")] = parts.model("favourites").scores(histories)
     if parts.is_radio:
         products |= sitting_products(parts, histories)
+    if first := under(state, "first."):
+        products |= first_products(first, histories)
     candidates = merge(parts, products, histories.masked, count)
     songs = np.maximum(candidates.songs[:, : shortlist_length(parts, count)], 0, dtype=np.intp)
     lengths = np.maximum(np.diff(plays.indptr), 1)[:, None]
@@ -85,8 +89,11 @@ def gather(parts: Parts, histories: Histories, count: int) -> tuple[Lists, Signa
         signals["genre", "share"] = same / lengths
     if parts.is_radio:
         signals |= sitting_facts(parts, histories, songs)
+    if first:
+        signals |= first_facts(first, products, songs)
     if parts.knows_time:
         signals |= time_facts(parts, histories, songs)
+    if parts.knows_time or first:
         # Scores grow with a history's length, and a log's histories differ a thousandfold.
         for group, name in products:
             values = signals[group, name]
