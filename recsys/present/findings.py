@@ -8,7 +8,7 @@ from recsys.dataset import Split
 from recsys.dates import day_and_time
 from recsys.engine.evaluation import Evaluation
 from recsys.evaluation.checks import Checks
-from recsys.evaluation.metrics import METRICS
+from recsys.evaluation.metrics import METRICS, heading
 from recsys.evaluation.result import estimate
 from recsys.evaluation.scoring import Scoring
 from recsys.evaluation.verdict import Verdict
@@ -38,18 +38,19 @@ GLOSSARY = {
         "The range in which the figure would likely fall with other listeners like these. "
         "For a difference between methods, it is widened for the number of comparisons made."
     ),
-    "Simple methods": "Popularity, Trending, Favourites and Same artist. Each takes part wherever "
-    "the data can serve it.",
+    "Simple methods": "Popularity, Trending, Favourites and Same artist, and for radio Follows in "
+    "place of Favourites. Each takes part wherever the data can serve it.",
     "Fill": "Songs that top up a list when the method has nothing more to suggest. They are the "
     "most popular ones: of late if the data has times, unless the all-time charts were chosen.",
     "Doubtful": "The Million Song Dataset warns that this name may belong to another song.",
-    "Hit in top 10": "The share of listeners with at least one held-out song in their top 10.",
+    "Hit in top 10": "The share of listeners with at least one held-out song in their top 10. "
+    "For radio, the share of a listener's steps, averaged.",
     "Hit rate": "The share of listeners with at least one held-out song in their top k.",
     "MRR": "Mean reciprocal rank: one over the rank of the first hit, averaged.",
     "Precision": "The share of the top k that is hits.",
     "Recall": "The share of a listener's held-out songs that are in their top k.",
     "NDCG": "Hits, discounted by the logarithm of their rank, relative to a perfect list.",
-    "Coverage": "The share of all songs that are in somebody's top 20.",
+    "Coverage": "The share of all songs on offer that are in somebody's top 20.",
     "Novelty": "How obscure the top 20s are, in bits: each bit halves the share of listeners.",
     "Artists per list": "How many different artists a top 20 has, on average.",
     "Largest artist": "The share of a top 20 that its most frequent artist takes, on average.",
@@ -86,6 +87,9 @@ def measure(scoring: Scoring) -> str:
         "hit_rate": f"Hit rate is the share of listeners with any in their top {scoring.k}.",
         "mrr": f"MRR rises as the first of them stands higher in the top {scoring.k}.",
     }
+    if scoring.split.rule.use == "radio":
+        name = heading(scoring.metric)
+        return f"{name} rises the better the next song ranks in the top {scoring.k}."
     rises = f"{scoring.noun} rises as more of them stand higher in the top {scoring.k}."
     return meanings.get(scoring.metric, rises)
 
@@ -116,9 +120,10 @@ def how_split(split: Split) -> str:
 
 def who_is_scored(evaluation: Evaluation) -> str:
     split, scored = evaluation.split, len(evaluation.users)
-    have = f"{count(len(split.test.users), split.whole.noun)} with a held-out song"
+    what = "a scored step" if split.rule.use == "radio" else "a held-out song"
+    have = f"{count(len(split.test.users), split.whole.noun)} with {what}"
     who = f"all {have}" if scored == len(split.test.users) else f"a random {scored:,} of the {have}"
-    others = 0 if split.rule.given else split.unscored
+    others = 0 if split.rule.use in ("given", "radio") else split.unscored
     return f"{who}." + (
         f" Left out, as they have none: {count(others, split.whole.noun)}." if others else ""
     )

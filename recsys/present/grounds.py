@@ -56,7 +56,7 @@ def gain(found: Verdict) -> str:
 
 def top_lists(found: Verdict, split: Split) -> str:
     """Says how often the advised method's top 10 has a hit, beside its rival's."""
-    use, whom = split.rule.use, "listeners"
+    use, whom = split.rule.use, f"{split.whole.noun}s"
     song = f"a {'new ' if use == 'new' else ''}song they went on to play"
     if use == "radio":
         song, whom = "the next song", "steps"

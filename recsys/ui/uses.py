@@ -69,3 +69,5 @@ def _choose(page: Page, use: str) -> None:
     elif not any(method.serves(target) for method in study.methods):
         values["methods"] = (*study.method_names, *USES[use].methods)
     page.tab.change(values)
+    if use == "given":  # Only those who are held out have songs given, so another is shown.
+        page.tab.look_at(None)

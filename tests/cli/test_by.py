@@ -85,7 +85,7 @@ def test_evaluate_writes_the_breakdown(songlab, files, listeners, tmp_path):
     assert pd.read_csv(io.StringIO(songlab(*words, "--format", "csv").out))["segment"][0] == "'=1+1"
     songlab(*words, "-o", tmp_path / "rows.parquet")
     assert pd.read_parquet(tmp_path / "rows.parquet").shape == rows.shape
-    assert "neither --per-user" in songlab(*words, "--per-user").err
+    assert "not go with --per-user" in songlab(*words, "--per-user").err
     assert "is an input" in songlab(*words, "-o", listeners).err
 
 

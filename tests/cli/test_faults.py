@@ -13,7 +13,9 @@ pytestmark = pytest.mark.skipif(os.name != "posix", reason="Needs POSIX signals 
 
 KILL_AT_REPLACE = "os.replace = lambda *_: os.kill(os.getpid(), 9)"
 KILL_AT_RENAME = "os.rename = lambda *_: os.kill(os.getpid(), 9)"
-KILL_IN_FIT = "recsys.HPF._converged = lambda *_: os.kill(os.getpid(), 9)"
+KILL_IN_FIT = (
+    "import recsys.methods.hpf as hpf; hpf.DenseHPF._converged = lambda *_: os.kill(os.getpid(), 9)"
+)
 DISK_FULL = "resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000))"
 
 

@@ -197,7 +197,7 @@ def test_the_engine_caches_features_and_keeps_unplayed_songs_for_releases(write,
 @pytest.mark.parametrize(("target", "songs"), [("new", "ab"), ("releases", "abz")])
 def test_a_model_file_holds_the_rows_of_its_own_songs(target, songs, write, tmp_path):
     data = recsys.load(PLAYS, features=write("audio.csv", AUDIO)).for_target(target)
-    recsys.save_model(recsys.Popularity().fit(data), tmp_path / "model")
+    recsys.save_model(recsys.SameArtist().fit(data), tmp_path / "model")
     stored = recsys.load_model(tmp_path / "model").data
     assert numbers_of(stored) == {song: WANTED[song] for song in songs}
     assert stored.fingerprint == data.fingerprint and stored.unplayed is None

@@ -283,7 +283,9 @@ def test_factor_models_answer_in_the_listeners_own_songs(method, data):
         beyond = songs[-1]
     if method.name == "hpf":
         edited = recsys.Histories.edited(data, dict.fromkeys([3, 50, 120, 200], 1))
-        sides = [side for side, _ in method._folded_in(model, edited.plays.astype("f4"))]
+        sides = [
+            side for side, _ in method._way_of(model)._folded_in(model, edited.plays.astype("f4"))
+        ]
         priors = np.hstack([side.prior / side.rate(slice(None))[0] for side in sides])
         beyond = priors @ songs / len(sides)
     assert own + beyond == pytest.approx(top["score"], rel=2e-3)

@@ -258,7 +258,7 @@ def test_all_is_every_method_that_the_data_can_serve(songlab, write, data, log):
     plays = write("plays.txt", export.triplets(data))
     names = recsys.from_command(f"songlab evaluate {plays} --method all").method_names
     assert "blend" in names and not {"trending", "follows", "favourites", "same-artist"} & {*names}
-    assert len(recsys.from_command("songlab report --demo --target all --method all").methods) == 13
+    assert len(recsys.from_command("songlab report --demo --target all --method all").methods) == 14
     quick = ["--set=blend.epochs=1", "--set=blend.splits=2", "--set=hpf.restarts=1"]
     found = songlab("advise", plays, "--method", "all", *quick, "--format=json").json
     assert found["field"] == names and "Not tried" not in json.dumps(found)

@@ -14,7 +14,7 @@ from recsys.data.arrays import row_sums, scale_rows, with_values
 from recsys.data.history import Histories
 from recsys.data.uses import WITH_REPEATS
 from recsys.methods.blend.candidates import merge, shortlist_length
-from recsys.methods.blend.content import release_facts
+from recsys.methods.blend.content import content_products, release_facts
 from recsys.methods.blend.first_songs import first_facts, first_products
 from recsys.methods.blend.parts import Parts
 from recsys.methods.blend.reading import Products, Signals, read
@@ -56,7 +56,9 @@ def gather(parts: Parts, histories: Histories, count: int) -> tuple[Lists, Signa
     """Returns each user's `count` candidates, and the signals of those on the shortlist."""
     data, state, plays = parts.data, parts.state, histories.plays
     taste = taste_of(parts, histories)
-    products = _play_products(parts, taste)
+    products = {} if data.target == "releases" else _play_products(parts, taste)
+    if parts.has_content:
+        products |= content_products(parts, taste)
     if data.catalogue.has_artists:
         products |= _artist_products(parts, histories)
     if parts.knows_time:

@@ -185,11 +185,14 @@ def worked_example(page: Page, evaluation: Evaluation) -> None:
         for song in example.songs[:MOST_ROWS].itertuples()
     ]
     about = "Each held-out song in the list earns the hits so far, over its rank."
-    show("heading", f"The AP of listener {example.user}", about)
+    is_radio, noun = evaluation.split.rule.use == "radio", evaluation.split.whole.noun
+    whose = f"{'one step of ' if is_radio else ''}{noun} {example.user}"
+    over = "each listener's steps and then over all listeners" if is_radio else f"all {noun}s"
+    show("heading", f"The AP of {whose}", about)
     table("worked-example", pd.DataFrame(rows, columns=["Held-out song", "Rank", "Earns"]))
     show(
         "paragraph",
         f"Together they earn {example.songs['earns'].sum():.4f}. Divided by {example.divisor}, "
         f"the most hits possible, that is an AP of {example.ap:.4f}. MAP is the mean of this over "
-        f"all listeners, and {np.mean(evaluation.ap(name) == 0):.0%} of them have an AP of 0.",
+        f"{over}, and {np.mean(evaluation.ap(name) == 0):.0%} of them have an AP of 0.",
     )
