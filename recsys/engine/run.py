@@ -142,13 +142,13 @@ class Run:
         """The methods, the lists made elsewhere, and the pinned runs."""
         study = self.study
         lists = [self.store.run(self.reading_lists(file)) for file in study.lists]
-        contenders = line_up([*study.methods, *self._stand_ins, *lists])
+        contenders = line_up([*study.methods, *self.stand_ins, *lists])
         for number, pin in enumerate(study.pins, start=1):
             contenders.append(contender(pin, contenders, label=f"{pin.label}, pin {number}"))
         return contenders
 
     @property
-    def _stand_ins(self) -> list[Method]:
+    def stand_ins(self) -> list[Method]:
         """These take the place of the usual four methods, where those all sit out."""
         study, use = self.study, USES[self.study.splitter.use]
         is_usual = set(CORE) <= set(study.method_names)

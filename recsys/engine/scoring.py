@@ -15,6 +15,7 @@ from recsys.methods.given_lists import GivenLists
 from recsys.methods.method import Method
 from recsys.methods.model import Model
 from recsys.methods.popularity import Popularity
+from recsys.methods.same_artist import SameArtist
 from recsys.methods.taste import TasteGroups
 from recsys.methods.user_user import UserUser
 from recsys.runtime.progress import Progress
@@ -83,8 +84,9 @@ def taste_groups_of(work: Work, scoring: Scoring, method: Method) -> TasteGroups
 
 @task("Choosing a listener")
 def listener_to_show(work: Work, scoring: Scoring, method: Method) -> str:
-    """Finds a scored listener for whom a method does visibly better than popularity."""
-    own, charts = work.run_all([result_of(scoring, method), result_of(scoring, Popularity())])
+    """Finds a scored listener for whom a method does visibly better than a simple one."""
+    simple = Popularity() if Popularity.serves(scoring.split.train.target) else SameArtist()
+    own, charts = work.run_all([result_of(scoring, method), result_of(scoring, simple)])
     return worth_a_look(scoring.split, own, charts)
 
 
@@ -94,5 +96,6 @@ def opening_listener(work: Work, split: Split, seed: int) -> str:
     if not len(split.test.users):
         return str(split.whole.users[split.whole.in_file_order[0]])
     sample = OPENING_USERS_IF_LARGE if is_large(split.whole) else OPENING_USERS
-    choosing = listener_to_show(Scoring(split, seed, sample=sample), UserUser())
+    quick = UserUser() if UserUser.serves(split.train.target) else SameArtist()
+    choosing = listener_to_show(Scoring(split, seed, sample=sample), quick)
     return str(work.on_disk(lambda: {"user": work.run(choosing)})["user"])

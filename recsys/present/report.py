@@ -252,6 +252,8 @@ def _scores(content: ReportContent) -> dict[str, Any]:
         )
         chances[contender.label] = checks.summary["win_chance"]
     about = " Random songs are mostly obscure, so even popularity can pass this check."
+    if content.field.split.rule.use == "releases":
+        about = " Each is set beside a random new release."
     about = f"{about} {findings.checked(content.checks[0])}"
     table = tables.score_checks(dict(zip(chances, content.checks, strict=True)))
     return {

@@ -76,7 +76,8 @@ class Questions[Data: Interactions]:
     @cached_property
     def unreachable(self) -> float:
         """The share of the wanted songs that nobody played in training."""
-        missing = self.train_songs[self.wanted.indices] < 0
+        songs = self.train_songs[self.wanted.indices]
+        missing = (songs < 0) | (self.train.listeners[songs] == 0)
         return float(missing.mean()) if len(missing) else 0.0
 
     def history_of(self, user: str) -> Histories:

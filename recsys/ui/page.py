@@ -13,7 +13,7 @@ from recsys.engine.run import Run
 from recsys.engine.scoring import fit_of, model_of, opening_listener, result_of
 from recsys.engine.series import backtest
 from recsys.errors import SonglabError
-from recsys.evaluation.contenders import Contender, find, with_yardsticks
+from recsys.evaluation.contenders import Contender, find, line_up, sitting_out, with_yardsticks
 from recsys.evaluation.listener import Listener, is_known
 from recsys.evaluation.scoring import Scoring, is_large
 from recsys.evaluation.verdict import Verdict
@@ -46,6 +46,7 @@ class Page(Waiter):
 
     def prepare(self) -> None:
         """Takes the Run as far as it gets now. Large data is sampled unless all is asked for."""
+        self._take_stand_ins()
         try:
             view, study = self.tab.view, self.run.study
             if study.plays and not (view.read_all or study.listeners):
@@ -61,6 +62,14 @@ class Page(Waiter):
             self._drop_absent_names()
         except (SonglabError, NotReadyError) as obstacle:
             self.obstacle = obstacle
+
+    def _take_stand_ins(self) -> None:
+        """Chooses the methods that stand in for the usual ones, so that the sidebar shows them."""
+        if stand_ins := self.run.stand_ins:
+            study = self.tab.study
+            self.tab.notices.append(sitting_out(line_up(study.methods), study.target))
+            self.tab.study = study.with_values({"methods": [own.name for own in stand_ins]})
+            self.run = Run(self.tab.study, self.tab.store)
 
     def _drop_absent_names(self) -> None:
         """Drops a baseline that is not here, and says so. Trust in absent lists lapses too."""

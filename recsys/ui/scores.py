@@ -28,7 +28,8 @@ def checks(page: Page) -> dict[str, Checks]:
     """Shows the page's answer, and returns the checks that are ready by their method's label."""
     require_held_out(page.run.split)
     state = page.tab.state(ScoresState)
-    matched = state.matched
+    can_match = page.run.study.target != "releases"  # New releases are all as popular.
+    matched = state.matched and can_match
     tasks = {c.name: checks_of(page.run.scoring, c.method, matched) for c in page.run.contenders}
     ready, failures = page.gather(tasks)
     page.tab.errors += failures
@@ -37,13 +38,16 @@ def checks(page: Page) -> dict[str, Checks]:
         first = next(iter(found.values()))
         chances = {label: own.summary["win_chance"] for label, own in found.items()}
         detail = findings.checked(first)
-        lead(findings.separation(chances, matched), detail if matched else detail + OBSCURE)
+        lead(
+            findings.separation(chances, matched),
+            detail + OBSCURE if can_match and not matched else detail,
+        )
     about = (
         "Most songs are obscure, so even popularity beats random ones. Matching takes that away."
     )
-    remembered(
-        st.segmented_control, "Compare with", state, "matched", RIVALS, required=True, help=about
-    )
+    if can_match:
+        look = {"required": True, "help": about}
+        remembered(st.segmented_control, "Compare with", state, "matched", RIVALS, **look)
     if not found:
         raise NotReadyError(
             "Scoring" if page.waiting else "Choose a method or a split that gives scores"

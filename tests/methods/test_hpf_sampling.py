@@ -191,6 +191,13 @@ def test_an_artists_other_songs_gain_without_any_shared_listener():
     assert set(plain.recommend("u8", 3)["song"].str[:2]) != {"s9"}
 
 
+def test_songs_with_one_listener_do_not_crowd_the_similar_songs():
+    rows = [(f"u{u}", f"{u % 2}-{s}", 1) for u in range(60) for s in range(5)]
+    rows += [(f"u{u}", f"rare-{u}-{s}", 1) for u in range(60) for s in range(2)]
+    similar = sampled(factors=10).fit(dataset(rows)).similar_songs("0-0", 4)
+    assert set(similar["song"]) == {"0-1", "0-2", "0-3", "0-4"}
+
+
 def test_vectors_give_the_scores_in_either_form(data, monkeypatch):
     model = sampled().fit(data)
     scores, users = dense_scores(model), len(data.users)

@@ -52,7 +52,9 @@ class HPF(Settings):
         "y is a play count. θ and β are a listener's and a song's weights on the patterns, "
         "and ξ and η are their overall levels, each with a Gamma prior of its own."
     )
-    likeness = "the cosine of two songs' mixes of factors"
+    likeness = (
+        "the cosine of two songs' mixes of factors, on large data with caution about rare songs"
+    )
     reason = "The played songs that point to it"
     presets = {
         "textbook": {

@@ -149,12 +149,14 @@ class SparseHPF(Settings):
         return users, model.state["songs"].T.tocsr()
 
     def similar_songs(self, model: Model, song: int) -> Scores:
-        units = unit_rows(model.state["shares"])
-        return csr_matrix((units @ units[song].toarray()[0])[None])
+        similarity = self.all_similar_songs(model)
+        return SparseProduct(similarity.left[song], similarity.right)
 
     def all_similar_songs(self, model: Model) -> SparseProduct:
-        units = unit_rows(model.state["shares"])
-        return SparseProduct(units, units.T.tocsr())
+        """A rare song's shares add up to little, and its cosines are cut down by as much."""
+        shares = model.state["shares"]
+        units = unit_rows(shares)
+        return SparseProduct(units, scale_rows(units, row_sums(shares)).T.tocsr())
 
     def taste_groups(self, model: Model) -> np.ndarray:
         by_group = model.state["shares"] @ model.state["groups"]

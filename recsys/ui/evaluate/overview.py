@@ -106,11 +106,12 @@ def _scope(evaluation: Evaluation) -> str:
 
 def context(evaluation: Evaluation, verdict: Verdict) -> None:
     """Shows the gain, the figures that tell what a small metric amounts to, and any cautions."""
+    is_radio = evaluation.split.rule.use == "radio"
+    whose = "a listener's steps" if is_radio else f"{evaluation.split.whole.noun}s"
     figures = [
         (
             f"{verdict.top_hits[name].mean():.1%}",
-            f"of {evaluation.split.whole.noun}s have a hit "
-            f"in the top {TOP_HITS} of {verdict.label(name)}",
+            f"of {whose} have a hit in the top {TOP_HITS} of {verdict.label(name)}",
         )
         for name in dict.fromkeys([verdict.subject, verdict.rival])
     ]

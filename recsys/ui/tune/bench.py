@@ -28,9 +28,11 @@ class Bench:
         page.need(page.run.splitting_for_validation())
         self.validation, study = page.run.validation, page.tab.study
         self.tunable = {
-            name: m for name, m in study.settings.items() if page.offers(m) and m.params()
+            name: method
+            for name, method in study.settings.items()
+            if page.offers(method) and method.params() and method.serves(study.target)
         }
-        chosen = line_up(method for method in study.methods if method.params())
+        chosen = line_up(method for method in study.methods if method.name in self.tunable)
         first = next((c.name for c in sorted(chosen, key=lambda c: c.is_simple)), None)
         wanted = self.state.method if self.state.method in self.tunable else None
         self.name = wanted or first or next(iter(self.tunable))
