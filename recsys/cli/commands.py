@@ -51,9 +51,10 @@ def dispatch(args: Namespace) -> None:
     try:
         with nullcontext() if address is None else Cluster(address) as cluster:
             store = Store(disk=Disk(), cluster=cluster, watch=working)
-            run = Run(study, store)
+            for_lists = args.command in ("recommend", "fit")
+            run = Run(study, store, for_lists=for_lists)
             if wants_all_methods(args):
-                run = Run(run.with_all_methods(), store)
+                run = Run(run.with_all_methods(), store, for_lists=for_lists)
             commands[args.command](run, args)
     except Exception as error:
         for plugin in args.plugin or []:

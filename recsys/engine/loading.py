@@ -54,10 +54,10 @@ class DataFiles:
     inputs: tuple[Input, ...]
 
     @classmethod
-    def of(cls, study: Study) -> Self:
+    def of(cls, study: Study, keeps_unplayed: bool = False) -> Self:
         inputs = tuple(map(Input.of, sources.data_inputs(study)))
         loader = Loader(sources.data_guidance(study), *study.sampling)
-        loader = replace(loader, keeps_unplayed=study.target == "releases", items=study.items)
+        loader = replace(loader, keeps_unplayed=keeps_unplayed, items=study.items)
         files = (study.plays, study.songs, study.test, study.mismatches, study.features)
         return cls(*files, loader, inputs)
 

@@ -49,6 +49,7 @@ class Run:
     """A Study's results, each computed on the caller's thread when it is first asked for.
 
     store: Where results are kept. By default, in memory for as long as the Run lives.
+    for_lists: Whether `model` will be asked for. For new releases that spares a second reading.
 
     The calls that end in "ing" return the tasks behind the results, for the app to wait on.
 
@@ -57,10 +58,12 @@ class Run:
     ['item-item', 'popularity']
     """
 
-    def __init__(self, study: Study, store: Store | None = None) -> None:
+    def __init__(
+        self, study: Study, store: Store | None = None, *, for_lists: bool = False
+    ) -> None:
         expect_study(study)
         store, token = store or Store(), sources.upload_token(study)
-        self.study = study
+        self.study, self.for_lists = study, for_lists
         self.store = replace(
             store,
             scope=store.memory.scope_of(token) if token else SHARED,
@@ -72,7 +75,9 @@ class Run:
 
     @cached_property
     def files(self) -> DataFiles:
-        return DataFiles.of(self.study)
+        """Songs that nobody played are read only where they are the new releases."""
+        needs_unplayed = self.for_lists or bool(self.study.test)
+        return DataFiles.of(self.study, self.study.target == "releases" and needs_unplayed)
 
     def reading(self) -> Task[Loaded]:
         return loading.reading(self.files)
@@ -82,6 +87,10 @@ class Run:
         if set(minimums.values()) == {1}:
             return self.reading()
         return loading.filtering(self.reading(), minimums)
+
+    def reading_for_lists(self) -> Task[Loaded]:
+        """Gives the data behind `unsplit`."""
+        return Run(self.study, self.store, for_lists=True).filtering()
 
     def splitting(self) -> Task[Split]:
         return loading.splitting(self.filtering(), self.study.splitter)
@@ -112,7 +121,10 @@ class Run:
     @cached_property
     def unsplit(self) -> Dataset:
         """All the plays, for the Study's target, as `model` fits on them."""
-        return self.data.for_target(self.study.target, self.study.given)
+        study = self.study
+        is_at_hand = study.target != "releases" or self.files.loader.keeps_unplayed
+        data = self.data if is_at_hand else self.store.run(self.reading_for_lists()).data
+        return data.for_target(study.target, study.given)
 
     @cached_property
     def split(self) -> Split:

@@ -189,7 +189,9 @@ def test_the_engine_caches_features_and_keeps_unplayed_songs_for_releases(write,
     write("audio.ids.txt", "b\nz\na\n")
     for _ in range(2):
         assert numbers_of(read(study)) == WANTED and read(study).unplayed is None
-        assert list(read(replace(study, target="releases")).unplayed.songs) == ["z"]
+        store = Store(disk=Disk(tmp_path / "cache"))
+        releases = recsys.Run(replace(study, target="releases"), store).unsplit
+        assert list(releases.songs[releases.releases]) == ["z"]
     write("audio.ids.txt", "b\nnew\nc\n")
     assert list(read(study).features.songs) == ["b", "c", "new"]
 

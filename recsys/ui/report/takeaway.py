@@ -32,6 +32,7 @@ def downloads(page: Page, verdict: Verdict | None) -> None:
     contenders = {own.name: own for own in page.field if not own.is_outside}
     advised = verdict.method if verdict and verdict.method in contenders else None
     run, n, state = page.run, page.tab.view.n, page.tab.state(ReportState)
+    page.need(run.reading_for_lists())
     show("note", f"From a fit on all the data, with nothing held out. {in_force(run.rules)}")
     with st.container(horizontal=True, vertical_alignment="bottom"):
         labels = {name: contender.label for name, contender in contenders.items()}
