@@ -3,9 +3,12 @@
 import json
 from pathlib import Path
 
+import pytest
+
 import recsys
 
 SAMPLES = Path(__file__).parent / "0.3"
+MODEL_LISTS = json.loads((SAMPLES / "model-2-methods.json").read_text("utf-8"))
 
 
 def test_a_settings_file_and_a_link_of_version_3_open_whole():
@@ -42,3 +45,10 @@ def test_a_model_file_of_version_2_opens_with_its_lists():
     assert (model.about["version"], model.rules) == (2, recsys.Rules(per_artist=2))
     for user, songs in json.loads((SAMPLES / "model-2.json").read_text("utf-8")).items():
         assert model.recommend(user, 5)["song"].tolist() == songs
+
+
+@pytest.mark.parametrize("name", MODEL_LISTS)
+def test_what_the_methods_learn_in_this_version_opens_with_its_lists(name):
+    model = recsys.load_model(SAMPLES / f"model-2-{name}.songlab")
+    for user, songs in MODEL_LISTS[name].items():
+        assert model.recommend(user, 3)["song"].tolist() == songs

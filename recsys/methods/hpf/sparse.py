@@ -15,12 +15,7 @@ then one per artist, which holds only that artist's songs.
 import numpy as np
 from scipy.sparse import csr_matrix, hstack, vstack
 
-from recsys.data.arrays import (
-    row_of_entries,
-    row_sums,
-    scale_rows,
-    with_values,
-)
+from recsys.data.arrays import row_of_entries, row_sums, scale_rows, with_values
 from recsys.data.history import Histories
 from recsys.dataset import Dataset
 from recsys.methods.hpf.gamma import Priors
@@ -75,9 +70,8 @@ class SparseHPF(Settings):
 
     def memory(self, data: Dataset) -> int:
         restarts = self._restarts(data)
-        return (80 + 6 * DRAWS * restarts) * data.plays.nnz + 4 * TABLE_CELLS * min(
-            threads(), restarts
-        )
+        tables = 4 * TABLE_CELLS * min(threads(), restarts)
+        return (80 + 6 * DRAWS * restarts) * data.plays.nnz + tables
 
     def learn(self, data: Dataset, seed: int, progress: Progress) -> State:
         factors = self._factors(data)
