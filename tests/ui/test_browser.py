@@ -153,7 +153,7 @@ def test_an_upload_stays_text_in_its_own_tab_and_off_the_disk(browser, server, f
 def test_a_settings_file_brings_the_whole_study_to_another_tab(browser, server):
     first = visit(browser, server.url + "tune?view=file&seed=4&holdout=0.4&k=10&methods=user-user")
     text = download(first, first.get_by_role("button", name="Download settings")).decode()
-    second = visit(browser, server.url + "tune?v=2&view=file&data=demo")
+    second = visit(browser, server.url + "tune?v=3&view=file&data=demo")
     upload(second, "Apply a settings file", "settings.toml", text)
     for page in (first, second):
         go_to(page, "Evaluate")

@@ -49,7 +49,8 @@ def test_legends_fit_and_wrap_only_where_they_must(browser, files):
     with drive.Server(*files, *flags) as server:
         for width in (1024, 1900):
             page = drive.visit(browser, f"{server.url}evaluate", width=width)
-            legends = page.evaluate(LEGENDS)
+            page.locator(".vega-embed .role-legend").first.wait_for(state="attached")
+            legends = drive.settle(page).evaluate(LEGENDS)
             assert legends and all(legend["fits"] for legend in legends)
             assert all(legend["rows"] == 1 for legend in legends if legend["width"] > 950)
 

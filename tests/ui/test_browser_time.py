@@ -38,7 +38,7 @@ def test_the_target_and_the_cut_reach_the_lists_and_their_export(browser, server
     page = visit(browser, server.url + "?v=2&methods=favourites&user=demo-007&n=5")
     assert "all fill" in page.inner_text("body")
     toggle_panel(page, "Split and scoring")
-    settle(page).get_by_text("Everything, repeats too").click()
+    choose(settle(page), "What is the list for?", "Everything")
     assert titles(settle(page), "favourites")[0] in set(log.history("demo-007")["title"])
     slide(page, "The cut", 0.5)
     page.wait_for_url("**cut=2025-04-*")
