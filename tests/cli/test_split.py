@@ -1,5 +1,7 @@
 """The files of `songlab split` on a log, and its windows."""
 
+from dataclasses import replace
+
 import pandas as pd
 import pytest
 
@@ -30,6 +32,7 @@ def test_the_timed_files_give_the_same_data_and_figures(songlab, log, log_file, 
     assert content_of(train) == content_of(split.train)
     assert events_of(train.skips) == events_of(split.train.skips)
     assert content_of(test) == content_of(split.test)
+    train = replace(train, features=log.features)  # They stay in files of their own.
     methods = [recsys.Trending(), recsys.Follows(), recsys.ItemItem(), quick(recsys.Blend)]
     ours, theirs = (recsys.evaluate(own, methods).maps() for own in (split, train.split(test=test)))
     pd.testing.assert_frame_equal(ours, theirs)
