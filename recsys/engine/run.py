@@ -166,7 +166,7 @@ class Run:
         is_usual = set(CORE) <= set(study.method_names)
         if not is_usual or any(method.serves(study.target) for method in study.methods):
             return []
-        return [study.settings[name] for name in use.methods if name in METHODS]
+        return [study.settings[name] for name in use.methods]
 
     @cached_property
     def lineup(self) -> list[Contender]:

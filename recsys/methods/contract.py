@@ -59,6 +59,22 @@ class _ScoresPairs(Protocol):
     def pair_score(self, history: Histories, song: int) -> float: ...
 
 
+def _has(data: Dataset, need: str) -> bool:
+    """Tells whether the data meets one need. Pages ask often, so it looks for no other."""
+    catalogue = data.catalogue
+    match need:
+        case "times":
+            return data.has_times
+        case "repeats":
+            return data.target in WITH_REPEATS
+        case "artists":
+            return catalogue.is_grouped_by_artist
+        case "content":
+            is_described = data.features is not None or catalogue.is_grouped_by_artist
+            return is_described or catalogue.knows("genres") or catalogue.knows("years")
+    return True
+
+
 class BaseMethod[ModelT: _ScoresPairs](Configurable):
     """This is the part of a method that a fitted model calls. Methods extend `Method`."""
 
@@ -92,16 +108,7 @@ class BaseMethod[ModelT: _ScoresPairs](Configurable):
     @classmethod
     def suits(cls, data: Dataset) -> bool:
         """Tells whether the data, with its target, has what the method needs."""
-        has = {
-            "times": data.has_times,
-            "repeats": data.target in WITH_REPEATS,
-            "artists": data.catalogue.is_grouped_by_artist,
-            "content": data.features is not None
-            or data.catalogue.is_grouped_by_artist
-            or data.catalogue.knows("genres")
-            or data.catalogue.knows("years"),
-        }
-        return has.get(cls.needs, True) and cls.serves(data.target)
+        return _has(data, cls.needs) and cls.serves(data.target)
 
     @classmethod
     def serves(cls, target: str) -> bool:
